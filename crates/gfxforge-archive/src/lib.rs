@@ -1,0 +1,1 @@
+//! Unpacks package and source archives without leaving their folder.

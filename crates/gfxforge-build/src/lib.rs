@@ -1,0 +1,1 @@
+//! Toolchains, the scheduler, and the CMake and Cargo drivers.

@@ -1,0 +1,1 @@
+//! Turns a request and recipes into a concrete graph, or explains why there is none.

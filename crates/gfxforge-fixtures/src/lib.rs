@@ -1,0 +1,1 @@
+//! Makes small good and broken libraries for tests.

@@ -1,0 +1,1 @@
+//! Reads facts from ELF files, bundles, code objects, kpack archives and Tensile indexes.

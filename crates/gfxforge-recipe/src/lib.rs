@@ -1,0 +1,1 @@
+//! Recipe, matrix and site files, with errors that point at the span.

@@ -1,0 +1,1 @@
+//! Renders findings and plans as text, JSON, JUnit, SARIF, Markdown, HTML and CI pipelines.

@@ -1,0 +1,1 @@
+//! Build keys, prefixes, locks, atomic installs and the binary cache.

@@ -1,0 +1,1 @@
+//! GPU target IDs, families, and which code runs on which device.

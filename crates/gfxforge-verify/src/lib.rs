@@ -1,0 +1,1 @@
+//! Judges an install: facts and contracts in, findings out.

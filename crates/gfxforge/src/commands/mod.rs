@@ -1,0 +1,63 @@
+//! One module for each command.
+
+mod build;
+mod cache;
+mod cc;
+mod ci;
+mod diff;
+mod doctor;
+mod explain;
+mod find;
+mod gc;
+mod inspect;
+mod matrix;
+mod recipe;
+mod run;
+mod spec;
+mod verify;
+
+use anyhow::Result;
+
+use crate::cli::Global;
+use crate::output::Status;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Build(build::Args),
+    Matrix(matrix::Args),
+    Verify(verify::Args),
+    Inspect(inspect::Args),
+    Diff(diff::Args),
+    Spec(spec::Args),
+    Recipe(recipe::Args),
+    Ci(ci::Args),
+    Cache(cache::Args),
+    Cc(cc::Args),
+    Find(find::Args),
+    Run(run::Args),
+    Explain(explain::Args),
+    Gc(gc::Args),
+    Doctor(doctor::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self, global: &Global) -> Result<Status> {
+        match self {
+            Self::Build(args) => build::run(args, global),
+            Self::Matrix(args) => matrix::run(args, global),
+            Self::Verify(args) => verify::run(args, global),
+            Self::Inspect(args) => inspect::run(args, global),
+            Self::Diff(args) => diff::run(args, global),
+            Self::Spec(args) => spec::run(args, global),
+            Self::Recipe(args) => recipe::run(args, global),
+            Self::Ci(args) => ci::run(args, global),
+            Self::Cache(args) => cache::run(args, global),
+            Self::Cc(args) => cc::run(args, global),
+            Self::Find(args) => find::run(args, global),
+            Self::Run(args) => run::run(args, global),
+            Self::Explain(args) => explain::run(args, global),
+            Self::Gc(args) => gc::run(args, global),
+            Self::Doctor(args) => doctor::run(args, global),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The `gemm` suite.
+
+use anyhow::{Result, bail};
+use xshell::Shell;
+
+#[derive(clap::Args)]
+pub(super) struct Args {}
+
+pub(super) fn run(_args: Args, _shell: &Shell) -> Result<()> {
+    bail!("the `gemm` suite is not available yet")
+}

@@ -1,0 +1,11 @@
+//! The `verify` suite.
+
+use anyhow::{Result, bail};
+use xshell::Shell;
+
+#[derive(clap::Args)]
+pub(super) struct Args {}
+
+pub(super) fn run(_args: Args, _shell: &Shell) -> Result<()> {
+    bail!("the `verify` suite is not available yet")
+}

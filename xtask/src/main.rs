@@ -1,0 +1,34 @@
+//! `cargo xtask`: every gfxforge command on this checkout's recipes, plus the chores.
+
+mod bench;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Chores of this checkout
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    Bench(bench::Args),
+}
+
+/// The top of the checkout.
+fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the checkout")
+}
+
+fn main() -> ExitCode {
+    if std::env::args().nth(1).as_deref() != Some("bench") {
+        return gfxforge::main(std::env::args_os());
+    }
+    let Chore::Bench(args) = Chore::parse();
+    match bench::run(args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
