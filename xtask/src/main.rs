@@ -1,6 +1,7 @@
 //! `cargo xtask`: every gfxforge command on this checkout's recipes, plus the chores.
 
 mod bench;
+mod pack;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -12,6 +13,7 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Chore {
     Bench(bench::Args),
+    Pack(pack::Args),
 }
 
 /// The top of the checkout.
@@ -20,11 +22,14 @@ fn checkout() -> &'static Path {
 }
 
 fn main() -> ExitCode {
-    if std::env::args().nth(1).as_deref() != Some("bench") {
+    if !matches!(std::env::args().nth(1).as_deref(), Some("bench" | "pack")) {
         return gfxforge::main(std::env::args_os());
     }
-    let Chore::Bench(args) = Chore::parse();
-    match bench::run(args) {
+    let done = match Chore::parse() {
+        Chore::Bench(args) => bench::run(args),
+        Chore::Pack(args) => pack::run(args),
+    };
+    match done {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
