@@ -1,0 +1,79 @@
+//! What a user asks for with `--target`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{CudaArch, ParseError, TargetId};
+
+/// A device to build for or to check against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Target {
+    /// An AMD GPU or generic family.
+    Amd(TargetId),
+    /// An NVIDIA GPU.
+    Cuda(CudaArch),
+    /// The host processor.
+    Cpu,
+}
+
+impl Target {
+    /// The `backend` variant that builds for it: `rocm`, `cuda` or `cpu`.
+    pub fn backend(self) -> &'static str {
+        match self {
+            Self::Amd(_) => "rocm",
+            Self::Cuda(_) => "cuda",
+            Self::Cpu => "cpu",
+        }
+    }
+}
+
+/// Parses the values of a repeated `--target`. Each may hold several, between `,`, `;` or spaces.
+/// Keeps the order and drops repeats. A value with no target in it is an error, as that is what
+/// an unset shell variable gives.
+pub fn parse_list<S: AsRef<str>>(
+    values: impl IntoIterator<Item = S>,
+) -> Result<Vec<Target>, ParseError> {
+    let mut targets = Vec::new();
+    for value in values {
+        let separator = |c: char| c == ',' || c == ';' || c.is_whitespace();
+        let mut words = value.as_ref().split(separator).filter(|w| !w.is_empty()).peekable();
+        if words.peek().is_none() {
+            let problem = "the target is empty; name one such as `gfx90a`, `sm_90` or `cpu`";
+            return Err(ParseError::new(problem.to_owned(), None));
+        }
+        for word in words {
+            let target = word.parse()?;
+            if !targets.contains(&target) {
+                targets.push(target);
+            }
+        }
+    }
+    Ok(targets)
+}
+
+impl FromStr for Target {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let lower = text.to_lowercase();
+        if lower == "cpu" {
+            Ok(Self::Cpu)
+        } else if lower.starts_with("sm") || lower.starts_with("compute") {
+            text.parse().map(Self::Cuda)
+        } else if lower.starts_with('c') && strsim::damerau_levenshtein(&lower, "cpu") <= 1 {
+            Err(ParseError::new(format!("unknown target `{text}`"), Some("cpu".to_owned())))
+        } else {
+            text.parse().map(Self::Amd)
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Amd(id) => id.fmt(f),
+            Self::Cuda(arch) => arch.fmt(f),
+            Self::Cpu => f.pad("cpu"),
+        }
+    }
+}

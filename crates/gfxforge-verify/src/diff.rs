@@ -1,0 +1,1 @@
+//! What one install loses and gains against another.

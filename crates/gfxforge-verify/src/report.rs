@@ -1,0 +1,215 @@
+//! The results of `verify` and `inspect`, shaped as their JSON is.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Finding, Severity};
+
+/// The version of the JSON reports.
+pub const FORMAT: u32 = 1;
+
+/// Whether an install is whole.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Everything was checked, and there is no error.
+    Complete,
+    /// There is an error.
+    Incomplete,
+    /// There is no error, but something could not be checked.
+    #[default]
+    Unchecked,
+}
+
+impl Verdict {
+    /// The verdict that these findings give.
+    pub fn of(findings: &[Finding]) -> Self {
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            Self::Incomplete
+        } else if findings.iter().any(|finding| finding.code == Code::NotChecked) {
+            Self::Unchecked
+        } else {
+            Self::Complete
+        }
+    }
+
+    /// The name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Incomplete => "incomplete",
+            Self::Unchecked => "unchecked",
+        }
+    }
+}
+
+/// What `verify` found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    /// [`FORMAT`].
+    pub format: u32,
+    /// Whether the install is whole.
+    pub verdict: Verdict,
+    /// The requested targets.
+    pub targets: Vec<String>,
+    /// The grid's columns: the requested GPUs, or with none every GPU that some file has code for.
+    pub gpus: Vec<String>,
+    /// Those of `gpus` that the whole install serves.
+    pub served: Vec<String>,
+    /// A row for each library or folder that holds or loads device code.
+    pub grid: Vec<GridRow>,
+    /// How much was looked at.
+    pub checked: Checked,
+    /// The imports of each requested consumer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub consumers: Vec<ConsumerReport>,
+    /// Each real file once, sorted by path.
+    pub files: Vec<FileReport>,
+    /// What is wrong, errors first.
+    pub findings: Vec<Finding>,
+}
+
+/// What `inspect` found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inspection {
+    /// [`FORMAT`].
+    pub format: u32,
+    /// Each real file once, sorted by path.
+    pub files: Vec<FileReport>,
+}
+
+/// How one library, with its kernel files and all that it loads, serves each GPU.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GridRow {
+    /// The library, or a folder of loose code objects.
+    pub file: String,
+    /// A cell for each of the report's `gpus`.
+    pub cells: Vec<Coverage>,
+}
+
+/// How well a GPU is served. Sorts best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Coverage {
+    /// In full.
+    Full,
+    /// In its default mode, with a `partial-target` or `missing-kernel` warning.
+    Partial,
+    /// Part of the code could not be read.
+    Unchecked,
+    /// The library's own code is whole, but one that it loads is not.
+    Blocked,
+    /// Code or kernel files are missing.
+    Missing,
+}
+
+/// How much `verify` looked at.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checked {
+    /// Host libraries and programs.
+    pub binaries: usize,
+    /// Imports that were looked up.
+    pub imports: usize,
+    /// Those that resolved.
+    pub imports_resolved: usize,
+    /// Symbols that the contracts require.
+    pub required: usize,
+    /// Those that are exported and real.
+    pub required_found: usize,
+    /// Code objects, embedded and loose.
+    pub code_objects: usize,
+    /// Kernel registrations in host code.
+    pub registered_kernels: usize,
+    /// Tensile solutions that were followed to their kernel, summed over targets.
+    pub solutions: usize,
+}
+
+/// The matching imports of one consumer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConsumerReport {
+    /// The consumer's name.
+    pub name: String,
+    /// Each symbol once, sorted.
+    pub imports: Vec<ConsumerImport>,
+}
+
+/// A symbol that a consumer imports.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConsumerImport {
+    /// The mangled name.
+    pub symbol: String,
+    /// The provider's library that really defines it. `None` if any file gets it otherwise.
+    pub library: Option<String>,
+}
+
+/// What a file is, going by its content.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FileKind {
+    /// A shared library.
+    Library,
+    /// An executable.
+    Program,
+    /// An object file or static archive.
+    Object,
+    /// A loose code object, cubin or bundle.
+    DeviceCode,
+    /// An archive of a split library's device code.
+    Kpack,
+    /// A file that could not be read far enough to tell.
+    #[default]
+    Unknown,
+}
+
+/// What is inside one file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileReport {
+    /// The path below the given folder or inside the archive. With several folders, it starts
+    /// with the folder's name.
+    pub path: String,
+    /// What it is.
+    pub kind: FileKind,
+    /// Its size.
+    pub bytes: u64,
+    /// Its `DT_SONAME`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub soname: Option<String>,
+    /// Its `DT_NEEDED` entries, in order.
+    pub needed: Vec<String>,
+    /// Its `DT_RUNPATH` entries, or else those of `DT_RPATH`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub runpath: Vec<String>,
+    /// Its device code, by target. For a split library, what its archives hold for it.
+    pub device_code: Vec<DeviceCode>,
+    /// On request, the names that it exports, sorted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exports: Vec<String>,
+    /// On request, the exports that only return a constant failure status, sorted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stubs: Vec<String>,
+    /// On request, the names that it imports and cannot do without, sorted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<String>,
+    /// What is damaged or not understood in it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
+}
+
+/// A file's code for one target.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DeviceCode {
+    /// What the code itself says: `gfx90a:xnack-`, `sm_90`, or `compute_90` for PTX.
+    pub target: String,
+    /// The bundles that have code for it. A loose code object counts as one.
+    pub bundles: usize,
+    /// Its kernels, summed over the bundles.
+    pub kernels: usize,
+    /// The size of its code objects, after decompression.
+    pub bytes: u64,
+    /// On request, its kernels' names, sorted and each once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kernel_names: Vec<String>,
+}
