@@ -1,0 +1,70 @@
+//! What can go wrong with a store or a cache.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of a store operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure, with the file at fault.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The system refused.
+    #[error("cannot {action} {}: {cause}{}", path.display(), advice(cause))]
+    Io {
+        /// What was tried, as a verb.
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+    /// A file is not what it should be.
+    #[error("{} is damaged: {reason}", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A later release wrote the file.
+    #[error(
+        "{} has format {found}, and this gfxforge reads up to {}; upgrade gfxforge, or use another folder",
+        path.display(), crate::FORMAT
+    )]
+    Newer {
+        /// The file.
+        path: PathBuf,
+        /// Its format version.
+        found: u32,
+    },
+    /// The folder cannot serve as a store.
+    #[error("{} cannot be a store: {reason}; choose another folder with --store", path.display())]
+    Unsuitable {
+        /// The folder.
+        path: PathBuf,
+        /// Why not.
+        reason: &'static str,
+    },
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "; free some space, for example with `gfxforge gc`"
+        }
+        _ => "",
+    }
+}
+
+/// Adds the action and the path to an I/O error.
+pub trait At<T> {
+    /// `action` is a verb: "cannot `action` `path`".
+    fn at(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
+    fn at(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause: cause.into() })
+    }
+}

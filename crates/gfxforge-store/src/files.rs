@@ -1,0 +1,113 @@
+//! File operations that are safe to interrupt.
+
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::{At, Error, FORMAT, Result};
+
+/// Makes `path` hold all of `content`, or leaves it as it was.
+pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).at("create", folder)?;
+    // The umask decides who may read it, as stores and caches are shared.
+    let mut file = tempfile::Builder::new()
+        .prefix(".partial-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)
+        .at("write to", folder)?;
+    io::copy(&mut content, file.as_file_mut()).at("write", path)?;
+    file.persist(path).map(drop).at("write", path)
+}
+
+/// Removes a folder if it is there, also when a build left parts of it read-only.
+pub fn remove_tree(folder: &Path) -> Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            for entry in WalkDir::new(folder).into_iter().flatten() {
+                if entry.file_type().is_dir() {
+                    let _ = fs::set_permissions(entry.path(), Permissions::from_mode(0o700));
+                }
+            }
+            fs::remove_dir_all(folder).at("remove", folder)
+        }
+        removed => removed.at("remove", folder),
+    }
+}
+
+/// The files and links under a folder, relative to it and sorted.
+pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder) {
+        let entry = entry.at("list", folder)?;
+        if !entry.file_type().is_dir() {
+            files.extend(entry.path().strip_prefix(folder).map(Path::to_owned));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// A folder's entries, sorted; none if it does not exist.
+pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.at("list", folder)?,
+    };
+    let paths: io::Result<Vec<PathBuf>> = entries.map(|entry| Ok(entry?.path())).collect();
+    let mut paths = paths.at("list", folder)?;
+    paths.sort();
+    Ok(paths)
+}
+
+pub(crate) fn seconds_since_epoch(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_secs())
+}
+
+/// Serialises `body` with the format version as its first key.
+pub(crate) fn to_json(body: &impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        format: u32,
+        #[serde(flatten)]
+        body: T,
+    }
+    serde_json::to_vec_pretty(&Versioned { format: FORMAT, body })
+        .expect("stored types have only text keys")
+}
+
+pub(crate) fn from_json<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+    let damaged =
+        |error: serde_json::Error| Error::Damaged { path: path.into(), reason: error.to_string() };
+    let Version { format } = serde_json::from_slice(bytes).map_err(damaged)?;
+    if format > FORMAT {
+        return Err(Error::Newer { path: path.into(), found: format });
+    }
+    serde_json::from_slice(bytes).map_err(damaged)
+}
+
+/// Reads a versioned file, if it exists.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    match fs::read(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        bytes => from_json(&bytes.at("read", path)?, path).map(Some),
+    }
+}
+
+pub(crate) fn write_json(path: &Path, body: &impl Serialize) -> Result<()> {
+    write_atomically(path, to_json(body).as_slice())
+}

@@ -1,0 +1,114 @@
+//! Removes the builds that nothing asks for any more.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::files::{children, files_under, read_json, seconds_since_epoch, write_json};
+use crate::store::{entries_named_by_id, lock_alone};
+use crate::{At, Error, PackageId, Record, Result, Store, digest_bytes, remove_tree};
+
+/// The builds that last answered one request.
+#[derive(Serialize, Deserialize)]
+struct Root {
+    request: String,
+    used: u64,
+    packages: Vec<PackageId>,
+}
+
+/// How much to remove.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GcPolicy {
+    /// Also forget requests that were last made at least this long ago.
+    pub unused_for: Option<Duration>,
+    /// Only list what would go.
+    pub dry_run: bool,
+}
+
+/// One thing that was removed.
+#[derive(Debug, Serialize)]
+pub struct Garbage {
+    /// Where it was.
+    pub path: PathBuf,
+    /// The size of its files.
+    pub bytes: u64,
+}
+
+impl Store {
+    /// Protects `packages` from `gc`, in place of whatever answered `request` before.
+    pub fn keep(&self, request: &str, packages: Vec<PackageId>) -> Result<()> {
+        let used = seconds_since_epoch(SystemTime::now());
+        write_json(
+            &self.root().join(format!("roots/{}.json", &digest_bytes(request)[..32])),
+            &Root { request: request.to_owned(), used, packages },
+        )
+    }
+
+    /// Removes superseded builds and the remains of interrupted ones. If the store is in use,
+    /// calls `on_wait` and waits until it is not.
+    pub fn collect_garbage(
+        &self,
+        policy: GcPolicy,
+        on_wait: impl FnOnce(),
+    ) -> Result<Vec<Garbage>> {
+        if !policy.dry_run {
+            self.lock.unlock().at("unlock", self.root())?;
+            lock_alone(&self.lock, on_wait).at("lock", self.root())?;
+        }
+        let live = self.live_packages(policy)?;
+        let dead = |folder: &str, suffix: &str| -> Result<Vec<PathBuf>> {
+            let entries = entries_named_by_id(&self.root().join(folder), suffix)?.into_iter();
+            Ok(entries.filter(|(id, _)| !live.contains(id)).map(|(_, path)| path).collect())
+        };
+        let work = entries_named_by_id(&self.root().join("work"), "")?;
+        let folders = work.into_iter().map(|(_, path)| path).chain(dead("", "")?);
+
+        let mut garbage = Vec::new();
+        for path in folders {
+            let bytes = size_of(&path)?;
+            if !policy.dry_run {
+                remove_tree(&path)?;
+            }
+            garbage.push(Garbage { path, bytes });
+        }
+        if !policy.dry_run {
+            for path in dead("logs", ".log")?.into_iter().chain(dead("locks", "")?) {
+                fs::remove_file(&path).at("remove", &path)?;
+            }
+        }
+        Ok(garbage)
+    }
+
+    fn live_packages(&self, policy: GcPolicy) -> Result<BTreeSet<PackageId>> {
+        let now = seconds_since_epoch(SystemTime::now());
+        let is_current = |root: &Root| {
+            policy.unused_for.is_none_or(|limit| now.saturating_sub(root.used) < limit.as_secs())
+        };
+        let mut pending = Vec::new();
+        for path in children(&self.root().join("roots"))? {
+            match read_json::<Root>(&path) {
+                Ok(Some(root)) if is_current(&root) => pending.extend(root.packages),
+                Ok(Some(_)) if !policy.dry_run => fs::remove_file(&path).at("remove", &path)?,
+                Ok(_) | Err(Error::Damaged { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let mut live = BTreeSet::new();
+        while let Some(id) = pending.pop() {
+            if live.insert(id.clone())
+                && let Ok(Some(record)) = Record::read(&self.prefix(&id))
+            {
+                pending.extend(record.dependencies);
+            }
+        }
+        Ok(live)
+    }
+}
+
+fn size_of(folder: &Path) -> Result<u64> {
+    let size = |file: &PathBuf| fs::symlink_metadata(folder.join(file)).map_or(0, |m| m.len());
+    Ok(files_under(folder)?.iter().map(size).sum())
+}

@@ -1,0 +1,62 @@
+//! Rewrites an ELF file's RUNPATH in place.
+
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use object::read::elf::{Dyn, FileHeader, SectionHeader};
+use object::{Endianness, elf};
+
+use super::{edit, map, relative_path};
+use crate::Result;
+
+/// Turns the entries that lead into `store` into ways from `folder`, the file's final place.
+///
+/// The string cannot grow, so the drivers link with room to spare: repeats, which are dropped.
+pub(super) fn make_relative(path: &Path, folder: &Path, store: &Path) -> Result<()> {
+    let found = search_paths(&map(path)?).unwrap_or_default();
+    for (offset, old) in found {
+        let mut new = rewrite(&old, folder, store).into_bytes();
+        if new.len() <= old.len() {
+            new.resize(old.len(), 0);
+            edit(path, |file| file.write_all_at(&new, offset))?;
+        }
+    }
+    Ok(())
+}
+
+/// The file offset and text of each RPATH and RUNPATH; none if this is no ELF file.
+fn search_paths(data: &[u8]) -> Option<Vec<(u64, String)>> {
+    let header = elf::FileHeader64::<Endianness>::parse(data).ok()?;
+    let endian = header.endian().ok()?;
+    let sections = header.sections(endian, data).ok()?;
+    let (entries, strings_index) = sections.dynamic(endian, data).ok()??;
+    let strings = sections.strings(endian, data, strings_index).ok()?;
+    let start = sections.section(strings_index).ok()?.sh_offset(endian);
+    entries
+        .iter()
+        .filter(|entry| matches!(entry.d_tag(endian), elf::DT_RPATH | elf::DT_RUNPATH))
+        .map(|entry| {
+            let text = str::from_utf8(entry.string(endian, strings).ok()?).ok()?;
+            Some((start + entry.d_val(endian), text.to_owned()))
+        })
+        .collect()
+}
+
+fn rewrite(search_path: &str, folder: &Path, store: &Path) -> String {
+    let mut entries: Vec<String> = Vec::new();
+    // An empty entry would mean the current folder, and the build's own folder will be gone.
+    let is_wanted =
+        |entry: &&str| !entry.is_empty() && !Path::new(entry).starts_with(store.join("work"));
+    for entry in search_path.split(':').filter(is_wanted) {
+        let entry = if Path::new(entry).starts_with(store) {
+            let way = format!("$ORIGIN/{}", relative_path(folder, Path::new(entry)).display());
+            way.trim_end_matches('/').to_owned()
+        } else {
+            entry.to_owned()
+        };
+        if !entries.contains(&entry) {
+            entries.push(entry);
+        }
+    }
+    entries.join(":")
+}
