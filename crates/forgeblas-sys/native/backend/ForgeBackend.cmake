@@ -1,0 +1,98 @@
+# Builds sources written against <forge/kernel.h> and <forge/runtime.h> for FORGE_BACKEND.
+#
+#   include(<this folder>/ForgeBackend.cmake)    # before project()
+#   project(example LANGUAGES ${FORGE_LANGUAGES})
+#   add_library(example SHARED host.cpp)
+#   forge_target(example KERNELS kernels.cpp)
+#
+# rocm reads GPU_TARGETS (or AMDGPU_TARGETS) and takes hipcc or a bare clang++ as the C++ compiler.
+# cuda reads CMAKE_CUDA_ARCHITECTURES. Neither leaves the choice of GPU to the compiler.
+include_guard(GLOBAL)
+
+set(FORGE_BACKEND cpu CACHE STRING "Where kernels run: rocm, cuda or cpu")
+set(FORGE_BACKEND_DIR "${CMAKE_CURRENT_LIST_DIR}")
+set(FORGE_LANGUAGES CXX)
+
+if(FORGE_BACKEND STREQUAL "rocm")
+  if(NOT GPU_TARGETS)
+    set(GPU_TARGETS "${AMDGPU_TARGETS}")
+  endif()
+  if(NOT GPU_TARGETS)
+    message(FATAL_ERROR "the rocm backend needs a target: pass -DGPU_TARGETS=gfx90a, say")
+  endif()
+  list(TRANSFORM GPU_TARGETS PREPEND --offload-arch= OUTPUT_VARIABLE FORGE_OFFLOAD_FLAGS)
+  # Given no target, hipcc starts a script that looks for a GPU, even to identify itself.
+  list(GET GPU_TARGETS 0 first_target)
+  set(ENV{HCC_AMDGPU_TARGET} "${first_target}")
+  # It would also compile CMake's probe as HIP, through all of ROCm's headers.
+  set(ENV{HIP_COMPILE_CXX_AS_HIP} 0)
+elseif(FORGE_BACKEND STREQUAL "cuda")
+  list(APPEND FORGE_LANGUAGES CUDA)
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    message(FATAL_ERROR "the cuda backend needs a target: pass -DCMAKE_CUDA_ARCHITECTURES=90, say")
+  endif()
+elseif(NOT FORGE_BACKEND STREQUAL "cpu")
+  message(FATAL_ERROR "FORGE_BACKEND is '${FORGE_BACKEND}': use rocm, cuda or cpu")
+endif()
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+# Compiles `target` for the backend and links the runtime layer into it. Only the sources after
+# KERNELS go through the device compiler.
+function(forge_target target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" KERNELS)
+  string(TOUPPER "${FORGE_BACKEND}" backend)
+  set(runtime "${FORGE_BACKEND_DIR}/src/runtime_${FORGE_BACKEND}.cpp")
+  target_sources(${target} PRIVATE ${arg_KERNELS} "${runtime}")
+  target_compile_definitions(${target} PRIVATE FORGE_${backend}=1)
+  target_include_directories(${target} PRIVATE "${FORGE_BACKEND_DIR}/include")
+  # Kernels view shared memory and matrices as vectors of several types.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-strict-aliasing>")
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF CUDA_STANDARD 17
+    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+    POSITION_INDEPENDENT_CODE ON)
+  cmake_language(CALL _forge_target_${FORGE_BACKEND} ${target} "${runtime}" "${arg_KERNELS}")
+endfunction()
+
+function(_forge_target_rocm target runtime kernels)
+  get_filename_component(compiler_folder "${CMAKE_CXX_COMPILER}" DIRECTORY)
+  set(roots "${compiler_folder}/.." "${compiler_folder}/../.." ENV ROCM_PATH)
+  find_path(FORGE_HIP_INCLUDE_DIR hip/hip_runtime_api.h
+    HINTS ${roots} PATHS /opt/rocm PATH_SUFFIXES include REQUIRED)
+  find_library(FORGE_HIP_LIBRARY amdhip64
+    HINTS "${FORGE_HIP_INCLUDE_DIR}/.." PATH_SUFFIXES lib REQUIRED)
+  target_include_directories(${target} SYSTEM PRIVATE "${FORGE_HIP_INCLUDE_DIR}")
+  set_property(SOURCE "${runtime}" PROPERTY COMPILE_DEFINITIONS __HIP_PLATFORM_AMD__)
+  target_link_libraries(${target} PRIVATE "${FORGE_HIP_LIBRARY}")
+
+  set(device_flags -x hip -nogpuinc -nogpulib ${FORGE_OFFLOAD_FLAGS})
+  get_filename_component(compiler "${CMAKE_CXX_COMPILER}" NAME)
+  if(compiler MATCHES "hipcc")
+    # hipcc takes every source for HIP, and looks for a GPU whenever it is given no target.
+    target_compile_options(${target} PRIVATE -x c++)
+    target_link_options(${target} PRIVATE ${FORGE_OFFLOAD_FLAGS})
+  endif()
+  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS ${device_flags})
+endfunction()
+
+function(_forge_target_cuda target runtime kernels)
+  set_property(SOURCE ${kernels} PROPERTY LANGUAGE CUDA)
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  # The static runtime leaves the driver as the only thing that a machine must have.
+  get_filename_component(compiler_folder "${CMAKE_CUDA_COMPILER}" DIRECTORY)
+  find_library(FORGE_CUDA_LIBRARY cudart_static
+    HINTS "${compiler_folder}/../lib" ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+  set_target_properties(${target} PROPERTIES CUDA_RUNTIME_LIBRARY None)
+  target_link_libraries(${target} PRIVATE "${FORGE_CUDA_LIBRARY}" ${CMAKE_DL_LIBS} rt pthread)
+endfunction()
+
+function(_forge_target_cpu target runtime kernels)
+  set(scheduler "${FORGE_BACKEND_DIR}/src/scheduler.cpp")
+  target_sources(${target} PRIVATE "${scheduler}")
+  # A shadow stack would take a switch of fibers for an attack.
+  set_property(SOURCE "${scheduler}" PROPERTY COMPILE_OPTIONS -fcf-protection=none)
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+endfunction()

@@ -1,0 +1,102 @@
+// The runtime layer on CUDA.
+
+#include <forge/runtime.h>
+
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+
+namespace forge {
+namespace {
+
+cudaStream_t native(Stream stream) {
+    return reinterpret_cast<cudaStream_t>(stream);
+}
+
+cudaEvent_t native(Event event) {
+    return reinterpret_cast<cudaEvent_t>(event);
+}
+
+Status to_status(cudaError_t result) {
+    switch (result) {
+    case cudaSuccess:
+        return {};
+    case cudaErrorNoDevice:
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary:
+        return {Error::no_device, "no NVIDIA GPU with a recent enough driver was found; check "
+                                  "nvidia-smi, or use the cpu backend"};
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+        return {Error::no_code_for_device,
+                "this build has no code for this GPU; add it to cuda_arch"};
+    case cudaErrorMemoryAllocation:
+        return {Error::out_of_memory, "out of device memory"};
+    case cudaErrorInvalidValue:
+    case cudaErrorInvalidDevice:
+    case cudaErrorInvalidPitchValue:
+    case cudaErrorInvalidResourceHandle:
+        return {Error::invalid_value, cudaGetErrorString(result)};
+    default:
+        return {Error::failed, cudaGetErrorString(result)};
+    }
+}
+
+} // namespace
+} // namespace forge
+
+#define GPU(name) cuda##name
+#include "runtime_gpu.h"
+
+namespace forge {
+
+const char* backend_name() {
+    return "cuda";
+}
+
+Status device_info(int device, DeviceInfo& info) {
+    cudaDeviceProp found{};
+    FORGE_TRY(to_status(cudaGetDeviceProperties(&found, device)));
+    info = {{},
+            {},
+            found.multiProcessorCount,
+            found.warpSize,
+            found.sharedMemPerBlockOptin,
+            found.totalGlobalMem};
+    snprintf(info.name, sizeof info.name, "%s", found.name);
+    snprintf(info.target, sizeof info.target, "sm_%d%d", found.major, found.minor);
+    return {};
+}
+
+Status load_module(Module& module, const char* path) {
+    cudaLibrary_t loaded = nullptr;
+    FORGE_TRY(to_status(
+        cudaLibraryLoadFromFile(&loaded, path, nullptr, nullptr, 0, nullptr, nullptr, 0)));
+    module = reinterpret_cast<Module>(loaded);
+    return {};
+}
+
+Status find_kernel(Kernel& kernel, Module module, const char* name) {
+    cudaKernel_t found = nullptr;
+    FORGE_TRY(
+        to_status(cudaLibraryGetKernel(&found, reinterpret_cast<cudaLibrary_t>(module), name)));
+    kernel = {found, name, module};
+    return {};
+}
+
+Status allow_shared_bytes(const Kernel& kernel, size_t size) {
+    return to_status(cudaFuncSetAttribute(
+        kernel.address, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(size)));
+}
+
+Status launch(const Kernel& kernel, const Launch& how, const void* args) {
+    if (how.start != nullptr) {
+        FORGE_TRY(record(how.start, how.stream));
+    }
+    void* list[] = {const_cast<void*>(args)};
+    FORGE_TRY(to_status(cudaLaunchKernel(kernel.address, {how.grid.x, how.grid.y, how.grid.z},
+                                         {how.block.x, how.block.y, how.block.z}, list,
+                                         how.shared_bytes, native(how.stream))));
+    return how.stop != nullptr ? record(how.stop, how.stream) : Status{};
+}
+
+} // namespace forge
