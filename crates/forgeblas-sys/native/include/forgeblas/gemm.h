@@ -99,7 +99,7 @@ FORGEBLAS_DECLARE_ALL(, rocblas_int)
 FORGEBLAS_DECLARE_ALL(_64, int64_t)
 
 /* The indices of the solutions that can run a call. With a null `list`, `size` receives their
- * number. Otherwise the first `size` of them, at most, are written to `list`. */
+ * number. Otherwise `size` is the room in `list`, and receives the number written. */
 FORGEBLAS_API rocblas_status rocblas_gemm_ex_get_solutions(
     FORGEBLAS_EX_OPERANDS(rocblas_int), rocblas_datatype compute_type,
     rocblas_gemm_algo algo, uint32_t flags, rocblas_int* list, rocblas_int* size);

@@ -9,6 +9,7 @@
 #define FORGE_ARGS(...) const __grid_constant__ __VA_ARGS__
 #define FORGE_SHARED __shared__
 #define FORGE_UNROLL _Pragma("unroll")
+#define FORGE_NO_UNROLL _Pragma("unroll 1")
 
 namespace forge {
 

@@ -11,6 +11,7 @@
 #define FORGE_ARGS(...) const __VA_ARGS__
 #define FORGE_SHARED __attribute__((shared))
 #define FORGE_UNROLL _Pragma("unroll")
+#define FORGE_NO_UNROLL _Pragma("unroll 1")
 
 #if !defined(__HIPCC_RTC__) && !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_API_H)
 // The compiler looks these up to write each kernel's host stub.
