@@ -1,1 +1,32 @@
 //! The compile-once compiler launcher.
+//!
+//! A compile goes through these steps. Each may give up with a reason (`bypass`), and then the
+//! compiler runs as if there were no launcher.
+//!
+//! 1. `request` looks at the command line, and `driver` asks the compiler which jobs it would run.
+//! 2. `plan` groups the jobs into passes, and `flags` sorts each pass's options.
+//! 3. `inputs` preprocesses each pass, and `key` names its result.
+//! 4. `pass` takes the result from the `cache`, or compiles it.
+//! 5. `launch` bundles the device code, `embed`s it in the host object, and writes the `depfile`.
+
+mod bypass;
+mod bytes;
+mod cache;
+mod depfile;
+mod diagnostics;
+mod digest;
+mod driver;
+mod embed;
+mod flags;
+mod inputs;
+mod key;
+mod launch;
+mod pass;
+mod plan;
+mod prefix_map;
+mod preprocessed;
+mod request;
+mod tools;
+
+pub use cache::{Cache, Counters, Error, PassCounts, Size, Stats, Trimmed};
+pub use launch::{Outcome, launch};

@@ -1,0 +1,200 @@
+//! Reads the output of `-E -dD` into a form that holds no path and no unused macro.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::bytes::{Word, contains, split_once};
+use crate::digest::{Digest, Hasher};
+
+/// A name that line markers give, usually a file's path.
+pub(crate) struct Origin {
+    pub name: Word,
+    pub has_tokens: bool,
+    /// Whether it was only ever entered as a system header.
+    pub system: bool,
+}
+
+impl Origin {
+    /// As opposed to `<built-in>` and `<command line>`.
+    pub(crate) fn is_file(&self) -> bool {
+        !self.name.starts_with(b"<")
+    }
+}
+
+/// A translation unit.
+pub(crate) struct Unit {
+    /// In order of first appearance, so the source comes first.
+    pub origins: Vec<Origin>,
+    /// Each line of tokens, after its origin's index, its line number and whether it is a system
+    /// header's.
+    pub tokens: Vec<u8>,
+    /// Every macro definition made in a file, with its position.
+    pub macros: Digest,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    origins: Vec<Origin>,
+    index_of: HashMap<&'a [u8], usize>,
+    /// The position of the next line.
+    origin: usize,
+    line: u32,
+    system: bool,
+    tokens: Vec<u8>,
+    macros: Hasher,
+    /// Every `#define` and `#undef` line so far, and their indices by the macro's name.
+    definitions: Vec<&'a [u8]>,
+    definitions_of: HashMap<&'a [u8], Vec<usize>>,
+}
+
+impl Unit {
+    /// Gives `None` for text that does not start with a line marker.
+    pub(crate) fn read(mut text: &[u8]) -> Option<Self> {
+        let mut reader = Reader::default();
+        reader.tokens.reserve(text.len());
+        while !text.is_empty() {
+            let line;
+            (line, text) = split_once(text, b'\n').unwrap_or((text, b""));
+            if reader.marker(line).is_none() {
+                reader.origins.first()?;
+                reader.content(line);
+                reader.line = reader.line.wrapping_add(1);
+            }
+        }
+        let Reader { mut origins, tokens, macros, .. } = reader;
+        origins.first_mut()?.has_tokens = true;
+        Some(Self { origins, tokens, macros: macros.digest() })
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Follows a line of the form `# 12 "name" 1 3`.
+    fn marker(&mut self, line: &'a [u8]) -> Option<()> {
+        let (number, rest) = split_once(line.strip_prefix(b"# ")?, b' ')?;
+        let number = str::from_utf8(number).ok()?.parse().ok()?;
+        let rest = rest.strip_prefix(b"\"")?;
+        let (name, flags) = rest.split_at(memchr::memrchr(b'"', rest)?);
+        self.line = number;
+        self.system = flags.contains(&b'3');
+        self.origin = *self.index_of.entry(name).or_insert_with(|| {
+            self.origins.push(Origin { name: unescape(name), has_tokens: false, system: self.system });
+            self.origins.len() - 1
+        });
+        let origin = &mut self.origins[self.origin];
+        let (entering, returning) = (flags.contains(&b'1'), flags.contains(&b'2'));
+        origin.system &= self.system || !entering;
+        // Diagnostics tell where each header was included from.
+        if (entering || returning) && origin.is_file() {
+            self.push_line(b"");
+        }
+        Some(())
+    }
+
+    fn content(&mut self, line: &'a [u8]) {
+        let text = line.trim_ascii_start();
+        if let Some(rest) = text.strip_prefix(b"#define ").or_else(|| text.strip_prefix(b"#undef ")) {
+            let name = identifiers(rest).next().unwrap_or_default();
+            self.definitions_of.entry(name).or_default().push(self.definitions.len());
+            self.definitions.push(rest);
+            if self.origins[self.origin].is_file() {
+                let position = self.position();
+                self.macros.field(position).field(text);
+            }
+        } else if !text.is_empty() {
+            let is_pragma = text.starts_with(b"#pragma");
+            self.origins[self.origin].has_tokens = true;
+            self.push_line(line);
+            if is_pragma {
+                let macros = self.macros_behind(text);
+                self.tokens.extend_from_slice(&macros);
+            }
+        }
+    }
+
+    fn position(&self) -> [u8; 8] {
+        let origin = (self.origin as u64) << 1 | u64::from(self.system);
+        (origin << 32 | u64::from(self.line)).to_le_bytes()
+    }
+
+    fn push_line(&mut self, line: &[u8]) {
+        let position = self.position();
+        self.tokens.extend_from_slice(&position);
+        self.tokens.extend_from_slice(line);
+        self.tokens.push(b'\n');
+    }
+
+    /// The compiler expands the macros in `#pragma unroll N`, but `-E` prints them as they are.
+    fn macros_behind(&self, pragma: &'a [u8]) -> Digest {
+        let mut reached = BTreeSet::new();
+        let mut pending = vec![pragma];
+        while let Some(text) = pending.pop() {
+            if contains(text, "##") {
+                // Pasting can form any name.
+                return Hasher::default().list(&self.definitions).digest();
+            }
+            for &index in identifiers(text).filter_map(|name| self.definitions_of.get(name)).flatten()
+            {
+                if reached.insert(index) {
+                    pending.push(self.definitions[index]);
+                }
+            }
+        }
+        Hasher::default().list(reached.into_iter().map(|index| self.definitions[index])).digest()
+    }
+}
+
+fn identifiers(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_$".contains(&byte))
+        .filter(|name| !name.is_empty())
+}
+
+/// Undoes the C escapes in a line marker's name.
+fn unescape(mut text: &[u8]) -> Word {
+    let mut name = Word::new();
+    loop {
+        let (byte, rest) = match text {
+            [] => return name,
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', rest @ ..] => {
+                ((a & 7) << 6 | (b & 7) << 3 | (c & 7), rest)
+            }
+            [b'\\', b'n', rest @ ..] => (b'\n', rest),
+            [b'\\', b't', rest @ ..] => (b'\t', rest),
+            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+        };
+        name.push(byte);
+        text = rest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tokens(defines: &str, body: &str) -> Vec<u8> {
+        let text = format!("# 1 \"a\"\n# 1 \"<command line>\" 1\n{defines}\n# 1 \"a\" 2\n{body}\n");
+        Unit::read(text.as_bytes()).unwrap().tokens
+    }
+
+    #[test]
+    fn only_macros_that_a_pragma_can_reach_count() {
+        let same = |body| tokens("#define N1 2", body) == tokens("#define N1 4", body);
+        assert!(same("int x;"));
+        assert!(same("#define M N1\n#pragma unroll K"));
+        assert!(!same("#pragma unroll N1"));
+        assert!(!same("#define M (N1 + M)\n#pragma unroll M"));
+        assert!(!same("#define M(x) N ## x\n#pragma unroll M(1)"));
+    }
+
+    #[test]
+    fn positions_count_however_they_are_written() {
+        assert_eq!(tokens("", "\n\nint x;"), tokens("", "# 3 \"a\"\nint x;"));
+        assert_ne!(tokens("", "int x;"), tokens("", "\nint x;"));
+        assert_ne!(tokens("", "int x;"), tokens("", "# 1 \"a\" 3\nint x;"));
+    }
+
+    #[test]
+    fn names_are_unescaped() {
+        let unit = Unit::read(br#"# 1 "\303\251 \"q\".cpp""#).unwrap();
+        assert_eq!(unit.origins[0].name, "é \"q\".cpp".as_bytes());
+        assert!(Unit::read(b"int x;\n").is_none());
+    }
+}
