@@ -33,7 +33,8 @@ impl Depfile {
 
     /// The file's text. The first of `files` is the source.
     pub(crate) fn render(&self, output: &[u8], files: &[&Word]) -> Vec<u8> {
-        let mut text = if self.targets.is_empty() { quote(output) } else { self.targets.join(&b' ') };
+        let mut text =
+            if self.targets.is_empty() { quote(output) } else { self.targets.join(&b' ') };
         text.push(b':');
         for file in files {
             text.extend_from_slice(b" \\\n  ");

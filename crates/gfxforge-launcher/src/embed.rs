@@ -9,7 +9,8 @@ use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, pod};
 
 /// Like a real bundle it has NULs inside, so that it is not taken for a string that can be merged.
-pub(crate) const PLACEHOLDER: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__\0\0\0\0\0\0\0\0gfxforge placeholder";
+pub(crate) const PLACEHOLDER: &[u8] =
+    b"__CLANG_OFFLOAD_BUNDLE__\0\0\0\0\0\0\0\0gfxforge placeholder";
 
 /// Gives `None` for an object that is not laid out as expected.
 pub(crate) fn replace_placeholder(host: &[u8], bundle: &[u8]) -> Option<Vec<u8>> {

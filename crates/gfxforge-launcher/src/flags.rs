@@ -213,7 +213,8 @@ impl Flags {
             flags.add(role, word, || words.next().ok_or(Bypass::UnknownJobs))?;
         }
         if family == Family::Clang {
-            let emits = compile.has("-emit-obj") || (finish.is_some() && compile.has("-emit-llvm-bc"));
+            let emits =
+                compile.has("-emit-obj") || (finish.is_some() && compile.has("-emit-llvm-bc"));
             if !emits || !compile.value("-x").is_some_and(|x| is_one_of(x, &["c", "c++", "hip"])) {
                 return Err(Bypass::NotACompile);
             }

@@ -53,7 +53,9 @@ pub(crate) struct Digests {
 
 impl Digests {
     fn files<'a>(&mut self, paths: impl Iterator<Item = &'a [u8]>) -> io::Result<Vec<Digest>> {
-        paths.map(|path| remember(&mut self.files, path, || digest::of_file(as_path(path)))).collect()
+        paths
+            .map(|path| remember(&mut self.files, path, || digest::of_file(as_path(path))))
+            .collect()
     }
 
     fn tool(&mut self, program: &[u8], cache: &Cache) -> io::Result<Digest> {

@@ -146,7 +146,8 @@ fn assemble(plan: &Plan, mut objects: Vec<Vec<u8>>, diagnostics: &mut Vec<u8>) -
 fn write_depfile(plan: &Plan, passes: &[KeyedPass]) -> Attempt<()> {
     let Some(depfile) = &plan.depfile else { return Ok(()) };
     let mut seen = BTreeSet::new();
-    let files = passes.iter().rev().flat_map(|pass| pass.inputs.dependencies(depfile.system_headers));
+    let files =
+        passes.iter().rev().flat_map(|pass| pass.inputs.dependencies(depfile.system_headers));
     let files: Vec<_> = files.filter(|file| seen.insert(*file)).collect();
     Ok(write_atomically(as_path(&depfile.path), &depfile.render(&plan.output, &files))?)
 }

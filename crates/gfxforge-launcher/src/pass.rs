@@ -103,8 +103,9 @@ impl<'a> KeyedPass<'a> {
             object: fs::read(as_path(&self.pass.output))?,
             diagnostics: diagnostics::abstract_paths(&diagnostics, &self.inputs.unit.origins),
         };
-        let repeatable = !diagnostics.contains(&0) && !contains(&diagnostics, to_word(self.scratch))
- && !self.inputs.changed_since_scan(&self.pass.flags);
+        let repeatable = !diagnostics.contains(&0)
+            && !contains(&diagnostics, to_word(self.scratch))
+            && !self.inputs.changed_since_scan(&self.pass.flags);
         let key = self.keys.widest_for(&entry, &self.pass.flags, &self.inputs);
         if !repeatable || self.cache.store(key, &entry).is_err() {
             counters.not_stored += 1;

@@ -36,10 +36,12 @@ impl Plan {
         if jobs.iter().any(|job| job.has("-fgpu-rdc")) {
             return Err(Bypass::RelocatableDeviceCode);
         }
-        let pinned_cuid = pin_cuid(&mut jobs, request);
+        // A host pass alone finds its device code by the ID, which must then stay unique.
+        let pinned_cuid = jobs.len() > 1 && pin_cuid(&mut jobs, request);
         let output = redirect_output(&mut jobs, &to_word(scratch.join("output")))?;
         let (mut passes, bundler) = group(&jobs)?;
-        if !passes.iter().all(|pass| pass.outputs().all(|path| as_path(path).starts_with(scratch))) {
+        if !passes.iter().all(|pass| pass.outputs().all(|path| as_path(path).starts_with(scratch)))
+        {
             return Err(Bypass::UnknownJobs);
         }
         let depfile = passes.iter_mut().rev().find_map(|pass| pass.flags.depfile.take());

@@ -76,7 +76,11 @@ impl<'a> Reader<'a> {
         self.line = number;
         self.system = flags.contains(&b'3');
         self.origin = *self.index_of.entry(name).or_insert_with(|| {
-            self.origins.push(Origin { name: unescape(name), has_tokens: false, system: self.system });
+            self.origins.push(Origin {
+                name: unescape(name),
+                has_tokens: false,
+                system: self.system,
+            });
             self.origins.len() - 1
         });
         let origin = &mut self.origins[self.origin];
@@ -91,7 +95,8 @@ impl<'a> Reader<'a> {
 
     fn content(&mut self, line: &'a [u8]) {
         let text = line.trim_ascii_start();
-        if let Some(rest) = text.strip_prefix(b"#define ").or_else(|| text.strip_prefix(b"#undef ")) {
+        if let Some(rest) = text.strip_prefix(b"#define ").or_else(|| text.strip_prefix(b"#undef "))
+        {
             let name = identifiers(rest).next().unwrap_or_default();
             self.definitions_of.entry(name).or_default().push(self.definitions.len());
             self.definitions.push(rest);
@@ -131,7 +136,8 @@ impl<'a> Reader<'a> {
                 // Pasting can form any name.
                 return Hasher::default().list(&self.definitions).digest();
             }
-            for &index in identifiers(text).filter_map(|name| self.definitions_of.get(name)).flatten()
+            for &index in
+                identifiers(text).filter_map(|name| self.definitions_of.get(name)).flatten()
             {
                 if reached.insert(index) {
                     pending.push(self.definitions[index]);

@@ -98,7 +98,8 @@ fn is_known_compiler(compiler: &OsStr) -> bool {
         return false;
     };
     let name = to_word(path.file_name().unwrap_or_default());
-    let is_driver = contains_any(&name, &["clang", "amdllvm", "gcc", "g++", "c++"]) || name == b"cc";
+    let is_driver =
+        contains_any(&name, &["clang", "amdllvm", "gcc", "g++", "c++"]) || name == b"cc";
     name.starts_with(b"hipcc") || (is_driver && is_elf(&path))
 }
 

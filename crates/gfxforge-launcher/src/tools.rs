@@ -19,7 +19,20 @@ pub(crate) fn identify(program: &Path, cache: &Cache) -> io::Result<Digest> {
         return Err(io::Error::other("a script may run anything"));
     }
     let files = loaded_files(program)?;
-    let stamp = stamp(&files)?;
+    remembered(stamp("tool", &files)?, cache, || {
+        // The compiler and the linker share their largest library.
+        let digests = files
+            .chunks(1)
+            .map(|file| remembered(stamp("file", file)?, cache, || digest::of_file(&file[0])));
+        Ok(Hasher::default().list(digests.collect::<io::Result<Vec<_>>>()?).digest())
+    })
+}
+
+fn remembered(
+    stamp: Digest,
+    cache: &Cache,
+    compute: impl FnOnce() -> io::Result<Digest>,
+) -> io::Result<Digest> {
     if let Some(digest) = cache.tool_digest(&stamp) {
         return Ok(digest);
     }
@@ -28,8 +41,7 @@ pub(crate) fn identify(program: &Path, cache: &Cache) -> io::Result<Digest> {
     if let Some(digest) = cache.tool_digest(&stamp) {
         return Ok(digest);
     }
-    let digests = files.iter().map(|file| digest::of_file(file)).collect::<io::Result<Vec<_>>>()?;
-    let digest = Hasher::default().list(digests).digest();
+    let digest = compute()?;
     cache.save_tool_digest(&stamp, &digest);
     Ok(digest)
 }
@@ -43,16 +55,17 @@ fn loaded_files(program: PathBuf) -> io::Result<Vec<PathBuf>> {
         .stdin(Stdio::null())
         .output()?;
     let libraries = output.stdout.split(|&byte| byte == b'\n').filter_map(|line| {
-        let line = &line[..memchr::memmem::rfind(line, " (0x")?];
-        let start = memchr::memmem::find(line, " => ").map_or(0, |at| at + " => ".len());
+        let line = &line[..memchr::memmem::rfind(line, b" (0x")?];
+        let start = memchr::memmem::find(line, b" => ").map_or(0, |at| at + " => ".len());
         Some(as_path(line[start..].trim_ascii_start()).to_path_buf()).filter(|path| path.is_file())
     });
     Ok([program].into_iter().chain(libraries).collect())
 }
 
 /// No edit or replacement of a file keeps both its inode and its change time.
-fn stamp(files: &[PathBuf]) -> io::Result<Digest> {
+fn stamp(kind: &str, files: &[PathBuf]) -> io::Result<Digest> {
     let mut stamp = Hasher::default();
+    stamp.field(kind);
     for file in files {
         let status = file.metadata()?;
         let times = [status.mtime(), status.mtime_nsec(), status.ctime(), status.ctime_nsec()];

@@ -1,6 +1,6 @@
 //! The two small JSON files of the cache: the counters and the size limit.
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cache, Counters, Error, Stats, Trimmed, lock, write_with_folders};
 
 const FORMAT: u64 = 1;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 const DEFAULT_MAX_BYTES: u64 = 5 << 30;
 /// A merged copy adds entries unseen, so the size is measured afresh each time this share of the
 /// limit has been stored.
@@ -43,16 +44,21 @@ fn parse<T: DeserializeOwned + Default>(bytes: &[u8], path: &Path) -> Result<T, 
 }
 
 fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Error> {
-    let mut bytes = Vec::new();
-    let read = fs::File::open(path).and_then(|mut file| {
+    let read = File::open(path).and_then(|file| {
         // Where locks do not work, nothing writes the counters either.
         let _ = file.lock_shared();
-        file.read_to_end(&mut bytes)
+        contents(&file)
     });
     match read {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::at(path)(error)),
-        _ => parse(&bytes, path),
+        read => parse(&read.unwrap_or_default(), path),
     }
+}
+
+fn contents(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn to_json(value: &impl Serialize) -> io::Result<Vec<u8>> {
@@ -116,9 +122,8 @@ impl Cache {
     /// Rewrites the file in place, since the lock is on the file itself.
     fn update_ledger(&self, change: impl FnOnce(&mut Ledger)) -> Result<(), Error> {
         let path = self.ledger_path();
-        let mut file = lock::open(&path).map_err(Error::at(&path))?;
-        let mut bytes = Vec::new();
-        file.lock().and_then(|()| file.read_to_end(&mut bytes)).map_err(Error::at(&path))?;
+        let file = lock::open(&path).map_err(Error::at(&path))?;
+        let bytes = file.lock().and_then(|()| contents(&file)).map_err(Error::at(&path))?;
         let mut ledger = Ledger { format: FORMAT, ..parse(&bytes, &path)? };
         change(&mut ledger);
         to_json(&ledger)

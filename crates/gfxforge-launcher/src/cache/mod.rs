@@ -115,7 +115,9 @@ impl Cache {
     pub(crate) fn save_tool_digest(&self, stamp: &Digest, digest: &Digest) {
         let entry = Entry { object: digest.to_vec(), diagnostics: Vec::new() };
         // Failing costs only the time to work it out again.
-        let _ = entry.encode(stamp).and_then(|bytes| write_with_folders(&self.tool_path(stamp), &bytes));
+        let _ = entry
+            .encode(stamp)
+            .and_then(|bytes| write_with_folders(&self.tool_path(stamp), &bytes));
     }
 }
 

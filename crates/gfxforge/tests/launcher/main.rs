@@ -1,0 +1,29 @@
+//! `gfxforge cc` against real compilers. Most tests compare it with the compiler run alone.
+
+/// Makes a module of tests for each HIP compiler from functions that take the compiler.
+macro_rules! on_each_compiler {
+    ($($test:ident),* $(,)?) => {
+        mod hipcc {
+            $(#[test] fn $test() { super::$test(crate::project::HIPCC) })*
+        }
+        mod clang_19 {
+            $(#[test] #[ignore = "full tier: needs clang 19"]
+            fn $test() { super::$test(crate::project::CLANG_19) })*
+        }
+        mod clang_22 {
+            $(#[test] fn $test() { super::$test(crate::project::CLANG_22) })*
+        }
+    };
+}
+
+mod cmake;
+mod command_line;
+mod depfiles;
+mod keys;
+mod pass_through;
+mod paths;
+mod project;
+mod splitting;
+mod storage;
+mod toolchain;
+mod warnings;
