@@ -16,18 +16,21 @@ impl Depfile {
     /// Removes the depfile options of a clang or GCC job, and returns what they asked for.
     pub(crate) fn take_options(arguments: &mut Vec<Word>) -> Option<Self> {
         let mut depfile = Self::default();
+        // GCC writes these after the others.
+        let mut last_targets = Vec::new();
         let mut words = std::mem::take(arguments).into_iter();
         while let Some(word) = words.next() {
             depfile.system_headers |= is_one_of(&word, &["-MD", "-sys-header-deps"]);
             match word.as_slice() {
                 b"-dependency-file" | b"-MD" | b"-MMD" | b"-MF" => depfile.path = words.next()?,
                 b"-MT" => depfile.targets.push(words.next()?),
-                b"-MQ" => depfile.targets.push(quote(&words.next()?)),
+                b"-MQ" => last_targets.push(quote(&words.next()?)),
                 b"-MP" => depfile.phony_rules = true,
                 b"-sys-header-deps" => {}
                 _ => arguments.push(word),
             }
         }
+        depfile.targets.append(&mut last_targets);
         (!depfile.path.is_empty()).then_some(depfile)
     }
 
