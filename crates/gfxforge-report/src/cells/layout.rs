@@ -1,0 +1,203 @@
+//! The pages of `build` (one cell's packages) and `matrix` (the surprises and the grid).
+
+use std::collections::BTreeMap;
+
+use gfxforge_verify::{Code, FileReport, Verdict};
+
+use super::{Cell, CellVerdict, Cells, Expected, Package, PackageStatus, TestOutcome};
+use crate::page::{self, Align, Block, Depth, Fold, Page, Phrase, Table, Tone};
+use crate::words::{count, duration, list, number};
+use crate::{findings, install};
+
+const SURPRISES_SHOWN: usize = 20;
+
+pub(super) fn page(report: &Cells, depth: Depth) -> Page {
+    match &report.cells[..] {
+        [cell] if cell.row.is_empty() && cell.column.is_empty() => Page {
+            command: "build",
+            verdict: label(cell),
+            headline: cell.spec.clone(),
+            blocks: details(cell, depth),
+        },
+        cells => matrix(cells, report.outcome(), depth),
+    }
+}
+
+fn matrix(cells: &[Cell], outcome: Verdict, depth: Depth) -> Page {
+    let shown = cells.iter().enumerate().filter(|(_, c)| depth > Depth::Brief || !c.as_expected());
+    let mut shown: Vec<_> = shown.collect();
+    shown.sort_by_key(|(_, cell)| (cell.as_expected(), cell.verdict == CellVerdict::Unchecked));
+    let folds = shown.into_iter().map(|(index, cell)| {
+        let mut blocks = vec![Block::line(Tone::Muted.says(&cell.spec))];
+        blocks.extend(details(cell, depth));
+        let fold = Fold::new(label(cell), &cell.name, blocks);
+        Block::Fold(Fold { anchor: Some(anchor(index)), open: !cell.as_expected(), ..fold })
+    });
+    let folds = page::limit(folds.collect(), SURPRISES_SHOWN, depth);
+    // A terminal shows the end of its output, and a browser the start.
+    let blocks = match depth {
+        Depth::Browser => [grid(cells), vec![Block::Heading("Cells")], folds].concat(),
+        Depth::Brief | Depth::Full => [folds, grid(cells)].concat(),
+    };
+    let verdict = match outcome {
+        Verdict::Complete => Tone::Good.says("passed"),
+        Verdict::Incomplete => Tone::Bad.says("failed"),
+        Verdict::Unchecked => Tone::Warn.says("unchecked"),
+    };
+    let good = number(cells.iter().filter(|cell| cell.as_expected()).count());
+    let headline = format!("{good} of {} as expected", count(cells.len(), "cell"));
+    Page { command: "matrix", verdict, headline, blocks }
+}
+
+fn anchor(index: usize) -> String {
+    format!("cell-{index}")
+}
+
+fn label(cell: &Cell) -> Phrase {
+    match (cell.verdict, cell.expected) {
+        (CellVerdict::Unchecked, _) => Tone::Warn.says("not checked"),
+        (CellVerdict::Failed, _) => Tone::Bad.says("build failed"),
+        (CellVerdict::Incomplete, _) if cell.as_expected() => Tone::Good.says("fails as expected"),
+        (CellVerdict::Complete, _) if cell.as_expected() => Tone::Good.says("complete"),
+        _ if cell.wrong_verdict().is_none() => Tone::Bad.says("test failed"),
+        (CellVerdict::Complete, _) => Tone::Bad.says("should fail"),
+        (CellVerdict::Incomplete, Expected::Complete) => Tone::Bad.says("incomplete"),
+        (CellVerdict::Incomplete, Expected::Incomplete) => Tone::Bad.says("wrong failure"),
+    }
+}
+
+fn grid(cells: &[Cell]) -> Vec<Block> {
+    let mut columns: Vec<&str> = Vec::new();
+    let mut rows: Vec<(&str, BTreeMap<usize, Phrase>)> = Vec::new();
+    for (index, cell) in cells.iter().enumerate() {
+        let title = if cell.column.is_empty() { "verdict" } else { &cell.column };
+        let column = columns.iter().position(|known| *known == title).unwrap_or_else(|| {
+            columns.push(title);
+            columns.len() - 1
+        });
+        let name = if cell.row.is_empty() { &cell.name } else { &cell.row };
+        let tile = label(cell).linked(&anchor(index));
+        // Two cells with the same labels each get a place.
+        match rows.iter_mut().find(|(row, tiles)| row == name && !tiles.contains_key(&column)) {
+            Some((_, tiles)) => drop(tiles.insert(column, tile)),
+            None => rows.push((name, BTreeMap::from([(column, tile)]))),
+        }
+    }
+    let rows = rows.into_iter().map(|(name, mut tiles)| {
+        let tiles = (0..columns.len()).map(|column| tiles.remove(&column).unwrap_or_default());
+        [name.into()].into_iter().chain(tiles).collect()
+    });
+    let table = Table::grid(&columns, rows.collect());
+    Vec::from_iter((!cells.is_empty()).then_some(Block::Table(table)))
+}
+
+fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
+    let mut blocks = Vec::from_iter(install::checked(&cell.checked));
+    if cell.expected == Expected::Incomplete {
+        blocks.extend(cell.wrong_verdict().map(Block::line));
+    }
+    if !cell.packages.is_empty() {
+        blocks.push(Block::Table(packages(cell, depth)));
+    }
+    blocks.extend(cell.error.clone().map(Block::Verbatim));
+    // The recipes' advice is exact, so the general advice would only distract from it.
+    let advice = |code: Code| cell.advice.is_empty().then(|| findings::advice(code));
+    blocks.extend(findings::folds(&cell.findings, depth, advice));
+    for test in &cell.tests {
+        let label = match test.outcome {
+            TestOutcome::Passed => continue,
+            TestOutcome::Failed => Tone::Bad.says("test failed"),
+            TestOutcome::Skipped => Tone::Warn.says("test skipped"),
+        };
+        let detail = Vec::from_iter(test.detail.clone().map(Block::Verbatim));
+        blocks.push(Block::Fold(Fold::new(label, &test.package, detail)));
+    }
+    blocks.extend(cell.advice.iter().cloned().map(Block::Advice));
+    blocks
+}
+
+fn packages(cell: &Cell, depth: Depth) -> Table {
+    let columns = [
+        ("package", Align::Left),
+        ("status", Align::Left),
+        ("time", Align::Right),
+        ("toolchain", Align::Left),
+        ("exports", Align::Left),
+        ("imports", Align::Left),
+        ("device code", Align::Left),
+        ("test", Align::Left),
+        ("prefix", Align::Left),
+    ];
+    let row = |package: &Package| {
+        let name = format!("{}@{}", package.name, package.version);
+        let time = (package.seconds >= 0.05).then(|| duration(package.seconds));
+        let prefix = (depth > Depth::Brief).then(|| package.prefix.display().to_string());
+        vec![
+            name.trim_end_matches('@').into(),
+            status(package.status),
+            time.unwrap_or_default().into(),
+            package.toolchain.clone().unwrap_or_default().into(),
+            exports(cell, package),
+            imports(cell, package),
+            list(install::targets_of(files_of(cell, package))).into(),
+            test(cell, package),
+            Tone::Muted.says(prefix.unwrap_or_default()),
+        ]
+    };
+    Table::new(&columns, cell.packages.iter().map(row).collect()).without_empty_columns()
+}
+
+fn status(status: PackageStatus) -> Phrase {
+    match status {
+        PackageStatus::Built => "built".into(),
+        PackageStatus::Reused => "reused".into(),
+        PackageStatus::Fetched => "fetched".into(),
+        PackageStatus::External => "external".into(),
+        PackageStatus::Failed => Tone::Bad.says("failed"),
+        PackageStatus::Skipped => Tone::Muted.says("skipped"),
+    }
+}
+
+fn share(found: usize, wanted: usize) -> Phrase {
+    let tone = if found == wanted && found > 0 { Tone::Good } else { Tone::Bad };
+    tone.says(format!("{} of {}", number(found), number(wanted)))
+}
+
+/// The verifier counts all contracts together, so only a cell's sole contract has its own figure.
+fn exports(cell: &Cell, package: &Package) -> Phrase {
+    let (found, required) = (cell.checked.required_found, cell.checked.required);
+    match cell.packages.iter().filter(|other| other.contract).count() {
+        _ if !package.contract || required == 0 => Phrase::default(),
+        1 => share(found, required),
+        _ if found == required => Tone::Good.says("all"),
+        _ => Tone::Warn.says("see below"),
+    }
+}
+
+fn imports(cell: &Cell, package: &Package) -> Phrase {
+    let mut consumers = cell.consumers.iter().filter(|c| c.name == package.name).peekable();
+    if consumers.peek().is_none() {
+        return Phrase::default();
+    }
+    let imports: Vec<_> = consumers.flat_map(|consumer| &consumer.imports).collect();
+    share(imports.iter().filter(|import| import.library.is_some()).count(), imports.len())
+}
+
+fn test(cell: &Cell, package: &Package) -> Phrase {
+    match cell.tests.iter().find(|test| test.package == package.name).map(|test| test.outcome) {
+        Some(TestOutcome::Passed) => Tone::Good.says("passed"),
+        Some(TestOutcome::Failed) => Tone::Bad.says("failed"),
+        Some(TestOutcome::Skipped) => Tone::Warn.says("skipped"),
+        None => Phrase::default(),
+    }
+}
+
+/// With several prefixes, a file's path starts with its prefix's name. With one it does not, and
+/// that one is the root's, which comes last.
+fn files_of<'a>(cell: &'a Cell, package: &Package) -> Vec<&'a FileReport> {
+    let owner = |file: &FileReport| {
+        let top = file.path.split('/').next().unwrap_or_default();
+        cell.packages.iter().find(|p| p.prefix.ends_with(top)).or(cell.packages.last())
+    };
+    cell.files.iter().filter(|file| owner(file).is_some_and(|p| p.name == package.name)).collect()
+}

@@ -1,0 +1,159 @@
+//! The page of `verify`: the verdict, the grid of libraries by GPU, then what to mend.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gfxforge_verify::{Checked, Coverage, Finding, Report, Verdict};
+
+use super::Verification;
+use super::contents::{self, Holder};
+use crate::page::{self, Block, Depth, Fold, Page, Phrase, Table, Tone};
+use crate::words::{count, counts, distinct_tail, list, number};
+use crate::{Waived, findings};
+
+pub(super) fn page(verification: &Verification, depth: Depth) -> Page {
+    let report = &verification.report;
+    let mut blocks = Vec::from_iter(checked(&report.checked));
+    if !report.grid.is_empty() && !report.gpus.is_empty() {
+        blocks.push(Block::Heading("Libraries by GPU"));
+        blocks.extend(grid(report));
+    }
+    if !report.findings.is_empty() || !verification.waived.is_empty() {
+        blocks.push(Block::Heading("Findings"));
+    }
+    blocks.extend(findings::folds(&report.findings, depth, |code| Some(findings::advice(code))));
+    blocks.extend(waived(&verification.waived, depth));
+    if depth == Depth::Browser {
+        blocks.extend(drill_down(report));
+    }
+    let tone = match report.verdict {
+        Verdict::Complete => Tone::Good,
+        Verdict::Incomplete => Tone::Bad,
+        Verdict::Unchecked => Tone::Warn,
+    };
+    let verdict = tone.says(report.verdict.name());
+    Page { command: "verify", verdict, headline: headline(verification), blocks }
+}
+
+fn headline(verification: &Verification) -> String {
+    let tally = findings::tally(&verification.report.findings);
+    let tally = match verification.report.verdict {
+        Verdict::Unchecked => "something could not be checked".to_owned(),
+        _ if tally.is_empty() => "nothing to mend".to_owned(),
+        _ => tally,
+    };
+    let waived = match verification.waived.len() {
+        0 => String::new(),
+        some => format!(" ({} waived)", number(some)),
+    };
+    let place = match &verification.paths[..] {
+        [] => String::new(),
+        paths @ ([_] | [_, _]) => format!(" in {}", list(paths)),
+        [first, rest @ ..] => format!(" in {first} and {}", count(rest.len(), "other path")),
+    };
+    format!("{tally}{waived}{place}")
+}
+
+/// How much was looked at, so that a pass on next to nothing shows.
+pub(crate) fn checked(checked: &Checked) -> Option<Block> {
+    let parts = counts(&[
+        (checked.binaries, "binary"),
+        (checked.imports, "import"),
+        (checked.required, "required symbol"),
+        (checked.code_objects, "code object"),
+        (checked.registered_kernels, "registered kernel"),
+        (checked.solutions, "Tensile solution"),
+    ]);
+    (!parts.is_empty()).then(|| Block::line(Tone::Muted.says(format!("checked {}", list(parts)))))
+}
+
+fn anchor(file: &str, report: &Report) -> Option<String> {
+    let row = report.grid.iter().position(|row| row.file == file)?;
+    Some(format!("library-{row}"))
+}
+
+/// With no `--target` a GPU that a library lacks is a fact, and not yet a fault.
+fn tile(coverage: Coverage, requested: bool) -> Phrase {
+    match coverage {
+        Coverage::Full => Tone::Good.says("ok"),
+        Coverage::Partial => Tone::Warn.says("partial"),
+        Coverage::Unchecked => Tone::Warn.says("unread"),
+        Coverage::Blocked if requested => Tone::Bad.says("blocked"),
+        Coverage::Blocked => Tone::Muted.says("blocked"),
+        Coverage::Missing if requested => Tone::Bad.says("missing"),
+        Coverage::Missing => Tone::Muted.says("missing"),
+    }
+}
+
+fn grid(report: &Report) -> Vec<Block> {
+    let paths: Vec<&str> = report.grid.iter().map(|row| row.file.as_str()).collect();
+    let faulty: BTreeSet<&str> =
+        report.findings.iter().filter_map(|f| f.target.as_deref()).collect();
+    let rows = report.grid.iter().map(|row| {
+        let tiles = row.cells.iter().zip(&report.gpus).map(|(&coverage, gpu)| {
+            tile(coverage, !report.targets.is_empty() || faulty.contains(gpu.as_str()))
+        });
+        let link = anchor(&row.file, report);
+        let cells = [distinct_tail(&row.file, &paths).into()].into_iter().chain(tiles);
+        cells.map(|cell| Phrase { link: link.clone(), ..cell }).collect()
+    });
+    let mut blocks = vec![Block::Table(Table::grid(&report.gpus, rows.collect()))];
+
+    let present: BTreeSet<&Coverage> = report.grid.iter().flat_map(|row| &row.cells).collect();
+    let legend = present.into_iter().filter_map(|coverage| match coverage {
+        Coverage::Partial => Some("partial: it runs, with a warning"),
+        Coverage::Unchecked => Some("unread: some code could not be read"),
+        Coverage::Blocked => Some("blocked: a library that it loads is missing the GPU"),
+        Coverage::Full | Coverage::Missing => None,
+    });
+    blocks.push(Block::line(match &report.served[..] {
+        [] => "serves none of these GPUs in full".to_owned(),
+        served => format!("serves {} in full", list(served)),
+    }));
+    blocks.extend(legend.map(|line| Block::line(Tone::Muted.says(line))));
+    blocks
+}
+
+fn waived(waived: &[Waived], depth: Depth) -> Option<Block> {
+    let mut reasons: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
+    for Waived { finding, reason } in waived {
+        reasons.entry((finding.code, reason)).or_default().push(finding);
+    }
+    let mut blocks = Vec::new();
+    for ((code, reason), accepted) in reasons {
+        let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+        blocks.push(Block::line(format!("{code} ({}): {reason}", number(accepted.len()))));
+        if depth > Depth::Brief {
+            blocks.extend(findings::sentences(&accepted));
+        }
+    }
+    let title = count(waived.len(), "finding");
+    let fold = Fold::new(Tone::Muted.says("waived"), title, page::limit(blocks, 8, depth));
+    (!waived.is_empty()).then_some(Block::Fold(Fold { open: false, ..fold }))
+}
+
+/// The chart of sizes, and a fold for each library with its own findings and contents.
+fn drill_down(report: &Report) -> Vec<Block> {
+    let mut holders = contents::holders(&report.files, Depth::Brief);
+    let mut blocks = contents::size_chart(&holders);
+    for row in &report.grid {
+        if !holders.iter().any(|holder| holder.path == row.file) {
+            holders.push(Holder::empty(&row.file));
+        }
+    }
+    if !holders.is_empty() {
+        blocks.push(Block::Heading("Files"));
+    }
+    for holder in &holders {
+        let own: Vec<&Finding> = report.findings.iter().filter(|f| holder.is_about(f)).collect();
+        let mut fold = contents::fold(holder);
+        fold.blocks.splice(0..0, findings::folds(own.iter().copied(), Depth::Browser, |_| None));
+        let label = match Verdict::of(&own.iter().copied().cloned().collect::<Vec<_>>()) {
+            _ if own.is_empty() => fold.label,
+            Verdict::Incomplete => Tone::Bad.says(findings::tally(own)),
+            Verdict::Complete | Verdict::Unchecked => Tone::Warn.says(findings::tally(own)),
+        };
+        let anchor = anchor(&holder.path, report);
+        blocks.push(Block::Fold(Fold { label, anchor, open: false, ..fold }));
+    }
+    blocks
+}

@@ -1,0 +1,103 @@
+//! Demangles symbols, and folds long lists of them into families.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+use crate::words::{number, shorten};
+
+/// A list this short is given name by name.
+const LISTED_IN_FULL: usize = 12;
+const FAMILIES_SHOWN: usize = 10;
+const LONGEST_NAME: usize = 90;
+/// Back references let a short mangled name stand for gigabytes.
+const MAX_DEMANGLED_BYTES: usize = 1 << 14;
+
+struct Capped(String);
+
+impl fmt::Write for Capped {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0 += text;
+        if self.0.len() > MAX_DEMANGLED_BYTES { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+fn demangle_with(name: &str, options: DemangleOptions) -> Option<String> {
+    let symbol = Symbol::new(name.starts_with("_Z").then_some(name)?).ok()?;
+    let mut text = Capped(String::new());
+    symbol.structured_demangle(&mut text, &options).ok()?;
+    Some(text.0)
+}
+
+/// The name as the source spells it, parameters included.
+pub(crate) fn demangle(name: &str) -> String {
+    demangle_with(name, DemangleOptions::new().no_return_type()).unwrap_or_else(|| name.to_owned())
+}
+
+/// The name without its parameters, short enough for a line.
+pub(crate) fn brief(name: &str) -> String {
+    shorten(&without_parameters(name).unwrap_or_else(|| name.to_owned()), LONGEST_NAME)
+}
+
+fn without_parameters(name: &str) -> Option<String> {
+    demangle_with(name, DemangleOptions::new().no_return_type().no_params())
+}
+
+/// A few words for any number of symbols, the largest families first.
+pub(crate) fn summarize(names: &[&str]) -> Vec<String> {
+    let families = families(names);
+    let no_templates = names.iter().all(|name| !name.starts_with("_Z"));
+    if names.len() <= 3 || (no_templates && names.len() <= LISTED_IN_FULL) {
+        return names.iter().map(|name| brief(name)).collect();
+    }
+    let (shown, hidden) = families.split_at(families.len().min(FAMILIES_SHOWN));
+    let label = |(family, members): &(String, Vec<&str>)| match members[..] {
+        [only] => brief(only),
+        _ => format!("{} ({})", shorten(family, LONGEST_NAME), number(members.len())),
+    };
+    let rest: usize = hidden.iter().map(|(_, members)| members.len()).sum();
+    let more = (rest > 0).then(|| format!("and {} more", number(rest)));
+    shown.iter().map(label).chain(more).collect()
+}
+
+/// Instances of one template are a family, and so are the precisions and forms of one routine.
+fn families<'a>(names: &[&'a str]) -> Vec<(String, Vec<&'a str>)> {
+    let mut precisions: BTreeMap<_, BTreeSet<char>> = BTreeMap::new();
+    for (letter, routine) in names.iter().filter_map(|name| precision_and_routine(name)) {
+        precisions.entry(routine).or_default().insert(letter);
+    }
+    let mut families: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for &name in names {
+        let routine = precision_and_routine(name).map(|(_, routine)| routine);
+        let family = match (without_parameters(name), routine, prefix_and_word(name)) {
+            (Some(plain), ..) => match plain.split_once('<') {
+                Some((template, _)) => format!("{template}<…>"),
+                None => plain,
+            },
+            (_, Some(routine), _) if precisions[&routine].len() > 1 => {
+                format!("{}_?{}*", routine.0, routine.1)
+            }
+            (.., Some((prefix, word))) => {
+                format!("{prefix}_{}*", word.trim_end_matches(|c: char| c.is_ascii_digit()))
+            }
+            _ => name.to_owned(),
+        };
+        families.entry(family).or_default().push(name);
+    }
+    let mut families: Vec<_> = families.into_iter().collect();
+    families.sort_by_key(|(_, members)| std::cmp::Reverse(members.len()));
+    families
+}
+
+/// `rocblas` and `sgemm`, of `rocblas_sgemm_batched`.
+fn prefix_and_word(name: &str) -> Option<(&str, &str)> {
+    let mut words = name.split('_');
+    Some((words.next().filter(|prefix| !prefix.is_empty())?, words.next()?))
+}
+
+/// `s`, then `rocblas` and `gemm`, of `rocblas_sgemm_batched`.
+fn precision_and_routine(name: &str) -> Option<(char, (&str, &str))> {
+    let (prefix, word) = prefix_and_word(name)?;
+    Some((word.chars().next()?, (prefix, word.strip_prefix(['h', 's', 'd', 'c', 'z'])?)))
+}
