@@ -1,0 +1,62 @@
+//! Compiles `native/` for the backend of the `libforgeblas.so` that is linked.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+/// What CMake reads from the environment on its first run.
+const TOOLCHAIN_VARIABLES: [&str; 7] = [
+    "CMAKE_CXX_COMPILER_LAUNCHER",
+    "CMAKE_GENERATOR",
+    "CUDAARCHS",
+    "CUDACXX",
+    "CUDAFLAGS",
+    "CXX",
+    "GPU_TARGETS",
+];
+
+fn main() -> Result<(), String> {
+    let from_cargo = |name| env::var(name).map_err(|error| format!("{name}: {error}"));
+    let backend = from_cargo("DEP_FORGEBLAS_BACKEND")?;
+    let backend_source = from_cargo("DEP_FORGEBLAS_BACKEND_DIR")?;
+    println!("cargo::rerun-if-changed=native");
+    println!("cargo::rerun-if-changed={backend_source}");
+
+    // CMake keeps its first toolchain for ever, so each one gets a folder of its own.
+    let mut toolchain = DefaultHasher::new();
+    for name in TOOLCHAIN_VARIABLES {
+        println!("cargo::rerun-if-env-changed={name}");
+        env::var_os(name).hash(&mut toolchain);
+    }
+    let folder = format!("{}/{backend}-{:x}", from_cargo("OUT_DIR")?, toolchain.finish());
+
+    // CMake is started directly: the `cmake` crate would first probe the compiler, which for hipcc
+    // takes longer than the kernels do.
+    let mut configure = Command::new("cmake");
+    configure.args(["-S", "native", "-B", &folder]).args([
+        format!("-DCMAKE_INSTALL_PREFIX={folder}"),
+        format!("-DFORGE_BACKEND={backend}"),
+        format!("-DFORGE_BACKEND_SOURCE={backend_source}"),
+    ]);
+    if backend == "rocm" && env::var_os("CXX").is_none() {
+        configure.env("CXX", "hipcc");
+    }
+    run(&mut configure)?;
+    run(Command::new("cmake").args(["--build", &folder, "--target", "install"]))?;
+
+    let flags = Path::new(&folder).join("lib/cargo-link.txt");
+    let text =
+        fs::read_to_string(&flags).map_err(|error| format!("{}: {error}", flags.display()))?;
+    print!("{text}");
+    Ok(())
+}
+
+/// Runs a command, whose output Cargo shows if the build fails.
+fn run(command: &mut Command) -> Result<(), String> {
+    match command.stdout(std::io::stderr()).status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("cmake ended with {status}; its output is above")),
+        Err(error) => Err(format!("cannot start cmake, which must be installed: {error}")),
+    }
+}

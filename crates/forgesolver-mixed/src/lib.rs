@@ -1,0 +1,115 @@
+//! Solves `A X = B` to `f64` accuracy from LU factors in a lower precision.
+//!
+//! The solution is corrected until its residual is as small as an `f64` factorization would leave
+//! it. Where that fails, the system is factored in `f64` after all. Every product goes through
+//! `rocblas_gemm_ex`.
+//!
+//! ```
+//! use forgeblas::{DeviceBuffer, Handle};
+//! use forgesolver_mixed::{Outcome, Precision, solve};
+//!
+//! let a = DeviceBuffer::from_slice(&[0.7f64, 0.1, 0.2, 0.9])?;
+//! let b = DeviceBuffer::from_slice(&[0.9, 1.0])?;
+//! let mut x = DeviceBuffer::zeroed(2)?;
+//! let (a, b) = (a.matrix(2, 2)?, b.matrix(2, 1)?);
+//! let outcome = solve(&Handle::new()?, Precision::Single, a, b, x.matrix_mut(2, 1)?)?;
+//! assert!(matches!(outcome, Outcome::Refined { .. }));
+//! assert!(x.to_vec()?.iter().all(|x| (x - 1.0).abs() < 1e-15));
+//! # Ok::<(), forgesolver_mixed::Error>(())
+//! ```
+
+mod c_api;
+mod refine;
+
+use std::fmt;
+
+use forgeblas::{DataType, Handle, MatrixMut, MatrixRef, Scalar};
+use forgesolver_core::{Block, Queue, gemm};
+
+/// The precision of the factorization.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// `f32`, which refines condition numbers up to about 10^7.
+    Single,
+    /// `f32`, with the factors of the large products rounded to `f16` for the matrix cores. It is
+    /// for well-conditioned real matrices.
+    Half,
+}
+
+/// How a solution was reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// From the low-precision factors.
+    Refined {
+        /// The corrections after the first solve.
+        iterations: usize,
+    },
+    /// From a factorization in `f64`.
+    FellBack(Fallback),
+}
+
+/// Why the low precision was given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fallback {
+    /// The matrix holds a NaN or an infinity, or its norm overflows.
+    NotFinite,
+    /// The low-precision factors have a zero pivot.
+    Singular,
+    /// The residual stopped shrinking, or 30 corrections were too few.
+    NoConvergence,
+}
+
+/// Why there is no solution.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The matrix is singular in `f64` too.
+    Singular {
+        /// LAPACK's `info`: the place of the first zero pivot, counted from 1.
+        info: usize,
+    },
+    /// Sizes do not agree, the precision does not suit the type, or the device failed.
+    Blas(forgeblas::Error),
+}
+
+impl From<forgeblas::Error> for Error {
+    fn from(error: forgeblas::Error) -> Self {
+        Self::Blas(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Singular { info } => {
+                write!(formatter, "the matrix is singular: pivot {info} is exactly zero in f64")
+            }
+            Self::Blas(error) => error.fmt(formatter),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Writes the solution of `A X = B` to `x`, and waits for it. `T` is `f64` or `Complex64`; any
+/// other type does not build.
+pub fn solve<T: Scalar>(
+    handle: &Handle,
+    precision: Precision,
+    a: MatrixRef<T>,
+    b: MatrixRef<T>,
+    mut x: MatrixMut<T>,
+) -> Result<Outcome, Error> {
+    const {
+        let is_double = matches!(T::DATA_TYPE, DataType::F64 | DataType::C64);
+        assert!(is_double, "refinement is for f64 and Complex64");
+    }
+    let queue = Queue::new(handle, gemm::extended)?;
+    let (a, b, x) = (Block::reading(a)?, Block::reading(b)?, Block::writing(&mut x)?);
+    match refine::solve(&queue, precision, a, b, x)? {
+        (outcome, 0) => Ok(outcome),
+        (_, info) => Err(Error::Singular { info: info as usize }),
+    }
+}
