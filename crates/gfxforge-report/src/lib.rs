@@ -4,6 +4,7 @@
 //! Markdown or HTML. Only those writers escape, so a name from a file is text wherever it goes.
 
 mod cells;
+mod diff;
 mod findings;
 mod install;
 mod junit;
