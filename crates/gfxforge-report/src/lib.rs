@@ -9,6 +9,7 @@ mod findings;
 mod install;
 mod junit;
 mod page;
+pub mod pipeline;
 mod sarif;
 mod symbols;
 mod timings;
