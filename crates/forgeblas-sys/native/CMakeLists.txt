@@ -35,6 +35,8 @@ endif()
 target_include_directories(forgeblas PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:include>")
 target_compile_options(forgeblas PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+# -O3 takes the host compiler much longer here, and its code is no faster.
+target_compile_options(forgeblas PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O2>")
 # The library stays loaded, as its plans and its threads' fibers outlive any one user.
 target_link_options(forgeblas PRIVATE
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map,--no-undefined,-z,nodelete")

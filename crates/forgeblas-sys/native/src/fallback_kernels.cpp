@@ -22,6 +22,8 @@ struct Tiling {
     static constexpr int side = Side, threads = Side * Side;
     static constexpr int thread_rows = Rows, thread_columns = Columns;
     static constexpr int rows = Side * Rows, columns = Side * Columns;
+    /// Unrolled steps are most of the time that this file takes to compile.
+    static constexpr int unroll = Side * Rows >= 128 ? tile_depth : 1;
 
     /// A thread's rows and columns come in runs that one 16-byte load fetches.
     static constexpr int run = 16 / sizeof(Sum);
@@ -60,7 +62,13 @@ FORGE_DEVICE T read_as(const Scalar& scalar) {
     if (scalar.on_device != nullptr) {
         return *static_cast<const T*>(scalar.on_device);
     }
-    return *reinterpret_cast<const T*>(scalar.value);
+    // Through an array of its own, or the two returns merge and the arguments go to scratch memory.
+    forge::Vector<unsigned char, sizeof(T)> bytes;
+    FORGE_UNROLL
+    for (size_t i = 0; i < sizeof(T); ++i) {
+        bytes.at[i] = scalar.value[i];
+    }
+    return forge::bit_cast<T>(bytes);
 }
 
 template <class Input, class Sum>
@@ -220,7 +228,7 @@ FORGE_DEVICE void accumulate(const Arguments& args, const Tile& tile, Sums<T>& s
             a.load(a_inside, tile_depth);
             b.load(b_inside, tile_depth);
         }
-        FORGE_UNROLL
+        FORGE_UNROLL_BY(T::unroll)
         for (int step = 0; step < tile_depth; ++step) {
             alignas(16) Sum from_a[T::thread_rows];
             alignas(16) Sum from_b[T::thread_columns];

@@ -19,8 +19,9 @@ Operand operand(const void* data, int64_t ld, int64_t stride = 0) {
     return {const_cast<void*>(data), ld, stride};
 }
 
-Call typed_call(rocblas_datatype type, Shape shape, const void* alpha, Operand a, Operand b,
-                const void* beta, Operand c, Batch batch) {
+// Inlining it into every function would only slow the build.
+[[gnu::noinline]] Call typed_call(rocblas_datatype type, Shape shape, const void* alpha, Operand a,
+                                  Operand b, const void* beta, Operand c, Batch batch) {
     Call call;
     Problem& p = call.problem;
     p.types = {type, type, type};
@@ -50,7 +51,7 @@ struct ExTypes {
     rocblas_datatype a, b, c, d, compute;
 };
 
-Call ex_call(Call call, Operand d, ExTypes types) {
+[[gnu::noinline]] Call ex_call(Call call, Operand d, ExTypes types) {
     call.is_ex = true;
     call.problem.d = d;
     call.problem.types = {types.a, types.d, types.compute};

@@ -42,6 +42,8 @@ using size_t = unsigned long;
 #define FORGE_HOST_DEVICE inline
 #endif
 
+#define FORGE_PRAGMA(text) _Pragma(#text)
+
 namespace forge {
 
 /// The extent of a grid or a block, or a place in one.

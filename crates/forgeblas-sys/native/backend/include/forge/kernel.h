@@ -13,6 +13,7 @@
 //     FORGE_ARGS(Type)                   a kernel's only parameter: a plain struct, read-only
 //     FORGE_SHARED, dynamic_shared()     block-wide memory; the latter is aligned to 16 bytes
 //     FORGE_UNROLL, FORGE_NO_UNROLL      in front of a loop with a constant count
+//     FORGE_UNROLL_BY(count)             the same, for a part of it
 //     thread_index(), block_index(), block_size(), grid_size()
 //     sync_block(), sync_wave()          barriers that also order shared memory
 //     wave_size                          lanes in a wave, known in device code only

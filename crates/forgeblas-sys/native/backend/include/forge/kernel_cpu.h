@@ -10,6 +10,7 @@
 #define FORGE_ARGS(...) const __VA_ARGS__&
 #define FORGE_SHARED static thread_local
 #define FORGE_UNROLL
+#define FORGE_UNROLL_BY(count)
 #define FORGE_NO_UNROLL
 
 // Define it as 64 to run a kernel with AMD's wider waves.

@@ -9,7 +9,8 @@
 #define FORGE_ARGS(...) const __grid_constant__ __VA_ARGS__
 #define FORGE_SHARED __shared__
 #define FORGE_UNROLL _Pragma("unroll")
-#define FORGE_NO_UNROLL _Pragma("unroll 1")
+#define FORGE_UNROLL_BY(count) FORGE_PRAGMA(unroll count)
+#define FORGE_NO_UNROLL FORGE_UNROLL_BY(1)
 
 namespace forge {
 

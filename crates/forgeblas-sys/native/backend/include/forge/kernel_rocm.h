@@ -11,7 +11,8 @@
 #define FORGE_ARGS(...) const __VA_ARGS__
 #define FORGE_SHARED __attribute__((shared))
 #define FORGE_UNROLL _Pragma("unroll")
-#define FORGE_NO_UNROLL _Pragma("unroll 1")
+#define FORGE_UNROLL_BY(count) FORGE_PRAGMA(unroll count)
+#define FORGE_NO_UNROLL FORGE_UNROLL_BY(1)
 
 #if !defined(__HIPCC_RTC__) && !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_API_H)
 // The compiler looks these up to write each kernel's host stub.
