@@ -1,1 +1,32 @@
 //! Recipe, matrix and site files, with errors that point at the span.
+//!
+//! This crate reads and checks. It runs nothing and decides nothing.
+
+mod build;
+mod error;
+mod lint;
+mod matrix;
+mod outputs;
+mod reader;
+mod recipe;
+mod repository;
+mod request;
+mod site;
+mod source;
+mod suggest;
+mod template;
+mod validate;
+mod variant;
+
+pub use build::{Build, Cargo, CargoTarget, Cmake, Language, Settings, System};
+pub use error::{Error, Located, Place, Result, SourceFile};
+pub use lint::Review;
+pub use matrix::{Cell, Ci, Matrix, Slurm};
+pub use outputs::{Consumes, Contract, ContractSymbols, Install, InstallFile, InstallLink, Test};
+pub use recipe::{Conflict, Dependency, DependencyTypes, Policy, Provides, Recipe, Requirement};
+pub use repository::Repository;
+pub use request::Request;
+pub use site::{External, Site, Toolchain, canonical_toolchain};
+pub use source::{Patch, Release, Resource, Source};
+pub use template::{Placeholder, Template};
+pub use variant::{AMDGPU_TARGET, AUTO, BACKEND, CUDA_ARCH, Choice, Variant, VariantKind};

@@ -14,7 +14,7 @@ pub struct VersionList {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Item {
     Exact(Version),
-    Range(Range),
+    Range(Box<Range>),
 }
 
 /// From `start` up to, and not including, `end`. The versions are the bounds as typed.
@@ -39,7 +39,7 @@ impl Item {
     pub(crate) fn range(low: Option<Version>, high: Option<Version>) -> Option<Self> {
         let start = low.as_ref().map_or_else(Rank::lowest, |low| low.rank.clone());
         let end = high.as_ref().map_or_else(Rank::highest, |high| high.rank.stepped());
-        (start < end).then_some(Self::Range(Range { low, high, start, end }))
+        (start < end).then(|| Self::Range(Box::new(Range { low, high, start, end })))
     }
 
     fn start(&self) -> &Rank {
@@ -93,8 +93,9 @@ impl VersionList {
                 (_, item) => items.push(item),
             }
         }
-        if let [Item::Range(Range { low: None, end, .. })] = items.as_slice()
-            && *end == Rank::highest()
+        if let [Item::Range(range)] = items.as_slice()
+            && range.low.is_none()
+            && range.end == Rank::highest()
         {
             items.clear();
         }

@@ -1,0 +1,143 @@
+//! What a package installs, how it is tested, and the symbols that it gives and takes.
+
+use std::path::PathBuf;
+
+use gfxforge_spec::Spec;
+
+use crate::reader::Item;
+use crate::{Located, Place, Result, Template};
+
+/// The `[install]` table: what is added to the build system's own install.
+#[derive(Debug, Default)]
+pub struct Install {
+    /// Files or folders copied from the source.
+    pub files: Vec<InstallFile>,
+    /// Symbolic links.
+    pub links: Vec<InstallLink>,
+}
+
+/// A file or folder copied from the source.
+#[derive(Debug)]
+pub struct InstallFile {
+    /// Its path inside the source.
+    pub from: PathBuf,
+    /// Its path inside the prefix.
+    pub to: PathBuf,
+    /// The builds that install it.
+    pub when: Located<Spec>,
+}
+
+/// A link in the prefix.
+#[derive(Debug)]
+pub struct InstallLink {
+    /// Its path inside the prefix.
+    pub path: PathBuf,
+    /// What it leads to.
+    pub to: Template,
+    /// The builds that install it.
+    pub when: Located<Spec>,
+}
+
+/// The `[test]` table.
+#[derive(Debug)]
+pub struct Test {
+    /// The program and its arguments.
+    pub command: Vec<Template>,
+    /// The builds whose test needs a GPU.
+    pub gpu: Option<Located<Spec>>,
+}
+
+/// A `[[contract]]`: symbols that the package must export and really implement.
+#[derive(Debug)]
+pub struct Contract {
+    /// The symbols.
+    pub symbols: ContractSymbols,
+    /// The builds that it binds.
+    pub when: Located<Spec>,
+    /// Where the symbols are named.
+    pub place: Place,
+}
+
+/// Where a contract's symbols are listed.
+#[derive(Debug)]
+pub enum ContractSymbols {
+    /// In a file, one name or glob a line.
+    File(PathBuf),
+    /// In a list that comes with gfxforge.
+    Builtin(Located<String>),
+    /// In the recipe.
+    Globs(Vec<String>),
+}
+
+/// A `[[consumes]]`: symbols that must come from one dependency and from nowhere else.
+#[derive(Debug)]
+pub struct Consumes {
+    /// The dependency, as a package or a virtual.
+    pub from: Located<String>,
+    /// Names or globs.
+    pub symbols: Vec<String>,
+    /// The builds that it binds.
+    pub when: Located<Spec>,
+}
+
+impl Install {
+    pub(crate) fn read(item: Item<'_>) -> Result<Self> {
+        let table = item.table(&["files", "links"])?;
+        let files = table.list("files", |file| {
+            let file = file.table(&["from", "to", "when"])?;
+            let from = file.require("from")?.inner_path()?;
+            let to = file.optional("to", Item::inner_path)?.unwrap_or_else(|| from.clone());
+            Ok(InstallFile { from, to, when: file.when()? })
+        })?;
+        let links = table.list("links", |link| {
+            let link = link.table(&["path", "to", "when"])?;
+            let path = link.require("path")?.inner_path()?;
+            Ok(InstallLink { path, to: Template::read(link.require("to")?)?, when: link.when()? })
+        })?;
+        Ok(Self { files, links })
+    }
+}
+
+impl Test {
+    pub(crate) fn read(item: Item<'_>) -> Result<Self> {
+        let table = item.table(&["command", "gpu"])?;
+        let gpu = table.optional("gpu", |gpu| match gpu.value().as_bool() {
+            Some(always) => Ok(always.then(|| gpu.place().hold(Spec::default()))),
+            None => gpu.spec().map(Some),
+        })?;
+        Ok(Self { command: Template::read_command(table.require("command")?)?, gpu: gpu.flatten() })
+    }
+}
+
+fn read_globs(list: Item<'_>) -> Result<Vec<String>> {
+    if list.elements().is_empty() {
+        return Err(list.error("an empty list of symbols would check nothing"));
+    }
+    list.elements().into_iter().map(Item::string).collect()
+}
+
+impl Contract {
+    pub(crate) fn read(item: Item<'_>) -> Result<Self> {
+        let table = item.table(&["file", "builtin", "symbols", "when"])?;
+        let Some(list) = table.one_of(&["file", "builtin", "symbols"])? else {
+            return Err(item.error("a contract needs a `file`, a `builtin` or `symbols`"));
+        };
+        let symbols = match list.key() {
+            "file" => ContractSymbols::File(list.disk_path()?),
+            "builtin" => ContractSymbols::Builtin(list.located_string()?),
+            _ => ContractSymbols::Globs(read_globs(list)?),
+        };
+        Ok(Self { symbols, when: table.when()?, place: list.place() })
+    }
+}
+
+impl Consumes {
+    pub(crate) fn read(item: Item<'_>) -> Result<Self> {
+        let table = item.table(&["from", "symbols", "when"])?;
+        Ok(Self {
+            from: table.require("from")?.located_string()?,
+            symbols: read_globs(table.require("symbols")?)?,
+            when: table.when()?,
+        })
+    }
+}
