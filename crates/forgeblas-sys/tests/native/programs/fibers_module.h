@@ -1,0 +1,6 @@
+#pragma once
+
+struct FiberArgs {
+    int* out;
+    int rounds;
+};
