@@ -1,0 +1,244 @@
+// D = alpha op(A) op(B) + beta C for 16-bit inputs on Hopper.
+//
+// Blocks stay resident and take tile after tile. One thread keeps a ring of `stages` buffers full
+// with bulk copies, which also supply the zeros past the edges. Each other warpgroup multiplies 64
+// columns of the tile with wgmma; as in matrix_core.h, B is the left operand. The blocks of a
+// cluster work on neighbouring columns, so each reads a share of A and sends it to all.
+#pragma once
+
+#include "hopper.h"
+#include "output.h"
+
+namespace forge::tensile {
+
+template <class Config>
+class WarpgroupGemm {
+    using Input = typename Config::Input;
+    using Sums = float[Config::block_m / 2];
+    static constexpr int cluster = Config::cluster;
+    static constexpr int boxes_a = Config::block_m / bulk_side;
+    static constexpr int boxes_b = Config::block_n / bulk_side;
+    static constexpr int consumers = boxes_b;
+    static constexpr int stage_bytes = (boxes_a + boxes_b) * hopper::box_bytes;
+    static constexpr int outbox_bytes = bulk_store_columns * hopper::line_bytes;
+    static constexpr int outboxes_at = Config::stages * stage_bytes;
+    static constexpr int barriers_at = outboxes_at + consumers * 4 * 2 * outbox_bytes;
+    static constexpr bool a_along_k = Config::transpose_a;
+    static constexpr bool b_along_k = !Config::transpose_b;
+    static_assert(barriers_at + 16 * Config::stages <= Config::shared_bytes);
+    static_assert(Config::depth == bulk_side && boxes_a % cluster == 0);
+
+  public:
+    FORGE_DEVICE WarpgroupGemm(const BulkArguments& args, unsigned char* shared)
+        : args_(args.common), maps_(args), shared_(shared), base_(shared_address(shared)) {}
+
+    FORGE_DEVICE void run() {
+        if (thread_index().x == 0) {
+            for (int stage = 0; stage < Config::stages; ++stage) {
+                hopper::barrier_init(filled(stage), 1);
+                hopper::barrier_init(emptied(stage), consumers * cluster);
+            }
+            hopper::publish_shared();
+        }
+        meet();
+        const int group = __shfl_sync(~0U, static_cast<int>(thread_index().x / 128), 0);
+        if (group < consumers) {
+            consume(group);
+        } else if (thread_index().x % 128 == 0) {
+            produce();
+        }
+        // A block must outlive the signals that its neighbours send to it.
+        sync_wave();
+        meet();
+    }
+
+  private:
+    static FORGE_DEVICE void meet() {
+        if constexpr (cluster > 1) {
+            hopper::cluster_barrier();
+        } else {
+            sync_block();
+        }
+    }
+
+    FORGE_DEVICE unsigned filled(int stage) const { return base_ + barriers_at + 16 * stage; }
+    FORGE_DEVICE unsigned emptied(int stage) const { return filled(stage) + 8; }
+    FORGE_DEVICE unsigned buffer() const { return base_ + stage_ * stage_bytes; }
+    static FORGE_DEVICE int rank() { return static_cast<int>(block_index().x % cluster); }
+
+    FORGE_DEVICE void next_stage() {
+        if (++stage_ == Config::stages) {
+            stage_ = 0;
+            phase_ ^= 1;
+        }
+    }
+
+    template <class Visit>
+    FORGE_DEVICE void for_each_tile(Visit visit) const {
+        const unsigned count = args_.tiles_m * args_.tiles_n * args_.splits * args_.batch;
+        for (unsigned item = block_index().x / cluster; item < count;
+             item += grid_size().x / cluster) {
+            Work work = locate<Config, Config::block_n * cluster>(args_, item);
+            work.n += rank() * Config::block_n;
+            visit(work);
+        }
+    }
+
+    template <bool AlongK, int Blocks>
+    FORGE_DEVICE void load_box(int box, const TensorMap& map, int x, int k, int batch) const {
+        hopper::bulk_load<Blocks>(buffer() + box * hopper::box_bytes, map, filled(stage_),
+                                  AlongK ? k : x, AlongK ? x : k, batch);
+    }
+
+    FORGE_DEVICE void produce() {
+        for_each_tile([&](const Work& work) {
+            const int batch_a = args_.a.batch_stride == 0 ? 0 : work.batch;
+            const int batch_b = args_.b.batch_stride == 0 ? 0 : work.batch;
+            for (int k = work.k; k < work.k + work.k_count; k += Config::depth) {
+                hopper::barrier_wait(emptied(stage_), phase_ ^ 1);
+                hopper::barrier_expect(filled(stage_), stage_bytes);
+                FORGE_UNROLL
+                for (int share = 0; share < boxes_a / cluster; ++share) {
+                    const int box = share * cluster + rank();
+                    load_box<a_along_k, cluster>(box, maps_.a, work.m + box * bulk_side, k,
+                                                 batch_a);
+                }
+                FORGE_UNROLL
+                for (int box = 0; box < boxes_b; ++box) {
+                    load_box<b_along_k, 1>(boxes_a + box, maps_.b, work.n + box * bulk_side, k,
+                                           batch_b);
+                }
+                next_stage();
+            }
+        });
+    }
+
+    FORGE_DEVICE void consume(int group) {
+        for_each_tile([&](const Work& work) {
+            Sums sums = {};
+            accumulate(sums, group, work.k_count);
+            const int n = work.n + static_cast<int>(thread_index().x / 32) * bulk_store_columns;
+            if (maps_.has_d && value_of<Input, float>(args_, args_.beta) == 0) {
+                store_in_bulk(sums, work, n);
+            } else {
+                store_by_lanes(sums, work, n);
+            }
+        });
+        hopper::await_bulk_stores<0>();
+    }
+
+    /// Tells the producer of each block of the cluster that this warpgroup is done with a buffer.
+    FORGE_DEVICE void release(int stage) const {
+        const unsigned thread = thread_index().x % 128;
+        if (thread % 32 == 0 && thread / 32 < cluster) {
+            hopper::barrier_arrive(emptied(stage), thread / 32);
+        }
+    }
+
+    FORGE_DEVICE void accumulate(Sums& sums, int group, int k_count) {
+        int in_use = -1;
+        hopper::pin(sums);
+        for (int left = k_count; left > 0; left -= Config::depth) {
+            hopper::barrier_wait(filled(stage_), phase_);
+            const unsigned b = buffer() + (boxes_a + group) * hopper::box_bytes;
+            hopper::begin_products();
+            FORGE_UNROLL
+            for (int k = 0; k < Config::depth; k += 16) {
+                hopper::start_product<Input, b_along_k, a_along_k>(
+                    sums, hopper::describe<b_along_k>(b, k),
+                    hopper::describe<a_along_k>(buffer(), k));
+            }
+            hopper::commit_products();
+            // These products stay in flight; those of the buffer before are now complete.
+            hopper::await_products<1>();
+            if (in_use >= 0) {
+                release(in_use);
+            }
+            in_use = stage_;
+            next_stage();
+        }
+        hopper::await_products<0>();
+        hopper::pin(sums);
+        if (in_use >= 0) {
+            release(in_use);
+        }
+    }
+
+    /// Where this warp's two outboxes begin.
+    static FORGE_DEVICE int outboxes() {
+        return outboxes_at + static_cast<int>(thread_index().x / 32) * 2 * outbox_bytes;
+    }
+
+    /// The warp rounds its 16 columns box by box, and goes on while the copy engine writes them.
+    FORGE_DEVICE void store_in_bulk(const Sums& sums, const Work& work, int n) {
+        const float alpha = value_of<Input, float>(args_, args_.alpha);
+        const unsigned lane = thread_index().x % 32;
+        FORGE_UNROLL
+        for (int box = 0; box < boxes_a; ++box) {
+            const unsigned outbox = base_ + outboxes() + outbox_ * outbox_bytes;
+            outbox_ ^= 1;
+            hopper::await_bulk_stores<1>();
+            sync_wave();
+            FORGE_UNROLL
+            for (int quarter = 0; quarter < 4; ++quarter) {
+                unsigned pieces[4];
+                FORGE_UNROLL
+                for (int piece = 0; piece < 4; ++piece) {
+                    const int slot = box * 32 + quarter * 8 + piece * 2;
+                    pieces[piece] =
+                        hopper::pack_pair<Input>(alpha * sums[slot], alpha * sums[slot + 1]);
+                }
+                const unsigned swizzled = (quarter * 2 + lane / 16) ^ (lane % 8);
+                hopper::store_pieces(outbox + lane % 16 * hopper::line_bytes + swizzled * 16,
+                                     pieces);
+            }
+            hopper::publish_shared();
+            sync_wave();
+            if (lane == 0) {
+                hopper::bulk_store(maps_.d, outbox, work.m + box * bulk_side, n, work.batch);
+            }
+        }
+    }
+
+    /// Every other case: C to read, wide sums to write, or a triangle.
+    FORGE_DEVICE void store_by_lanes(const Sums& sums, const Work& work, int n) const {
+        constexpr int rows = 32;
+        constexpr int stride = rows + 8;
+        const Output<Input, float> output(args_, work.batch, work.split, args_.splits > 1);
+        const unsigned lane = thread_index().x % 32;
+        output.template prefetch<Config::block_m, bulk_store_columns, 32>(lane, work.m, n);
+        float* piece = reinterpret_cast<float*>(shared_ + outboxes());
+        float* mine = piece + lane / 4 * stride + lane % 4 * 2;
+        TENSILE_NO_UNROLL
+        for (int row = 0; row < Config::block_m; row += rows) {
+            sync_wave();
+            FORGE_UNROLL
+            for (int slot = 0; slot < Config::block_m / 2; slot += 2) {
+                if (slot / 4 * 8 / rows * rows == row) {
+                    float* to = mine + slot / 2 % 2 * 8 * stride + slot / 4 * 8 % rows;
+                    *reinterpret_cast<Pack<float, 2>*>(to) = {{sums[slot], sums[slot + 1]}};
+                }
+            }
+            sync_wave();
+            output.template write<rows, bulk_store_columns, stride, 4, 32>(lane, piece,
+                                                                           work.m + row, n);
+        }
+    }
+
+    const Arguments& args_;
+    const BulkArguments& maps_;
+    unsigned char* shared_;
+    unsigned base_;
+    int stage_ = 0;
+    unsigned phase_ = 0;
+    unsigned outbox_ = 0;
+};
+
+template <class Config>
+FORGE_DEVICE void warpgroup_gemm(const BulkArguments& args) {
+    // The swizzle repeats every 1024 bytes of the address.
+    extern __shared__ __align__(1024) unsigned char swizzled_shared[];
+    WarpgroupGemm<Config>(args, swizzled_shared).run();
+}
+
+} // namespace forge::tensile

@@ -1,0 +1,141 @@
+//! The solutions worth considering on each family of GPUs.
+
+use crate::fit::Fit;
+use crate::instruction::Instruction;
+use crate::problem::{Kind, Size, Type};
+use crate::solution::{Kernel, Solution, Tile, Transfer};
+use crate::target::Family;
+
+/// A block's rows and columns, a wave's, the depth, the stages, and the resident blocks.
+type Shape = [u32; 7];
+
+/// Depths are for 4-byte elements; `scaled` stretches them for narrower ones.
+const AMD_MATRIX: &[Shape] = &[
+    [128, 128, 64, 64, 16, 1, 1],
+    [128, 64, 64, 32, 16, 2, 1],
+    [64, 64, 32, 32, 16, 1, 1],
+    [64, 64, 32, 32, 8, 2, 1],
+];
+const AMD_VECTOR: &[Shape] =
+    &[[128, 128, 64, 64, 8, 2, 1], [128, 64, 64, 32, 8, 2, 1], [64, 64, 32, 32, 8, 2, 1]];
+const RDNA_MATRIX: &[Shape] = &[[128, 128, 64, 32, 16, 2, 1], [64, 64, 32, 16, 16, 2, 1]];
+const NARROW_WAVE_VECTOR: &[Shape] =
+    &[[128, 128, 64, 32, 8, 2, 1], [128, 64, 64, 16, 8, 2, 1], [64, 64, 32, 16, 8, 2, 1]];
+const CPU: &[Shape] = &[[64, 64, 64, 32, 16, 1, 1]];
+
+const NVIDIA_F32: &[Shape] = &[
+    [256, 128, 64, 64, 8, 3, 1],
+    [128, 128, 64, 32, 8, 3, 2],
+    [128, 64, 64, 32, 16, 3, 2],
+    [64, 64, 32, 32, 16, 3, 4],
+    [32, 32, 32, 16, 16, 3, 8],
+];
+const NVIDIA_F64: &[Shape] = &[
+    [128, 128, 64, 32, 16, 4, 1],
+    [128, 64, 64, 32, 16, 3, 2],
+    [128, 64, 64, 32, 16, 3, 1],
+    [64, 64, 32, 32, 16, 2, 3],
+    [64, 64, 32, 32, 16, 2, 2],
+    [32, 32, 16, 16, 16, 3, 3],
+];
+const NVIDIA_NARROW: &[Shape] =
+    &[[128, 128, 64, 32, 16, 3, 2], [128, 128, 64, 32, 16, 3, 1], [64, 64, 32, 32, 16, 3, 4]];
+
+/// Rows, columns, stages, cluster and resident blocks.
+const WGMMA: &[[u32; 5]] =
+    &[[256, 128, 4, 2, 1], [128, 128, 6, 1, 1], [128, 64, 4, 1, 2], [64, 64, 4, 1, 2]];
+
+/// Tiles for products with few rows or few columns, and the tile of each of their four waves.
+const THIN: [[u32; 4]; 4] =
+    [[16, 128, 16, 32], [128, 16, 32, 16], [32, 128, 32, 32], [128, 32, 32, 32]];
+
+/// The kernels that the model and the tuner choose from.
+pub(crate) fn kernels(family: Family, kind: Kind) -> Vec<Kernel> {
+    let has_matrix = !Instruction::matrices(family, kind.input).is_empty();
+    let shapes = match (family, kind.input) {
+        (Family::Cpu, _) => CPU,
+        (Family::Ampere | Family::Hopper, Type::F32) => NVIDIA_F32,
+        (Family::Ampere | Family::Hopper, Type::F64) => NVIDIA_F64,
+        (Family::Ampere | Family::Hopper, _) => NVIDIA_NARROW,
+        (Family::Rdna3 | Family::Rdna4, _) if has_matrix => RDNA_MATRIX,
+        _ if has_matrix => AMD_MATRIX,
+        _ if family.wave_size() == 64 => AMD_VECTOR,
+        _ => NARROW_WAVE_VECTOR,
+    };
+    let mut kernels = tiled(family, kind, shapes);
+    kernels.extend(WGMMA.iter().map(|&[m, n, stages, cluster, resident]| Kernel {
+        kind,
+        instruction: Instruction::Wgmma,
+        block: Tile { m, n },
+        wave: Tile { m, n: 64 },
+        thread: None,
+        depth: 64,
+        vector: 8,
+        stages,
+        transfer: Transfer::Bulk,
+        cluster,
+        resident,
+    }));
+    kernels.retain(|kernel| Fit::of(kernel, family).is_ok());
+    kernels
+}
+
+/// The kernels that are not built beforehand, but that a plan can have compiled.
+pub(crate) fn on_demand(family: Family, kind: Kind) -> Vec<Kernel> {
+    let stages = if family.has_async_copy() { 3 } else { 2 };
+    let shapes = THIN.map(|[m, n, wave_m, wave_n]| [m, n, wave_m, wave_n, 16, stages, 1]);
+    let mut kernels = tiled(family, kind, &shapes);
+    kernels.retain(|kernel| Fit::of(kernel, family).is_ok());
+    kernels
+}
+
+/// Each shape with the widest accesses, and with single elements for any alignment.
+fn tiled(family: Family, kind: Kind, shapes: &[Shape]) -> Vec<Kernel> {
+    let mut kernels = Vec::new();
+    for &[m, n, wave_m, wave_n, depth, stages, resident] in shapes {
+        let wave = Tile { m: wave_m, n: wave_n };
+        let instruction = instruction(family, kind.input, wave);
+        let is_vector = instruction == Instruction::Fma;
+        let depth = if is_vector { depth } else { depth * (4 / kind.input.bytes()).max(1) };
+        for vector in [kind.input.widest_vector(), 1] {
+            let is_async = family.has_async_copy() && vector * kind.input.bytes() >= 4;
+            kernels.push(Kernel {
+                kind,
+                instruction,
+                block: Tile { m, n },
+                wave,
+                thread: is_vector.then(|| thread_tile(family, wave)),
+                depth,
+                vector,
+                stages: if is_async { stages } else { stages.min(2) },
+                transfer: if is_async { Transfer::Async } else { Transfer::Registers },
+                cluster: 1,
+                resident,
+            });
+        }
+    }
+    kernels
+}
+
+/// On AMD GPUs the larger instructions read half as much for each product.
+fn instruction(family: Family, input: Type, wave: Tile) -> Instruction {
+    let mut all = Instruction::matrices(family, input).into_iter();
+    let chosen =
+        if family.is_nvidia() || wave.m.min(wave.n) < 32 { all.next() } else { all.next_back() };
+    chosen.unwrap_or(Instruction::Fma)
+}
+
+/// Eight lanes go down a wave's tile, and the rest across.
+fn thread_tile(family: Family, wave: Tile) -> Tile {
+    Tile { m: wave.m / 8, n: wave.n / (family.wave_size() / 8) }
+}
+
+/// The ways to run a kernel on a size: whole, and split where it would leave compute units idle.
+pub(crate) fn solutions(family: Family, kernel: Kernel, size: Size) -> Vec<Solution> {
+    let room = u64::from(family.compute_units() * kernel.resident.max(2)) / kernel.tiles(size);
+    let most = room.min((size.k / (8 * kernel.depth)).into()).min(256) as u32;
+    let mut splits = vec![1, most / 2, most];
+    splits.retain(|&split| split > 0 && kernel.serves(size));
+    splits.dedup();
+    splits.into_iter().map(|split| Solution { kernel, split }).collect()
+}

@@ -1,0 +1,33 @@
+//! `forgeblas-generator`: writes and tunes the kernel library of forgeblas.
+mod candidates;
+mod check;
+mod choose;
+mod cli;
+mod fit;
+mod index;
+mod instruction;
+mod library;
+mod logic;
+mod model;
+mod plot;
+mod probe;
+mod problem;
+mod report;
+mod solution;
+mod source;
+mod target;
+mod tune;
+mod words;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match cli::run() {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
