@@ -1,0 +1,135 @@
+//! What a host library or program holds: its bundles, the kernels that it registers, its stubs.
+
+mod image;
+mod registration;
+mod stub;
+mod x86;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+pub use image::Image;
+
+use crate::bytes::Fields;
+use crate::device::{self, Bundle, CodeTarget, Query, kpack};
+use crate::elf::Elf;
+use crate::{Result, damaged};
+
+const RECORD_SIZE: usize = 24;
+const EMBEDDED_RECORD: &[u8] = b"FPIH\x01\0\0\0";
+const SPLIT_RECORD: &[u8] = b"HIPK";
+
+/// A bundle, with the kernels that the host code registers from it.
+pub struct Unit<'a> {
+    /// The device code. Its objects' `lacks` are positions in `registered`.
+    pub bundle: Bundle,
+    /// The device names, sorted and each once.
+    pub registered: Vec<&'a [u8]>,
+}
+
+/// A bundle that was moved into kpack archives.
+pub struct SplitUnit<'a> {
+    /// The number that the archives file it under.
+    pub number: u32,
+    /// The device names that the host code registers from it, sorted and each once.
+    pub registered: Vec<&'a [u8]>,
+}
+
+/// The device code of a host file.
+#[derive(Default)]
+pub struct HostCode<'a> {
+    /// The bundles inside it.
+    pub units: Vec<Unit<'a>>,
+    /// The bundles that are in archives, and where those are.
+    pub split: Option<(kpack::Reference, Vec<SplitUnit<'a>>)>,
+}
+
+impl<'a> HostCode<'a> {
+    /// Reads the bundles of an object file, whose addresses are not settled yet.
+    pub fn of_object(file: &Elf<'a>, keep_names: bool) -> Self {
+        let sections = [".hip_fatbin", ".nv_fatbin"].into_iter().filter_map(|name| file.section(name));
+        let bundles = sections.flat_map(|section| device::split(section.data));
+        let units = read_units(bundles.map(|(at, data)| (at, data, Vec::new())).collect(), keep_names);
+        Self { units, split: None }
+    }
+
+    /// Reads the bundles of a library or program, and pairs them with what its code registers.
+    pub fn of_image(image: &Image<'_, 'a>, keep_names: bool) -> Result<Self> {
+        let file = image.file;
+        let records = records(image);
+        let mut registered = registration::kernels_by_record(image, &records);
+        let mut bundles = BTreeMap::new();
+        for section in [".hip_fatbin", ".nv_fatbin"].into_iter().filter_map(|name| file.section(name)) {
+            for (at, data) in device::split(section.data) {
+                bundles.insert(section.address.wrapping_add(at), (data, Vec::new()));
+            }
+        }
+        let mut split = Vec::new();
+        for (&address, &record) in &records {
+            let names = registered.remove(&address).unwrap_or_default();
+            if record.starts_with(SPLIT_RECORD) {
+                let number = record.u32_at(16).unwrap_or(0);
+                split.push(SplitUnit { number, registered: sorted(names) });
+            } else if !record.starts_with(EMBEDDED_RECORD) {
+                return Err(damaged(format!("the bundle record at {address:#x} is invalid")));
+            } else if let Some(at) = image.pointer(address.wrapping_add(8)) {
+                // The runtime follows the record, whatever the section table says.
+                let data = || device::first_bundle(file.memory(at).unwrap_or_default());
+                bundles.entry(at).or_insert_with(|| (data(), Vec::new())).1.extend(names);
+            }
+        }
+        let bundles = bundles.into_iter().map(|(at, (data, names))| (at, data, sorted(names)));
+        let units = read_units(bundles.collect(), keep_names);
+        if split.is_empty() {
+            return Ok(Self { units, split: None });
+        }
+        let section = file.section(".rocm_kpack_ref");
+        let section = section.ok_or_else(|| damaged("it is split, but has no .rocm_kpack_ref section"))?;
+        let reference = kpack::Reference::read(section.data).map_err(|p| p.within(".rocm_kpack_ref"))?;
+        Ok(Self { units, split: Some((reference, split)) })
+    }
+}
+
+fn sorted(mut names: Vec<&[u8]>) -> Vec<&[u8]> {
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// A bundle's place, its bytes, and the kernels registered from it.
+type Located<'a> = (u64, Result<&'a [u8]>, Vec<&'a [u8]>);
+
+fn read_units(bundles: Vec<Located<'_>>, keep_names: bool) -> Vec<Unit<'_>> {
+    let units = bundles.into_par_iter().map(|(at, data, registered)| Unit {
+        bundle: device::read_bundle(at, data, &Query::new(&registered, keep_names)),
+        registered,
+    });
+    // nvcc adds a fat binary without kernels at each link, for its default GPU if none is named.
+    let is_link_stub = |bundle: &Bundle| {
+        !bundle.objects.is_empty()
+            && bundle.objects.iter().all(|object| {
+                object.kernels == 0 && matches!(object.target, CodeTarget::Cubin(_) | CodeTarget::Ptx(_))
+            })
+    };
+    units.filter(|unit| !is_link_stub(&unit.bundle)).collect()
+}
+
+/// The records that constructors hand to the HIP runtime, by address.
+fn records<'a>(image: &Image<'_, 'a>) -> BTreeMap<u64, &'a [u8]> {
+    let place = |base: u64, offset: usize| base.wrapping_add(offset as u64);
+    if let Some(section) = image.file.section(".hipFatBinSegment") {
+        let records = section.data.chunks_exact(RECORD_SIZE).enumerate();
+        return records.map(|(n, record)| (place(section.address, n * RECORD_SIZE), record)).collect();
+    }
+    let mut records = BTreeMap::new();
+    if image.imports(registration::REGISTER_BUNDLE) {
+        for segment in image.file.loads().filter(|segment| segment.writable) {
+            for at in memchr::memmem::find_iter(segment.data, EMBEDDED_RECORD) {
+                let record = segment.data.get(at..at + RECORD_SIZE);
+                records.extend(record.map(|record| (place(segment.address, at), record)));
+            }
+        }
+    }
+    records
+}

@@ -1,0 +1,223 @@
+//! Tensile's indexes, and the two that hipBLASLt adds. They are streamed: rocBLAS has 317 MB.
+
+use std::collections::BTreeSet;
+
+use crate::bytes::text;
+use crate::msgpack::Reader;
+use crate::{Result, damaged, unsupported};
+
+/// How deep an index's nodes may nest. hipBLASLt's go 7 deep.
+pub const MAX_DEPTH: usize = 64;
+
+/// A way to compute a GEMM.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Solution<'a> {
+    /// Its kernel, which other solutions may share.
+    pub kernel: &'a [u8],
+    /// Whether the kernel was compiled from source, into a `.hsaco`, and not assembled into a `.co`.
+    pub from_source: bool,
+}
+
+/// What an index leads one processor to.
+#[derive(Debug, Default)]
+pub struct Reach<'a> {
+    /// The solutions in the index itself.
+    pub solutions: Vec<Solution<'a>>,
+    /// The stems of the files that hold more.
+    pub stems: BTreeSet<String>,
+}
+
+/// The processors that a predicate admits. `None` is all of them.
+type Processors<'a> = Option<Vec<&'a [u8]>>;
+
+#[derive(Default)]
+struct Node<'a> {
+    solutions: Vec<u64>,
+    stems: Vec<&'a [u8]>,
+    /// The rows that only some processors take.
+    rows: Vec<(Vec<&'a [u8]>, Node<'a>)>,
+}
+
+/// One `.dat` file: a root or a shard.
+pub struct Index<'a> {
+    /// Sorted by number, which is sparse.
+    solutions: Vec<(u64, Solution<'a>)>,
+    library: Node<'a>,
+}
+
+impl<'a> Index<'a> {
+    /// Reads the solutions and the tree that selects among them.
+    pub fn parse(data: &'a [u8]) -> Result<Self> {
+        let (mut solutions, mut library) = (Vec::new(), None);
+        Reader::new(data).map(|reader, key| match key {
+            b"solutions" => reader.array(|reader| solution(reader).map(|s| solutions.push(s))),
+            b"library" => library.insert(Node::default()).read(reader, 0),
+            _ => reader.skip(),
+        })?;
+        solutions.sort_unstable_by_key(|solution| solution.0);
+        Ok(Self { solutions, library: library.ok_or_else(|| damaged("it has no `library`"))? })
+    }
+
+    /// The processors that have a row of their own.
+    pub fn processors(&self) -> BTreeSet<String> {
+        self.library.rows.iter().flat_map(|row| &row.0).map(|name| text(name)).collect()
+    }
+
+    /// Follows the rows of `processor` and the fallback row. A solution that no row reaches is
+    /// never used, so its kernel need not exist.
+    pub fn reach(&self, processor: &str) -> Result<Reach<'a>> {
+        let (mut reach, mut numbers) = (Reach::default(), Vec::new());
+        let mut pending = vec![&self.library];
+        while let Some(node) = pending.pop() {
+            numbers.extend_from_slice(&node.solutions);
+            reach.stems.extend(node.stems.iter().map(|stem| text(stem)));
+            let taken = node.rows.iter().filter(|row| row.0.contains(&processor.as_bytes()));
+            pending.extend(taken.map(|row| &row.1));
+        }
+        numbers.sort_unstable();
+        numbers.dedup();
+        for number in numbers {
+            let at = self.solutions.binary_search_by_key(&number, |solution| solution.0);
+            let at = at.map_err(|_| damaged(format!("it selects solution {number}, which it lacks")))?;
+            reach.solutions.push(self.solutions[at].1);
+        }
+        Ok(reach)
+    }
+}
+
+fn solution<'a>(reader: &mut Reader<'a>) -> Result<(u64, Solution<'a>)> {
+    let (mut number, mut name, mut kernel_name, mut from_source) = (None, None, None, false);
+    reader.map(|reader, key| match key {
+        b"index" => reader.integer().map(|value| number = Some(value)),
+        b"name" => reader.string().map(|value| name = Some(value)),
+        b"kernelName" => reader.string().map(|value| kernel_name = Some(value)),
+        b"sizeMapping" => reader.map(|reader, key| match key {
+            b"sourceKernel" => reader.boolean().map(|value| from_source = value),
+            _ => reader.skip(),
+        }),
+        _ => reader.skip(),
+    })?;
+    let solution = kernel_name.or(name).map(|kernel| Solution { kernel, from_source });
+    number.zip(solution).ok_or_else(|| damaged("a solution has no index or no name"))
+}
+
+fn deeper(depth: usize) -> Result<usize> {
+    let too_deep = || unsupported(format!("it nests past the limit of {MAX_DEPTH} levels"));
+    (depth < MAX_DEPTH).then_some(depth + 1).ok_or_else(too_deep)
+}
+
+impl<'a> Node<'a> {
+    /// Adds what a library node leads to. Predicates and properties use the keys `index` and
+    /// `value` too, so only the keys that hold nodes are entered.
+    fn read(&mut self, reader: &mut Reader<'a>, depth: usize) -> Result<()> {
+        let depth = deeper(depth)?;
+        let (mut kind, mut index, mut value) = (&b""[..], None, None);
+        reader.map(|reader, key| match key {
+            b"type" => reader.string().map(|name| kind = name),
+            b"index" => reader.defer().map(|field| index = Some(field)),
+            b"value" => reader.defer().map(|field| value = Some(field)),
+            b"rows" => reader.array(|reader| self.read_row(reader, depth)),
+            b"map" => reader.map(|reader, _| self.read(reader, depth)),
+            b"table" | b"trees" => reader.array(|reader| self.read_choice(reader, depth)),
+            b"nullValue" if reader.at_map() => self.read(reader, depth),
+            _ => reader.skip(),
+        })?;
+        match (kind, index, value) {
+            (b"Single", Some(mut index), _) => self.solutions.push(index.integer()?),
+            (b"Placeholder", _, Some(mut stem)) => self.stems.push(stem.string()?),
+            (b"Hardware" | b"Problem" | b"ProblemMap" | b"Matching" | b"DecisionTree", ..) => {}
+            (b"FreeSize" | b"Prediction" | b"MLPClassification", ..) => {}
+            (b"Single" | b"Placeholder" | b"", ..) => return Err(damaged("a node is incomplete")),
+            _ => return Err(unsupported(format!("node type `{}` is not understood", text(kind)))),
+        }
+        Ok(())
+    }
+
+    fn read_row(&mut self, reader: &mut Reader<'a>, depth: usize) -> Result<()> {
+        let (mut processors, mut node) = (None, Node::default());
+        reader.map(|reader, key| match key {
+            b"predicate" => predicate(reader, depth).map(|admitted| processors = admitted),
+            b"library" => node.read(reader, depth),
+            _ => reader.skip(),
+        })?;
+        // A table names each solution many times.
+        node.solutions.sort_unstable();
+        node.solutions.dedup();
+        if let Some(processors) = processors {
+            self.rows.push((processors, node));
+        } else {
+            self.solutions.append(&mut node.solutions);
+            self.stems.append(&mut node.stems);
+            self.rows.append(&mut node.rows);
+        }
+        Ok(())
+    }
+
+    /// A table row or a tree: a solution's number, or a map that holds one or a node.
+    fn read_choice(&mut self, reader: &mut Reader<'a>, depth: usize) -> Result<()> {
+        if !reader.at_map() {
+            return reader.integer().map(|number| self.solutions.push(number));
+        }
+        reader.map(|reader, key| match key {
+            b"index" => reader.integer().map(|number| self.solutions.push(number)),
+            b"value" if reader.at_map() => self.read(reader, depth),
+            _ => reader.skip(),
+        })
+    }
+}
+
+fn predicate<'a>(reader: &mut Reader<'a>, depth: usize) -> Result<Processors<'a>> {
+    let depth = deeper(depth)?;
+    let (mut kind, mut value) = (&b""[..], None);
+    reader.map(|reader, key| match key {
+        b"type" => reader.string().map(|name| kind = name),
+        b"value" => reader.defer().map(|field| value = Some(field)),
+        _ => reader.skip(),
+    })?;
+    let Some(mut value) = value else { return Ok(None) };
+    match kind {
+        b"Processor" => Ok(Some(vec![value.string()?])),
+        b"AMDGPU" => predicate(&mut value, depth),
+        b"And" | b"Or" if value.at_array() => {
+            let mut parts = Vec::new();
+            value.array(|reader| predicate(reader, depth).map(|part| parts.push(part)))?;
+            if kind == b"And" {
+                return Ok(parts.into_iter().flatten().next());
+            }
+            Ok(parts.into_iter().collect::<Option<Vec<_>>>().map(|parts| parts.concat()))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// The shard stems in hipBLASLt's `TensileLiteLibrary_lazy_Mapping.dat`.
+pub fn mapped_stems(data: &[u8]) -> Result<BTreeSet<String>> {
+    let mut stems = BTreeSet::new();
+    Reader::new(data).pairs(|reader| {
+        reader.skip()?;
+        reader.string().map(|stem| _ = stems.insert(text(stem)))
+    })?;
+    Ok(stems)
+}
+
+/// The files and kernels that `hipblasltExtOpLibrary.dat` names for `processor`.
+pub fn extension_kernels<'a>(data: &'a [u8], processor: &str) -> Result<Vec<(String, &'a [u8])>> {
+    let mut kernels = Vec::new();
+    let mut entry = |reader: &mut Reader<'a>| {
+        let (mut file, mut kernel) = (None, None);
+        reader.map(|reader, key| match key {
+            b"co_path" => reader.string().map(|path| file = Some(text(path))),
+            b"func_name" => reader.string().map(|name| kernel = Some(name)),
+            _ => reader.skip(),
+        })?;
+        kernels.push(file.zip(kernel).ok_or_else(|| damaged("an entry has no file or no kernel"))?);
+        Ok(())
+    };
+    Reader::new(data).map(|reader, name| {
+        if name.split(|&byte| byte == b':').next() != Some(processor.as_bytes()) {
+            return reader.skip();
+        }
+        reader.map(|reader, _operation| reader.map(|reader, _type| reader.array(&mut entry)))
+    })?;
+    Ok(kernels)
+}
