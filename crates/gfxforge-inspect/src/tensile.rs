@@ -78,7 +78,8 @@ impl<'a> Index<'a> {
         numbers.dedup();
         for number in numbers {
             let at = self.solutions.binary_search_by_key(&number, |solution| solution.0);
-            let at = at.map_err(|_| damaged(format!("it selects solution {number}, which it lacks")))?;
+            let at =
+                at.map_err(|_| damaged(format!("it selects solution {number}, which it lacks")))?;
             reach.solutions.push(self.solutions[at].1);
         }
         Ok(reach)

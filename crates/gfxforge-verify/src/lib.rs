@@ -4,8 +4,13 @@
 pub mod diff;
 mod error;
 mod finding;
+mod globs;
+mod gpu;
+mod install;
 mod options;
 mod report;
+mod run;
+mod symbols;
 
 pub use error::Error;
 pub use finding::{Code, Finding, Severity};
@@ -14,13 +19,18 @@ pub use report::{
     Checked, ConsumerImport, ConsumerReport, Coverage, DeviceCode, FORMAT, FileKind, FileReport,
     GridRow, Inspection, Report, Verdict,
 };
+pub use run::{inspect, verify};
 
-/// Checks an install. A fault in it is a finding; an `Error` means that the request was wrong.
-pub fn verify(_options: &Options) -> Result<Report, Error> {
-    Err(Error::Usage("the verifier is not written yet".to_owned()))
+use gfxforge_inspect::Problem;
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
-/// Lists what is inside the given files, folders and archives.
-pub fn inspect(_options: &InspectOptions) -> Result<Inspection, Error> {
-    Err(Error::Usage("the verifier is not written yet".to_owned()))
+fn problem_finding(file: &str, problem: &Problem) -> Finding {
+    let (code, state) = match problem {
+        Problem::Damaged(_) => (Code::DamagedFile, "is damaged"),
+        Problem::Unsupported(_) => (Code::NotChecked, "was not checked"),
+    };
+    Finding::new(code, format!("{file} {state}: {problem}")).file(file)
 }

@@ -17,7 +17,8 @@ pub(super) fn read(file: &Elf<'_>, query: &Query<'_>) -> Result<CodeObject> {
     if os_abi != OS_ABI_HSA {
         object.problem = Some(unsupported(format!("code for OS ABI {os_abi} is not understood")));
     } else if !(3..=6).contains(&version) {
-        object.problem = Some(unsupported(format!("code object version {version} is not understood")));
+        object.problem =
+            Some(unsupported(format!("code object version {version} is not understood")));
     } else if matches!(object.target, CodeTarget::Amd(id) if id.processor.is_generic())
         && (version < 6 || file.flags >> 24 == 0)
     {
@@ -51,10 +52,8 @@ pub(super) fn read_labelled(data: &[u8], label: &str, query: &Query<'_>) -> Code
     // Up to version 3 a label reads `gfx906+xnack`, and the flags say the same.
     let id = label.parse::<TargetId>().ok().or_else(|| label.split('+').next()?.parse().ok());
     let labelled = id.map_or_else(|| CodeTarget::Other(label.to_owned()), CodeTarget::Amd);
-    let mut object = read_payload(data, query).unwrap_or_else(|problem| CodeObject {
-        problem: Some(problem),
-        ..CodeObject::new(labelled.clone(), data.len())
-    });
+    let mut object = read_payload(data, query)
+        .unwrap_or_else(|problem| CodeObject::unreadable(labelled.clone(), data.len(), problem));
     match (&object.target, id) {
         (CodeTarget::Other(_), None) => object.target = labelled,
         (CodeTarget::Other(_), Some(_)) if object.problem.is_some() => object.target = labelled,
@@ -63,7 +62,8 @@ pub(super) fn read_labelled(data: &[u8], label: &str, query: &Query<'_>) -> Code
         (CodeTarget::Amd(_), None) if label.is_empty() => {}
         (code, _) => object.problem = Some(damaged(format!("it is really code for {code}"))),
     }
-    object.problem = object.problem.map(|problem| problem.within(format_args!("the code for {label}")));
+    object.problem =
+        object.problem.map(|problem| problem.within(format_args!("the code for {label}")));
     object.labels.extend(id);
     object
 }

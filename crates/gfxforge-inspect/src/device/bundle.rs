@@ -45,7 +45,8 @@ pub(super) fn read(data: &[u8], query: &Query<'_>) -> Result<Vec<CodeObject>> {
         return Err(damaged("it does not expand to a bundle"));
     }
     let device_entries = entries(data)?.0.into_iter().filter(|e| !e.id.starts_with(b"host-"));
-    let read = |entry: Entry<'_>| amd::read_labelled(entry.payload, target_id(&text(entry.id)), query);
+    let read =
+        |entry: Entry<'_>| amd::read_labelled(entry.payload, target_id(&text(entry.id)), query);
     Ok(device_entries.map(read).collect())
 }
 

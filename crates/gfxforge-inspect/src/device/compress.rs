@@ -44,7 +44,9 @@ impl<'a> Header<'a> {
             1 => (Some(data.len() as u64), narrow(8), 20),
             2 => (narrow(8), narrow(12), 24),
             3 => (data.u64_at(8), data.u64_at(16), 32),
-            _ => return Err(unsupported(format!("compression version {version} is not understood"))),
+            _ => {
+                return Err(unsupported(format!("compression version {version} is not understood")));
+            }
         };
         let method = match method {
             0 => Method::Zlib,
@@ -83,7 +85,9 @@ fn measure(method: Method, data: &[u8], declared: u64) -> Result<(usize, u64)> {
             let mut decoder = ZlibDecoder::new(data).take(MAX_EXPANDED_BYTES + 1);
             match io::copy(&mut decoder, &mut io::sink()) {
                 // Deflate's best ratio is 1032 to 1.
-                Ok(size) if size > MAX_EXPANDED_BYTES => Some((data.len(), data.len() as u64 * 1032)),
+                Ok(size) if size > MAX_EXPANDED_BYTES => {
+                    Some((data.len(), data.len() as u64 * 1032))
+                }
                 size => size.ok().map(|size| (decoder.get_ref().total_in() as usize, size)),
             }
         }
@@ -121,7 +125,9 @@ pub(super) fn expand(method: Method, data: &[u8], declared: u64) -> Result<Expan
         return Err(cannot_produce(declared));
     } else if declared > MAX_EXPANDED_BYTES {
         let limit = MAX_EXPANDED_BYTES >> 30;
-        return Err(unsupported(format!("it expands to {declared} bytes, past the limit of {limit} GiB")));
+        return Err(unsupported(format!(
+            "it expands to {declared} bytes, past the limit of {limit} GiB"
+        )));
     }
     let (data, size) = (&data[..length], declared as usize);
     let share = Share::take(declared);
@@ -133,7 +139,8 @@ pub(super) fn expand(method: Method, data: &[u8], declared: u64) -> Result<Expan
             ZlibDecoder::new(data).take(declared + 1).read_to_end(&mut bytes).ok().map(|_| bytes)
         }
     };
-    let bytes = bytes.filter(|bytes| bytes.len() == size).ok_or_else(|| cannot_produce(declared))?;
+    let bytes =
+        bytes.filter(|bytes| bytes.len() == size).ok_or_else(|| cannot_produce(declared))?;
     Ok(Expanded { bytes, _share: share })
 }
 

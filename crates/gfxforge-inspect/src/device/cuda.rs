@@ -103,7 +103,8 @@ pub(super) fn read_cubin(file: &Elf<'_>, query: &Query<'_>) -> CodeObject {
         (file.flags & 0xff, file.flags & 0x800 != 0)
     };
     let scope = if is_exact { CudaScope::Exact } else { CudaScope::Portable };
-    let mut object = CodeObject::new(CodeTarget::Cubin(CudaArch { number, scope }), file.data.len());
+    let mut object =
+        CodeObject::new(CodeTarget::Cubin(CudaArch { number, scope }), file.data.len());
     let kernels = file.static_symbols().iter().filter(|symbol| {
         symbol.is_defined() && symbol.is_function() && symbol.other.0 & ENTRY_POINT != 0
     });

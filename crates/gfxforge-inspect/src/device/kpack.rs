@@ -24,8 +24,9 @@ impl Reference {
         let mut reference = Self::default();
         Reader::new(data).map(|reader, key| match key {
             b"kernel_name" => reader.string().map(|name| reference.name = text(name)),
-            b"kpack_search_paths" => reader
-                .array(|reader| reader.string().map(|path| reference.search_paths.push(text(path)))),
+            b"kpack_search_paths" => reader.array(|reader| {
+                reader.string().map(|path| reference.search_paths.push(text(path)))
+            }),
             _ => reader.skip(),
         })?;
         Ok(reference)
@@ -52,7 +53,9 @@ impl<'a> Archive<'a> {
         match data.u32_at(4) {
             _ if !data.starts_with(MAGIC) => return Err(damaged("it is not a kpack archive")),
             Some(1) | None => {}
-            Some(other) => return Err(unsupported(format!("kpack version {other} is not understood"))),
+            Some(other) => {
+                return Err(unsupported(format!("kpack version {other} is not understood")));
+            }
         }
         let index = data.u64_at(8).and_then(|at| data.tail(at)).ok_or_else(cut_short)?;
         let (mut contents, mut blobs) = (BTreeMap::new(), Vec::new());
@@ -81,7 +84,12 @@ impl<'a> Archive<'a> {
             b"zstd-per-kernel" => {
                 blobs = data.part(frames_at, frames_size).and_then(frames).ok_or_else(cut_short)?;
             }
-            _ => return Err(unsupported(format!("compression `{}` is not understood", text(scheme)))),
+            _ => {
+                return Err(unsupported(format!(
+                    "compression `{}` is not understood",
+                    text(scheme)
+                )));
+            }
         }
         if contents.values().flatten().any(|entry| entry.ordinal >= blobs.len() as u64) {
             return Err(damaged("its index names a code object that it does not hold"));
@@ -98,7 +106,8 @@ impl<'a> Archive<'a> {
     pub fn objects(&self, key: &[u8], query: &Query<'_>) -> Result<Vec<CodeObject>> {
         let read = |entry: &Entry<'_>| {
             let blob = self.blobs[entry.ordinal as usize];
-            let expanded = self.compressed.then(|| expand(Method::Zstd, blob, entry.size)).transpose()?;
+            let expanded =
+                self.compressed.then(|| expand(Method::Zstd, blob, entry.size)).transpose()?;
             let data = expanded.as_deref().unwrap_or(blob);
             if data.len() as u64 != entry.size {
                 return Err(damaged(format!("it does not have the {} bytes declared", entry.size)));
@@ -117,7 +126,8 @@ fn two_numbers(reader: &mut Reader<'_>, first: &[u8], second: &[u8]) -> Result<(
         _ if key == second => reader.integer().map(|number| numbers.1 = Some(number)),
         _ => reader.skip(),
     })?;
-    let lacking = || damaged(format!("an index entry lacks `{}` or `{}`", text(first), text(second)));
+    let lacking =
+        || damaged(format!("an index entry lacks `{}` or `{}`", text(first), text(second)));
     numbers.0.zip(numbers.1).ok_or_else(lacking)
 }
 

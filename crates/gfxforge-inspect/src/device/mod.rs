@@ -70,9 +70,23 @@ pub struct CodeObject {
 }
 
 impl CodeObject {
+    /// An object of which only the target and size are known.
+    pub fn unreadable(target: CodeTarget, bytes: usize, problem: Problem) -> Self {
+        Self { problem: Some(problem), ..Self::new(target, bytes) }
+    }
+
     fn new(target: CodeTarget, bytes: usize) -> Self {
         let (labels, lacks, names) = Default::default();
-        Self { target, labels, version: 0, bytes: bytes as u64, kernels: 0, lacks, names, problem: None }
+        Self {
+            target,
+            labels,
+            version: 0,
+            bytes: bytes as u64,
+            kernels: 0,
+            lacks,
+            names,
+            problem: None,
+        }
     }
 }
 

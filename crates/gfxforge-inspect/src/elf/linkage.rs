@@ -108,7 +108,8 @@ impl Linkage {
         let size = dynamic.get(elf::DT_INIT_ARRAYSZ).unwrap_or(0);
         self.init_array = constructors..constructors.saturating_add(size);
 
-        let plt_words = if dynamic.get(elf::DT_PLTREL) == Some(elf::DT_REL.0 as u64) { 2 } else { 3 };
+        let plt_words =
+            if dynamic.get(elf::DT_PLTREL) == Some(elf::DT_REL.0 as u64) { 2 } else { 3 };
         for (tag, size, words) in [
             (elf::DT_RELA, elf::DT_RELASZ, 3),
             (elf::DT_REL, elf::DT_RELSZ, 2),
@@ -159,7 +160,8 @@ impl Linkage {
             self.versions.insert(index, name);
         }
         for file in linked_records(table(elf::DT_VERNEED)?, 12) {
-            let library = name(file, 4).filter(|_| file.u16_at(0) == Some(1)).ok_or_else(invalid)?;
+            let library =
+                name(file, 4).filter(|_| file.u16_at(0) == Some(1)).ok_or_else(invalid)?;
             for need in linked_records(file.u32_at(8).and_then(|at| file.tail(at.into())), 12) {
                 let read = || {
                     let weak = need.u16_at(4)? & elf::VER_FLG_WEAK.0 != 0;
@@ -232,9 +234,15 @@ impl<'f, 'a> Dynamic<'f, 'a> {
     }
 
     /// Where in the file the table that `tag` points to is. With no size, it ends with its segment.
-    fn table(&self, tag: elf::DynamicTag, size: Option<u64>, name: &str) -> Result<Option<Range<usize>>> {
+    fn table(
+        &self,
+        tag: elf::DynamicTag,
+        size: Option<u64>,
+        name: &str,
+    ) -> Result<Option<Range<usize>>> {
         let Some(address) = self.get(tag) else { return Ok(None) };
-        let table = self.file.memory(address).and_then(|rest| size.map_or(Some(rest), |n| rest.part(0, n)));
+        let table =
+            self.file.memory(address).and_then(|rest| size.map_or(Some(rest), |n| rest.part(0, n)));
         let table = table.ok_or_else(|| outside(name))?;
         let start = table.as_ptr().addr() - self.file.data.as_ptr().addr();
         Ok(Some(start..start + table.len()))

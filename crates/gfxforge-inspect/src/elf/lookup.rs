@@ -23,6 +23,8 @@ pub struct Import<'a> {
     /// Whether it is data that a program copies, and so also defines.
     pub copied: bool,
     index: u32,
+    /// Computed once, since a lookup tries every library.
+    gnu_hash: u32,
 }
 
 /// The dynamic symbols of a file.
@@ -51,6 +53,7 @@ impl<'a> Symbols<'a> {
             weak: symbol.is_weak(),
             copied: symbol.is_defined(),
             index: symbol.index,
+            gnu_hash: elf::gnu_hash(symbol.name()),
         });
         imports.filter(|import| !import.name.is_empty())
     }
@@ -85,7 +88,11 @@ impl<'a> Symbols<'a> {
             let version = self.version_index(symbol);
             let names_a_version = || {
                 symbol.is_absolute()
-                    && self.linkage.versions.get(&version).is_some_and(|v| v.as_bytes() == symbol.name())
+                    && self
+                        .linkage
+                        .versions
+                        .get(&version)
+                        .is_some_and(|v| v.as_bytes() == symbol.name())
             };
             symbol.is_exported() && version & HIDDEN == 0 && !names_a_version()
         })
@@ -93,7 +100,8 @@ impl<'a> Symbols<'a> {
 
     /// The definition that `dlsym` or a new link would get.
     pub fn export(self, name: &[u8]) -> Option<Symbol<'a>> {
-        self.definitions(name).find(|&symbol| self.version_index(symbol) & HIDDEN == 0)
+        self.definitions(name, elf::gnu_hash(name))
+            .find(|&symbol| self.version_index(symbol) & HIDDEN == 0)
     }
 
     /// Whether the file says anything of versions, needed or defined.
@@ -103,13 +111,13 @@ impl<'a> Symbols<'a> {
 
     /// The definition in this file that the loader would bind `import` to.
     pub fn resolve(self, import: &Import<'_>) -> Option<Symbol<'a>> {
-        let mut definitions = self.definitions(import.name);
+        let definitions = || self.definitions(import.name, import.gnu_hash);
         let Some(need) = import.version else {
             // A file linked before there were versions gets the oldest, or else the default.
-            let oldest = definitions.find(|&s| self.version_index(s) & !HIDDEN <= FIRST_VERSION);
-            return oldest.or_else(|| self.export(import.name));
+            let oldest = definitions().find(|&s| self.version_index(s) & !HIDDEN <= FIRST_VERSION);
+            return oldest.or_else(|| definitions().find(|&s| self.version_index(s) & HIDDEN == 0));
         };
-        definitions.find(|&symbol| {
+        definitions().find(|&symbol| {
             let index = self.version_index(symbol);
             let copied = self.linkage.version_needs.get(&(index & !HIDDEN)).map(|n| &n.version);
             index < FIRST_VERSION
@@ -122,9 +130,11 @@ impl<'a> Symbols<'a> {
         indexes.u16_at(u64::from(symbol.index) * 2).unwrap_or(1)
     }
 
-    fn definitions(self, name: &[u8]) -> impl Iterator<Item = Symbol<'a>> {
+    fn definitions(self, name: &[u8], gnu_hash: u32) -> impl Iterator<Item = Symbol<'a>> {
         let (gnu, sysv) = match &self.linkage.hash {
-            HashTable::Gnu(range) => (self.gnu_table(range).map(|table| table.chain(name)), None),
+            HashTable::Gnu(range) => {
+                (self.gnu_table(range).map(|table| table.chain(gnu_hash)), None)
+            }
             HashTable::SysV(range) => (None, Some(sysv_chain(&self.data[range.clone()], name))),
             HashTable::None => (None, None),
         };
@@ -173,8 +183,7 @@ impl<'a> GnuTable<'a> {
         })
     }
 
-    fn chain(self, name: &[u8]) -> impl Iterator<Item = u32> + use<'a> {
-        let hash = elf::gnu_hash(name);
+    fn chain(self, hash: u32) -> impl Iterator<Item = u32> + use<'a> {
         let start = self.buckets.u32_at(u64::from(hash) * 4 % self.buckets.len() as u64);
         let run = self.run(start.unwrap_or(0));
         run.filter(move |entry| entry.1 | 1 == hash | 1).map(|entry| entry.0)

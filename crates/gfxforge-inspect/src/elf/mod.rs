@@ -9,8 +9,8 @@ use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 
-pub use linkage::{Linkage, VersionNeed};
 pub(crate) use linkage::Relocation;
+pub use linkage::{Linkage, VersionNeed};
 pub use lookup::{Import, Symbols};
 pub use symbol::{Symbol, SymbolTable};
 
@@ -96,7 +96,10 @@ impl<'a> Elf<'a> {
         let mut file = Self {
             data,
             flags: header.e_flags(LE).0,
-            architecture: Architecture { machine: header.e_machine(LE), is_64: header.is_type_64() },
+            architecture: Architecture {
+                machine: header.e_machine(LE),
+                is_64: header.is_type_64(),
+            },
             kind: header.e_type(LE),
             segments: Vec::new(),
             sections: Vec::new(),

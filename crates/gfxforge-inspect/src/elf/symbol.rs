@@ -21,7 +21,11 @@ impl<'a> SymbolTable<'a> {
 
     pub(crate) fn get(self, index: u32) -> Option<Symbol<'a>> {
         let entry = self.entries.get(index as usize * Self::entry_size(self.is_64)..)?;
-        if self.is_64 { self.read::<Sym64<LE>>(entry, index) } else { self.read::<Sym32<LE>>(entry, index) }
+        if self.is_64 {
+            self.read::<Sym64<LE>>(entry, index)
+        } else {
+            self.read::<Sym32<LE>>(entry, index)
+        }
     }
 
     fn read<S: Sym<Endian = LE>>(self, entry: &[u8], index: u32) -> Option<Symbol<'a>> {

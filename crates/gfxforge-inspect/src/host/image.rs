@@ -52,7 +52,9 @@ impl<'f, 'a> Image<'f, 'a> {
         let symbol = self.linkage.table(self.file.data).get(relocation.symbol);
         Some(match symbol.filter(|_| relocation.symbol != 0) {
             None => Destination::Local(relocation.addend),
-            Some(s) if s.is_defined() => Destination::Local(s.address.wrapping_add(relocation.addend)),
+            Some(s) if s.is_defined() => {
+                Destination::Local(s.address.wrapping_add(relocation.addend))
+            }
             Some(symbol) => Destination::Imported(symbol.name()),
         })
     }

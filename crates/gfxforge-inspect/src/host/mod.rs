@@ -48,9 +48,11 @@ pub struct HostCode<'a> {
 impl<'a> HostCode<'a> {
     /// Reads the bundles of an object file, whose addresses are not settled yet.
     pub fn of_object(file: &Elf<'a>, keep_names: bool) -> Self {
-        let sections = [".hip_fatbin", ".nv_fatbin"].into_iter().filter_map(|name| file.section(name));
+        let sections =
+            [".hip_fatbin", ".nv_fatbin"].into_iter().filter_map(|name| file.section(name));
         let bundles = sections.flat_map(|section| device::split(section.data));
-        let units = read_units(bundles.map(|(at, data)| (at, data, Vec::new())).collect(), keep_names);
+        let units =
+            read_units(bundles.map(|(at, data)| (at, data, Vec::new())).collect(), keep_names);
         Self { units, split: None }
     }
 
@@ -60,7 +62,9 @@ impl<'a> HostCode<'a> {
         let records = records(image);
         let mut registered = registration::kernels_by_record(image, &records);
         let mut bundles = BTreeMap::new();
-        for section in [".hip_fatbin", ".nv_fatbin"].into_iter().filter_map(|name| file.section(name)) {
+        for section in
+            [".hip_fatbin", ".nv_fatbin"].into_iter().filter_map(|name| file.section(name))
+        {
             for (at, data) in device::split(section.data) {
                 bundles.insert(section.address.wrapping_add(at), (data, Vec::new()));
             }
@@ -85,8 +89,10 @@ impl<'a> HostCode<'a> {
             return Ok(Self { units, split: None });
         }
         let section = file.section(".rocm_kpack_ref");
-        let section = section.ok_or_else(|| damaged("it is split, but has no .rocm_kpack_ref section"))?;
-        let reference = kpack::Reference::read(section.data).map_err(|p| p.within(".rocm_kpack_ref"))?;
+        let section =
+            section.ok_or_else(|| damaged("it is split, but has no .rocm_kpack_ref section"))?;
+        let reference =
+            kpack::Reference::read(section.data).map_err(|p| p.within(".rocm_kpack_ref"))?;
         Ok(Self { units, split: Some((reference, split)) })
     }
 }
@@ -109,7 +115,8 @@ fn read_units(bundles: Vec<Located<'_>>, keep_names: bool) -> Vec<Unit<'_>> {
     let is_link_stub = |bundle: &Bundle| {
         !bundle.objects.is_empty()
             && bundle.objects.iter().all(|object| {
-                object.kernels == 0 && matches!(object.target, CodeTarget::Cubin(_) | CodeTarget::Ptx(_))
+                object.kernels == 0
+                    && matches!(object.target, CodeTarget::Cubin(_) | CodeTarget::Ptx(_))
             })
     };
     units.filter(|unit| !is_link_stub(&unit.bundle)).collect()
@@ -120,7 +127,9 @@ fn records<'a>(image: &Image<'_, 'a>) -> BTreeMap<u64, &'a [u8]> {
     let place = |base: u64, offset: usize| base.wrapping_add(offset as u64);
     if let Some(section) = image.file.section(".hipFatBinSegment") {
         let records = section.data.chunks_exact(RECORD_SIZE).enumerate();
-        return records.map(|(n, record)| (place(section.address, n * RECORD_SIZE), record)).collect();
+        return records
+            .map(|(n, record)| (place(section.address, n * RECORD_SIZE), record))
+            .collect();
     }
     let mut records = BTreeMap::new();
     if image.imports(registration::REGISTER_BUNDLE) {

@@ -42,7 +42,9 @@ fn table_entries<'a>(image: &Image<'_, 'a>) -> Vec<&'a [u8]> {
     const OPENMP: u16 = 1;
     let mut names = Vec::new();
     // The section, the size of an entry, and where its name is. A kernel's size, after that, is 0.
-    for (section, size, name_at) in [("llvm_offload_entries", 56, 24), ("hip_offloading_entries", 32, 8)] {
+    for (section, size, name_at) in
+        [("llvm_offload_entries", 56, 24), ("hip_offloading_entries", 32, 8)]
+    {
         let Some(section) = image.file.section(section) else { continue };
         for (entry, offset) in section.data.chunks_exact(size).zip((0..).step_by(size)) {
             let is_openmp = size == 56 && entry.u16_at(10) == Some(OPENMP);
@@ -111,12 +113,18 @@ impl<'a> Walk<'_, 'a> {
                 continue;
             }
             match self.image.destination(&instruction) {
-                Some(Destination::Imported(REGISTER_BUNDLE)) => calls.record = calls.record.or(registers[RDI]),
+                Some(Destination::Imported(REGISTER_BUNDLE)) => {
+                    calls.record = calls.record.or(registers[RDI])
+                }
                 Some(Destination::Imported(REGISTER_KERNEL)) => {
-                    calls.kernels.extend(registers[RCX].and_then(|name| string_at(self.image, name)));
+                    calls
+                        .kernels
+                        .extend(registers[RCX].and_then(|name| string_at(self.image, name)));
                 }
                 // These never return, so the next function's code follows.
-                Some(Destination::Imported(b"__stack_chk_fail" | b"_Unwind_Resume" | b"abort")) => return,
+                Some(Destination::Imported(b"__stack_chk_fail" | b"_Unwind_Resume" | b"abort")) => {
+                    return;
+                }
                 Some(Destination::Imported(name)) if name.starts_with(b"_ZSt") => return,
                 Some(Destination::Local(target)) if instruction.is_jump() => pending.push(target),
                 Some(Destination::Local(target)) => calls.local.push(target),

@@ -53,7 +53,9 @@ impl State {
                 }
                 self.canary_reads %= 2;
             } else if instruction.is_jump() || instruction.is_call() {
-                let Destination::Local(target) = image.destination(&instruction)? else { return None };
+                let Destination::Local(target) = image.destination(&instruction)? else {
+                    return None;
+                };
                 if instruction.is_jump() {
                     address = target;
                 } else {
@@ -113,7 +115,9 @@ impl State {
     fn write(&mut self, operand: Operand, value: Option<i32>) -> Option<()> {
         match operand {
             Operand::Register(register) => self.registers[register] = value,
-            Operand::Based(base, offset) if base == RSP || (base == RBP && self.has_frame_pointer) => {
+            Operand::Based(base, offset)
+                if base == RSP || (base == RBP && self.has_frame_pointer) =>
+            {
                 self.slots.remove(&(base, offset));
                 self.slots.extend(value.map(|value| ((base, offset), value)));
             }

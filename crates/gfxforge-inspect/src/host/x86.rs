@@ -116,8 +116,13 @@ impl Cursor<'_> {
             (base, indexed) = (sib & 7, sib >> 3 & 7 != 4 || rex & 2 != 0);
         }
         let has_no_base = (mode, base) == (0, 5);
-        let displacement = self.signed(if has_no_base { 4 } else { [0, 1, 4][usize::from(mode)] })?;
-        Some(if indexed || has_no_base { Operand::Other } else { Operand::Based(register(base), displacement) })
+        let displacement =
+            self.signed(if has_no_base { 4 } else { [0, 1, 4][usize::from(mode)] })?;
+        Some(if indexed || has_no_base {
+            Operand::Other
+        } else {
+            Operand::Based(register(base), displacement)
+        })
     }
 }
 
@@ -126,7 +131,9 @@ fn has_modrm(opcode: u16) -> bool {
         0x00..=0x3f => opcode & 4 == 0,
         0x63 | 0x69 | 0x6b | 0x80..=0x8f | 0xc0 | 0xc1 | 0xc6 | 0xc7 => true,
         0xd0..=0xd3 | 0xd8..=0xdf | 0xf6 | 0xf7 | 0xfe | 0xff => true,
-        0x105..=0x10b | 0x130..=0x137 | 0x177 | 0x180..=0x18f | 0x1a0..=0x1a2 | 0x1c8..=0x1cf => false,
+        0x105..=0x10b | 0x130..=0x137 | 0x177 | 0x180..=0x18f | 0x1a0..=0x1a2 | 0x1c8..=0x1cf => {
+            false
+        }
         _ => opcode >= 0x100,
     }
 }
@@ -163,7 +170,8 @@ pub(super) fn decode(code: &[u8], address: u64) -> Option<Instruction> {
             byte => break cursor.opcode(byte)?,
         }
     };
-    let (mut register, mut operand) = (usize::from(opcode as u8 & 7 | (rex & 1) << 3), Operand::Other);
+    let (mut register, mut operand) =
+        (usize::from(opcode as u8 & 7 | (rex & 1) << 3), Operand::Other);
     if has_modrm(opcode) {
         let modrm = cursor.byte()?;
         register = usize::from(modrm >> 3 & 7 | (rex & 4) << 1);

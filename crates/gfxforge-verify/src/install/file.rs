@@ -1,0 +1,315 @@
+//! The facts of one file. They are small: symbols stay in the mapped file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use gfxforge_inspect::device::{self, Bundle, CodeObject, Query, kpack};
+use gfxforge_inspect::elf::{self, Architecture, Elf, Linkage, Symbol, Symbols};
+use gfxforge_inspect::host::{HostCode, Image};
+use gfxforge_inspect::{Format, Mmap, Problem};
+
+use super::discover::Entry;
+use super::layout::Layout;
+use crate::gpu::tensile::Loader;
+use crate::{DeviceCode, FileKind, FileReport};
+
+/// How much of a file's device code to read.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Depth {
+    /// None of it.
+    Symbols,
+    /// What judging it takes.
+    Judge,
+    /// Also what a kpack archive holds for any library.
+    Count,
+    /// Also every kernel's name.
+    Names,
+}
+
+/// A library or program.
+pub(crate) struct Binary {
+    data: Mmap,
+    pub(crate) linkage: Linkage,
+    pub(crate) architecture: Architecture,
+}
+
+impl Binary {
+    pub(crate) fn symbols(&self) -> Symbols<'_> {
+        self.linkage.symbols(&self.data)
+    }
+
+    pub(crate) fn elf(&self) -> Option<Elf<'_>> {
+        Elf::parse(&self.data).ok()
+    }
+
+    /// Those of `symbols` that only return a failure, with its status.
+    pub(crate) fn stubs<'s>(
+        &self,
+        symbols: impl IntoIterator<Item = Symbol<'s>>,
+    ) -> Vec<(String, i32)> {
+        let Some(file) = self.elf() else { return Vec::new() };
+        let image = Image::new(&file, &self.linkage);
+        let stub =
+            |symbol| image.stub_status(&symbol).map(|status| (crate::text(symbol.name()), status));
+        symbols.into_iter().filter_map(stub).collect()
+    }
+}
+
+/// A bundle, with the names of the registered kernels that any of its objects lacks.
+pub(crate) struct Unit {
+    pub(crate) bundle: Bundle,
+    pub(crate) lacking: BTreeMap<u32, String>,
+}
+
+pub(crate) struct File {
+    pub(crate) entry: Entry,
+    /// Whether it is under the given paths, and not only loaded by something there.
+    pub(crate) is_subject: bool,
+    pub(crate) kind: FileKind,
+    pub(super) bytes: u64,
+    pub(crate) binary: Option<Binary>,
+    pub(crate) units: Vec<Unit>,
+    pub(crate) registered_kernels: usize,
+    pub(crate) tensile: Option<Loader>,
+    /// What is wrong with the file as a whole.
+    pub(crate) problem: Option<Problem>,
+    /// What is wrong with the kpack archives that it leads to.
+    pub(crate) archive_problems: Vec<(PathBuf, Problem)>,
+}
+
+pub(crate) fn unreadable(error: io::Error) -> Problem {
+    Problem::Unsupported(format!("it cannot be read: {}", error.kind()))
+}
+
+impl File {
+    fn new(entry: Entry) -> Self {
+        let (binary, units, tensile, problem, archive_problems) = Default::default();
+        let (is_subject, kind, bytes, registered_kernels) = (true, FileKind::Unknown, 0, 0);
+        Self {
+            entry,
+            is_subject,
+            kind,
+            bytes,
+            binary,
+            units,
+            registered_kernels,
+            tensile,
+            problem,
+            archive_problems,
+        }
+    }
+
+    /// Reads a file that was met in a folder. `None` if it is no binary, and is not named as one.
+    pub(crate) fn find(entry: Entry, layout: &Layout, depth: Depth) -> Option<Self> {
+        let mut start = Vec::new();
+        let read =
+            fs::File::open(&entry.path).and_then(|file| file.take(64).read_to_end(&mut start));
+        let name = super::file_name(&entry.path);
+        // A `.so` may be a linker script, and other tools use `.co` for text.
+        let is_not_text = start.is_empty() || start.contains(&0) || start[0] == 0x7f;
+        let claims_to_be_binary = super::is_versioned_library_name(&name)
+            || [".hsaco", ".kpack", ".cubin"].iter().any(|end| name.ends_with(end))
+            || ([".so", ".co"].iter().any(|end| name.ends_with(end)) && is_not_text);
+        // macOS adds a `._NAME` of metadata for each file that it archives.
+        let is_wanted =
+            Format::of(&start).is_some() || (claims_to_be_binary && !name.starts_with("._"));
+        (read.is_err() || is_wanted).then(|| Self::read(entry, layout, depth))?
+    }
+
+    /// Reads a file that should be a binary. `None` if it holds nothing to judge, like a debug file.
+    pub(crate) fn read(entry: Entry, layout: &Layout, depth: Depth) -> Option<Self> {
+        let mut file = Self::new(entry);
+        let data = gfxforge_inspect::map(&file.entry.path).map_err(unreadable);
+        file.problem = data.and_then(|data| file.fill(data, layout, depth)).err();
+        (file.kind != FileKind::Unknown || file.problem.is_some()).then_some(file)
+    }
+
+    /// Reads a file of device code, asking each of its objects for `wanted`.
+    pub(crate) fn read_code(entry: Entry, wanted: &[&[u8]]) -> Self {
+        let mut file = Self { kind: FileKind::DeviceCode, ..Self::new(entry) };
+        match gfxforge_inspect::map(&file.entry.path) {
+            Ok(data) => {
+                file.bytes = data.len() as u64;
+                file.add_bundles(device::read_file(&data, &Query::new(wanted, false)));
+            }
+            Err(error) => file.problem = Some(unreadable(error)),
+        }
+        file
+    }
+
+    fn fill(&mut self, data: Mmap, layout: &Layout, depth: Depth) -> Result<(), Problem> {
+        self.bytes = data.len() as u64;
+        let query = Query::new(&[], depth == Depth::Names);
+        match Format::of(&data) {
+            None if data.is_empty() => return Err(Problem::Damaged("it is empty".to_owned())),
+            None => {
+                return Err(Problem::Damaged("it is not the binary that its name says".to_owned()));
+            }
+            Some(Format::Host) => return self.fill_host(data, layout, depth),
+            Some(Format::Device) if Elf::parse(&data).is_ok_and(|file| file.is_debug_file()) => {}
+            Some(Format::Device) => {
+                self.kind = FileKind::DeviceCode;
+                self.add_bundles(device::read_file(&data, &query));
+            }
+            // A Debian package is an `ar` archive too.
+            Some(Format::Archive) if data[8..].starts_with(b"debian-binary") => {}
+            Some(Format::Archive) => {
+                self.kind = FileKind::Object;
+                for (_, member) in elf::archive_members(&data)? {
+                    self.add_object(&member, depth);
+                }
+            }
+            Some(Format::Kpack) => {
+                self.kind = FileKind::Kpack;
+                let archive = kpack::Archive::parse(&data)?;
+                for key in archive.keys().filter(|_| depth >= Depth::Count) {
+                    self.add_bundles([Bundle {
+                        objects: archive.objects(key, &query)?,
+                        ..Bundle::default()
+                    }]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn fill_host(&mut self, data: Mmap, layout: &Layout, depth: Depth) -> Result<(), Problem> {
+        let file = Elf::parse(&data)?;
+        if file.is_debug_file() {
+            return Ok(());
+        } else if !file.is_loadable() {
+            self.kind = FileKind::Object;
+            self.add_object(&file, depth);
+            return Ok(());
+        }
+        let linkage = Linkage::read(&file)?;
+        self.kind = if linkage.is_program { FileKind::Program } else { FileKind::Library };
+        // Its symbols can be checked even if its device code is beyond reach.
+        let outcome = if depth == Depth::Symbols {
+            Ok(())
+        } else {
+            self.add_image(&file, &linkage, layout, depth)
+        };
+        let architecture = file.architecture();
+        self.binary = Some(Binary { data, linkage, architecture });
+        outcome
+    }
+
+    fn add_image(
+        &mut self,
+        file: &Elf<'_>,
+        linkage: &Linkage,
+        layout: &Layout,
+        depth: Depth,
+    ) -> Result<(), Problem> {
+        let code = HostCode::of_image(&Image::new(file, linkage), depth == Depth::Names)?;
+        for unit in code.units {
+            self.add_unit(unit.bundle, &unit.registered);
+        }
+        if let Some((reference, units)) = code.split {
+            super::split::attach(self, layout, &reference, &units, depth == Depth::Names);
+        }
+        // A program without kernels that names the variable only sets it for a library.
+        if !linkage.is_program || !self.units.is_empty() {
+            self.tensile = Loader::of(file, linkage.is_program);
+        }
+        Ok(())
+    }
+
+    fn add_object(&mut self, file: &Elf<'_>, depth: Depth) {
+        let units = HostCode::of_object(file, depth == Depth::Names).units;
+        self.add_bundles(units.into_iter().map(|unit| unit.bundle));
+    }
+
+    fn add_bundles(&mut self, bundles: impl IntoIterator<Item = Bundle>) {
+        self.units
+            .extend(bundles.into_iter().map(|bundle| Unit { bundle, lacking: BTreeMap::new() }));
+    }
+
+    pub(super) fn add_unit(&mut self, bundle: Bundle, registered: &[&[u8]]) {
+        let positions: BTreeSet<_> =
+            bundle.objects.iter().flat_map(|object| &object.lacks).collect();
+        let lacking =
+            positions.into_iter().map(|&at| (at, crate::text(registered[at as usize]))).collect();
+        self.registered_kernels += registered.len();
+        self.units.push(Unit { bundle, lacking });
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.entry.name
+    }
+
+    /// The name that the loader knows it by.
+    pub(crate) fn soname(&self) -> String {
+        let soname = self.binary.as_ref().and_then(|binary| binary.linkage.soname.clone());
+        soname.unwrap_or_else(|| super::file_name(&self.entry.path))
+    }
+
+    /// Its real folder, then those of its links. Which one it is loaded from is not known.
+    pub(crate) fn folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for folder in
+            [&self.entry.path].into_iter().chain(&self.entry.links).filter_map(|p| p.parent())
+        {
+            if !folders.iter().any(|known| known == folder) {
+                folders.push(Path::to_owned(folder));
+            }
+        }
+        folders
+    }
+
+    pub(crate) fn objects(&self) -> impl Iterator<Item = &CodeObject> {
+        self.units.iter().flat_map(|unit| &unit.bundle.objects)
+    }
+
+    /// Its problems, less those of code objects that are merely not understood: these matter only
+    /// to the GPUs that would need them.
+    pub(crate) fn problems(&self) -> impl Iterator<Item = &Problem> {
+        let of_bundles = self.units.iter().flat_map(|unit| &unit.bundle.problem);
+        let of_objects = self.objects().flat_map(|object| &object.problem);
+        let damage = of_objects.filter(|problem| matches!(problem, Problem::Damaged(_)));
+        self.problem.iter().chain(of_bundles).chain(damage)
+    }
+
+    pub(crate) fn report(&self) -> FileReport {
+        let mut by_target = BTreeMap::<_, DeviceCode>::new();
+        for unit in &self.units {
+            let mut counted = BTreeSet::new();
+            for object in unit.bundle.objects.iter().filter(|object| object.bytes > 0) {
+                let code = by_target.entry(&object.target).or_default();
+                code.bundles += usize::from(counted.insert(&object.target));
+                code.kernels += object.kernels;
+                code.bytes += object.bytes;
+                code.kernel_names.extend_from_slice(&object.names);
+            }
+        }
+        let device_code = by_target.into_iter().map(|(target, mut code)| {
+            code.kernel_names.sort_unstable();
+            code.kernel_names.dedup();
+            DeviceCode { target: target.to_string(), ..code }
+        });
+        let problems =
+            self.problem.iter().chain(self.units.iter().flat_map(|unit| unit.bundle.problems()));
+        let problems = problems.chain(self.archive_problems.iter().map(|archive| &archive.1));
+        let linkage = self.binary.as_ref().map(|binary| &binary.linkage);
+        FileReport {
+            path: self.name().to_owned(),
+            kind: self.kind,
+            bytes: self.bytes,
+            soname: linkage.and_then(|linkage| linkage.soname.clone()),
+            needed: linkage.map(|linkage| linkage.needed.clone()).unwrap_or_default(),
+            runpath: linkage
+                .map(|l| l.runpath.as_ref().unwrap_or(&l.rpath).clone())
+                .unwrap_or_default(),
+            device_code: device_code.collect(),
+            problems: problems
+                .map(ToString::to_string)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
+            ..FileReport::default()
+        }
+    }
+}

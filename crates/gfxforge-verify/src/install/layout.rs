@@ -1,0 +1,156 @@
+//! The given folders and `--root` as one file system, in which links are resolved by hand.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+/// How many links one lookup may follow, over all the places that it tries.
+const MAX_LINKS: u32 = 200;
+
+/// A given folder, or the one that the archives were unpacked into.
+pub(crate) struct Tree {
+    pub(crate) path: PathBuf,
+    /// What its files' names start with in reports.
+    pub(crate) label: PathBuf,
+    /// Whether it came from archives, whose links never lead to this machine's files.
+    pub(crate) unpacked: bool,
+}
+
+/// Why a path leads to no file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Miss {
+    Absent,
+    Loop,
+}
+
+#[derive(Default)]
+pub(crate) struct Layout {
+    pub(crate) trees: Vec<Tree>,
+    pub(crate) root: Option<PathBuf>,
+    /// Whether the trees are already where they will be used, and so neither stand in for `/`
+    /// nor fill each other's gaps.
+    pub(crate) in_place: bool,
+}
+
+/// The links that a lookup is in the middle of, and how many it has followed.
+#[derive(Default)]
+struct Trail {
+    open: Vec<PathBuf>,
+    followed: u32,
+}
+
+impl Layout {
+    pub(crate) fn tree_of(&self, path: &Path) -> Option<&Tree> {
+        let holders = self.trees.iter().filter(|tree| path.starts_with(&tree.path));
+        holders.min_by_key(|tree| tree.path.as_os_str().len())
+    }
+
+    /// How reports spell a real path.
+    pub(crate) fn name(&self, path: &Path) -> String {
+        let inside = self.tree_of(path).and_then(|tree| {
+            Some(tree.label.iter().chain(path.strip_prefix(&tree.path).ok()?).collect::<PathBuf>())
+        });
+        let name = inside.as_deref().unwrap_or(path).to_string_lossy();
+        if name.is_empty() { ".".to_owned() } else { name.into_owned() }
+    }
+
+    /// The real path of `path`, which if relative starts at the real folder `from`.
+    pub(crate) fn resolve(&self, from: &Path, path: impl AsRef<Path>) -> Result<PathBuf, Miss> {
+        self.walk(from.to_owned(), path.as_ref(), &mut Trail::default())
+    }
+
+    /// What stands for `/`.
+    pub(crate) fn system(&self) -> &Path {
+        self.root.as_deref().unwrap_or(Path::new("/"))
+    }
+
+    /// Every real path that an absolute path written in a file may mean, the install's own first.
+    pub(crate) fn anchor(&self, absolute: &Path) -> Vec<PathBuf> {
+        let relative = absolute.strip_prefix("/").unwrap_or(absolute);
+        let as_it_stands = self.tree_of(absolute).map(|_| Path::new("/"));
+        let bases = self.overlaid().chain(as_it_stands).chain([self.system()]);
+        let mut paths: Vec<_> =
+            bases.filter_map(|base| self.resolve(base, relative).ok()).collect();
+        paths.dedup();
+        paths
+    }
+
+    /// The names in a real folder, and in the same folder of the other trees.
+    pub(crate) fn list(&self, folder: &Path) -> BTreeSet<String> {
+        let folders = [folder.to_owned()].into_iter().chain(self.twins(folder));
+        let entries = folders.filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    fn overlaid(&self) -> impl Iterator<Item = &Path> {
+        self.trees.iter().filter(|_| !self.in_place).map(|tree| tree.path.as_path())
+    }
+
+    /// The same place in the other trees: several given together are one install.
+    fn twins<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = PathBuf> + 'a {
+        self.tree_of(path).into_iter().flat_map(move |own| {
+            let others = self.overlaid().filter(|&other| other != own.path);
+            others.filter_map(|other| Some(other.join(path.strip_prefix(&own.path).ok()?)))
+        })
+    }
+
+    fn walk(&self, mut at: PathBuf, path: &Path, trail: &mut Trail) -> Result<PathBuf, Miss> {
+        for component in path.components() {
+            match component {
+                Component::RootDir => at = PathBuf::from("/"),
+                Component::ParentDir if !self.is_ceiling(&at) => _ = at.pop(),
+                Component::Normal(name) => at = self.enter(&at, name, trail)?,
+                _ => {}
+            }
+        }
+        Ok(at)
+    }
+
+    fn is_ceiling(&self, folder: &Path) -> bool {
+        folder == self.system()
+            || self.trees.iter().any(|tree| tree.unpacked && tree.path == folder)
+    }
+
+    fn enter(&self, folder: &Path, name: &OsStr, trail: &mut Trail) -> Result<PathBuf, Miss> {
+        let wanted = folder.join(name);
+        let (path, metadata) = ([wanted.clone()].into_iter().chain(self.twins(&wanted)))
+            .find_map(|path| fs::symlink_metadata(&path).ok().map(|metadata| (path, metadata)))
+            .ok_or(Miss::Absent)?;
+        if !metadata.is_symlink() {
+            return Ok(path);
+        }
+        trail.followed += 1;
+        if trail.followed > MAX_LINKS || trail.open.contains(&path) {
+            return Err(Miss::Loop);
+        }
+        trail.open.push(path.clone());
+        let reached = self.follow(&path, trail);
+        trail.open.pop();
+        reached
+    }
+
+    fn follow(&self, link: &Path, trail: &mut Trail) -> Result<PathBuf, Miss> {
+        let target = fs::read_link(link).map_err(|_| Miss::Absent)?;
+        let Ok(relative) = target.strip_prefix("/") else {
+            return self.walk(link.parent().unwrap_or(link).to_owned(), &target, trail);
+        };
+        let host = Some(Path::new("/"));
+        let bases = match self.tree_of(link).filter(|_| !self.in_place) {
+            Some(tree) => {
+                [Some(&*tree.path), self.root.as_deref(), host.filter(|_| !tree.unpacked)]
+            }
+            None if link.starts_with(self.system()) => [Some(self.system()), None, None],
+            None => [host, None, None],
+        };
+        let mut miss = Miss::Absent;
+        for base in bases.into_iter().flatten() {
+            match self.walk(base.to_owned(), relative, trail) {
+                Ok(path) => return Ok(path),
+                Err(Miss::Loop) => miss = Miss::Loop,
+                Err(Miss::Absent) => {}
+            }
+        }
+        Err(miss)
+    }
+}

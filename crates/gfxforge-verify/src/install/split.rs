@@ -1,0 +1,102 @@
+//! Gathers a split library's code from its kpack archives, so that it is judged like any other.
+
+use std::path::{Path, PathBuf};
+
+use gfxforge_inspect::Problem;
+use gfxforge_inspect::device::kpack::{Archive, Reference};
+use gfxforge_inspect::device::{Bundle, CodeObject, CodeTarget, Query};
+use gfxforge_inspect::host::SplitUnit;
+use gfxforge_target::{Processor, TargetId};
+use rayon::prelude::*;
+
+use super::file::{File, unreadable};
+use super::layout::Layout;
+
+const PLACEHOLDER: &str = "@GFXARCH@";
+
+pub(super) fn attach(
+    file: &mut File,
+    layout: &Layout,
+    reference: &Reference,
+    units: &[SplitUnit<'_>],
+    keep_names: bool,
+) {
+    let queries: Vec<_> =
+        units.iter().map(|unit| Query::new(&unit.registered, keep_names)).collect();
+    let read = |path: &Path| {
+        let data = gfxforge_inspect::map(path).map_err(unreadable)?;
+        let archive = Archive::parse(&data)?;
+        let objects = units.par_iter().zip(&queries).map(|(unit, query)| {
+            archive.objects(format!("{}#{}", reference.name, unit.number).as_bytes(), query)
+        });
+        objects.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()
+    };
+    let mut bundles = vec![Bundle::default(); units.len()];
+    for (path, id) in archives(file, layout, reference) {
+        let found = read(&path).unwrap_or_else(|problem| {
+            // What an archive of a later format holds is unknown, which is not the same as absent.
+            let target =
+                id.map_or_else(|| CodeTarget::Other(super::file_name(&path)), CodeTarget::Amd);
+            let unknown = matches!(problem, Problem::Unsupported(_));
+            let stand_in = unknown.then(|| CodeObject::unreadable(target, 0, problem.clone()));
+            file.archive_problems.push((path, problem));
+            vec![Vec::from_iter(stand_in); units.len()]
+        });
+        for (bundle, mut objects) in bundles.iter_mut().zip(found) {
+            objects.iter_mut().for_each(|object| object.labels.extend(id));
+            bundle.objects.append(&mut objects);
+        }
+    }
+    for (bundle, unit) in bundles.into_iter().zip(units) {
+        file.add_unit(bundle, &unit.registered);
+    }
+}
+
+/// The archives that some GPU would find, each with the target ID that its path holds.
+fn archives(
+    file: &File,
+    layout: &Layout,
+    reference: &Reference,
+) -> Vec<(PathBuf, Option<TargetId>)> {
+    let mut found = Vec::new();
+    for (folder, pattern) in
+        file.folders().iter().flat_map(|f| reference.search_paths.iter().map(move |p| (f, p)))
+    {
+        let ids: Vec<_> = if pattern.contains(PLACEHOLDER) {
+            spellings().map(Some).collect()
+        } else {
+            vec![None]
+        };
+        for id in ids {
+            let path = PathBuf::from(
+                pattern.replace(PLACEHOLDER, &id.map(|id| id.to_string()).unwrap_or_default()),
+            );
+            let real = if path.is_absolute() {
+                layout.anchor(&path).into_iter().next()
+            } else {
+                layout.resolve(folder, path).ok()
+            };
+            if let Some(archive) = real.filter(|real| real.is_file()).map(|real| (real, id))
+                && !found.contains(&archive)
+            {
+                found.push(archive);
+            }
+        }
+    }
+    found
+}
+
+/// Every target ID, with each subset of its features.
+fn spellings() -> impl Iterator<Item = TargetId> {
+    let states =
+        |exists| [None, Some(false), Some(true)].into_iter().take(if exists { 3 } else { 1 });
+    Processor::all().flat_map(move |processor| {
+        states(processor.has_xnack()).flat_map(move |xnack| {
+            states(processor.has_sramecc()).map(move |sramecc| TargetId {
+                processor,
+                sramecc,
+                xnack,
+            })
+        })
+    })
+}
