@@ -47,6 +47,40 @@ unsafe extern "C" {
         size: *mut usize,
     ) -> rocblas_status;
     pub fn rocblas_is_managing_device_memory(handle: rocblas_handle) -> bool;
+    pub fn rocblas_set_vector(
+        n: rocblas_int,
+        element_size: rocblas_int,
+        from: *const c_void,
+        from_step: rocblas_int,
+        to: *mut c_void,
+        to_step: rocblas_int,
+    ) -> rocblas_status;
+    pub fn rocblas_get_vector(
+        n: rocblas_int,
+        element_size: rocblas_int,
+        from: *const c_void,
+        from_step: rocblas_int,
+        to: *mut c_void,
+        to_step: rocblas_int,
+    ) -> rocblas_status;
+    pub fn rocblas_set_matrix(
+        rows: rocblas_int,
+        columns: rocblas_int,
+        element_size: rocblas_int,
+        from: *const c_void,
+        from_ld: rocblas_int,
+        to: *mut c_void,
+        to_ld: rocblas_int,
+    ) -> rocblas_status;
+    pub fn rocblas_get_matrix(
+        rows: rocblas_int,
+        columns: rocblas_int,
+        element_size: rocblas_int,
+        from: *const c_void,
+        from_ld: rocblas_int,
+        to: *mut c_void,
+        to_ld: rocblas_int,
+    ) -> rocblas_status;
     pub fn rocblas_status_to_string(status: rocblas_status) -> *const c_char;
     pub fn rocblas_initialize();
 }

@@ -1,4 +1,4 @@
-// <forgeblas/device.h>: the runtime layer, with its arguments checked.
+// <forgeblas/device.h> and rocBLAS's copies: the runtime layer, with its arguments checked.
 
 #include "status.h"
 
@@ -72,6 +72,38 @@ rocblas_status forgeblas_memcpy_2d(void* to, size_t to_pitch, const void* from, 
         return report(forge::copy(to, from, size * count, stream));
     }
     return report(forge::copy_2d(to, to_pitch, from, from_pitch, size, count, stream));
+}
+
+rocblas_status rocblas_set_matrix(rocblas_int rows, rocblas_int columns, rocblas_int element_size,
+                                  const void* from, rocblas_int from_ld, void* to,
+                                  rocblas_int to_ld) {
+    if (rows == 0 || columns == 0) {
+        return rocblas_status_success;
+    }
+    if (rows < 0 || columns < 0 || element_size <= 0 || from_ld < rows || to_ld < rows) {
+        return fail(rocblas_status_invalid_size, "a size, step or leading dimension is too small");
+    }
+    const size_t bytes = element_size;
+    FORGEBLAS_TRY(forgeblas_memcpy_2d(to, to_ld * bytes, from, from_ld * bytes, rows * bytes,
+                                      columns, nullptr));
+    return forgeblas_stream_synchronize(nullptr);
+}
+
+rocblas_status rocblas_get_matrix(rocblas_int rows, rocblas_int columns, rocblas_int element_size,
+                                  const void* from, rocblas_int from_ld, void* to,
+                                  rocblas_int to_ld) {
+    // The runtime tells the direction from the addresses.
+    return rocblas_set_matrix(rows, columns, element_size, from, from_ld, to, to_ld);
+}
+
+rocblas_status rocblas_set_vector(rocblas_int n, rocblas_int element_size, const void* from,
+                                  rocblas_int from_step, void* to, rocblas_int to_step) {
+    return rocblas_set_matrix(1, n, element_size, from, from_step, to, to_step);
+}
+
+rocblas_status rocblas_get_vector(rocblas_int n, rocblas_int element_size, const void* from,
+                                  rocblas_int from_step, void* to, rocblas_int to_step) {
+    return rocblas_get_matrix(1, n, element_size, from, from_step, to, to_step);
 }
 
 rocblas_status forgeblas_memset(void* to, int byte, size_t size, hipStream_t stream) {

@@ -17,8 +17,8 @@ struct Arguments {
     void* partial_sums;
     int64_t slice_depth;
     uint32_t slices;
-    rocblas_operation op_a, op_b;
-    rocblas_fill fill;
+    rocblas_operation op_a = rocblas_operation_none, op_b = rocblas_operation_none;
+    rocblas_fill fill = rocblas_fill_full;
     bool pointer_arrays;
     /// For 16-bit input: whether C and D, and whether the scalars, are of that type and not f32.
     bool narrow_output, narrow_scalars;

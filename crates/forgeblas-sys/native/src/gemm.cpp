@@ -15,8 +15,9 @@ struct Batch {
     bool pointer_arrays = false;
 };
 
-Operand operand(const void* data, int64_t ld, int64_t stride = 0) {
-    return {const_cast<void*>(data), ld, stride};
+template <class T>
+Operand operand(const T* data, int64_t ld, int64_t stride = 0) {
+    return {const_cast<void*>(static_cast<const void*>(data)), ld, stride};
 }
 
 // Inlining it into every function would only slow the build.

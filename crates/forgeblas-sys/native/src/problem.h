@@ -58,7 +58,7 @@ struct Scalar {
 /// D = alpha op(A) op(B) + beta C, where op(A) is m by k and op(B) is k by n.
 /// With beta 0, C must not be read, and may be null. So it is with alpha 0 and A and B.
 struct Problem {
-    Types types{};
+    Types types{rocblas_datatype_invalid, rocblas_datatype_invalid, rocblas_datatype_invalid};
     /// For real types a conjugate transpose arrives as a transpose.
     rocblas_operation op_a = rocblas_operation_none, op_b = rocblas_operation_none;
     /// The part of D to write: a triangle for gemmt.

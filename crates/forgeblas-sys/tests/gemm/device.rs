@@ -41,6 +41,28 @@ fn copies_and_fills_touch_only_their_bytes() {
 }
 
 #[test]
+fn matrices_and_vectors_are_copied_with_their_steps() {
+    let (device, host, mut back) =
+        (Buffer::holding(&[0; 12]), [1_u8, 2, 3, 4, 5, 6, 7, 8], [0_u8; 6]);
+    let (from, to) = (host.as_ptr().cast(), back.as_mut_ptr().cast());
+    // SAFETY: each range is inside its array, or is refused.
+    unsafe {
+        ok(rocblas_set_matrix(2, 2, 2, from, 2, device.at(0), 3));
+        ok(rocblas_set_vector(2, 1, from, 7, device.at(4), 7));
+        ok(rocblas_get_matrix(2, 2, 1, device.at(0), 6, to, 2));
+        ok(rocblas_get_vector(2, 1, device.at(3), 8, to.byte_add(4), 1));
+        ok(rocblas_get_vector(0, 0, null_mut(), 0, null_mut(), 0));
+        assert_eq!(rocblas_set_vector(2, 1, from, 0, device.at(0), 1), rocblas_status_invalid_size);
+        assert_eq!(
+            rocblas_get_matrix(1, 1, 1, device.at(0), 1, null_mut(), 1),
+            rocblas_status_invalid_pointer
+        );
+    }
+    assert_eq!(device.contents(), [1, 2, 3, 4, 1, 0, 5, 6, 7, 8, 0, 8]);
+    assert_eq!(back, [1, 2, 5, 6, 4, 8]);
+}
+
+#[test]
 fn running_out_of_memory_is_a_status() {
     let mut memory = null_mut();
     // SAFETY: `memory` can be written.

@@ -19,8 +19,8 @@ fn by_type(handle: &Handle, types: Types) -> Vec<i32> {
     let [input, output, compute] = [types.input, types.output, types.compute].map(Type::code);
     let listers =
         [rocblas_gemm_ex_get_solutions_by_type, rocblas_gemm_batched_ex_get_solutions_by_type];
-    // SAFETY: the handle is live, and `list` makes the room.
     let [plain, batched] = listers.map(|lister| {
+        // SAFETY: the handle is live, and `list` makes the room.
         list(|indices, size| unsafe { lister(handle.0, input, output, compute, 0, indices, size) })
     });
     assert_eq!(plain, batched);

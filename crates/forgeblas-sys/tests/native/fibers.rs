@@ -43,6 +43,27 @@ fn a_loaded_module_has_barriers_lane_exchange_and_indices() {
 }
 
 #[test]
+fn the_same_source_links_for_amd_gpus_of_either_wave_size() {
+    let folder = scratch();
+    for (compiler, target) in [("hipcc", "gfx90a"), ("clang++-22", "gfx1100")] {
+        let code = folder.path().join(target);
+        run(Command::new(compiler)
+            .args(["-x", "hip", "-std=c++17", "-O3", "-nogpuinc", "-nogpulib", "-c"])
+            .args([
+                "--cuda-device-only",
+                "--no-gpu-bundle-output",
+                &format!("--offload-arch={target}"),
+                "-I",
+            ])
+            .args([&source("native/backend/include"), &program("fibers_module.cpp")])
+            .arg("-o")
+            .arg(&code));
+        let assembly = run(Command::new("llvm-objdump-22").arg("-d").arg(&code));
+        assert!(assembly.contains("<count_places>:") && assembly.contains("s_barrier"));
+    }
+}
+
+#[test]
 #[ignore = "full tier: needs strace"]
 fn switching_lanes_makes_no_system_call() {
     let folder = scratch();

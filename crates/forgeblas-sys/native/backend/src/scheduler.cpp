@@ -55,7 +55,7 @@ struct Scheduler : Block {
     const void* args;
     uint32_t lanes, lanes_started;
     Dim3 next_thread;
-    uint32_t fibers_started, stacks_guarded;
+    uint32_t fibers_started;
     Fiber host;
     Fiber* running;
     Queue ready, at_block_barrier, at_wave_barrier[max_waves];
@@ -186,12 +186,19 @@ class Mapping {
                 return nullptr;
             }
             madvise(memory, size, MADV_NOHUGEPAGE);
+            // Lanes run the same code, so the first stands guard for all. A guard on every stack
+            // would let a few dozen threads use up the mappings that a process may have.
+            mprotect(scheduler()->stacks[0], guard_bytes, PROT_NONE);
         }
+        return scheduler();
+    }
+
+  private:
+    Scheduler* scheduler() const {
         const size_t padding = -reinterpret_cast<uintptr_t>(memory) % alignof(Scheduler);
         return reinterpret_cast<Scheduler*>(static_cast<char*>(memory) + padding);
     }
 
-  private:
     static constexpr size_t size = sizeof(Scheduler) + alignof(Scheduler);
     void* memory = MAP_FAILED;
 };
@@ -210,9 +217,6 @@ Status run_grid(Entry entry, const void* args, const Launch& how, Bind bind) {
     s.entry = entry;
     s.args = args;
     s.lanes = how.block.x * how.block.y * how.block.z;
-    for (; s.stacks_guarded < s.lanes; ++s.stacks_guarded) {
-        mprotect(s.stacks[s.stacks_guarded], guard_bytes, PROT_NONE);
-    }
     current_block = &s;
     if (bind != nullptr) {
         bind(&s);

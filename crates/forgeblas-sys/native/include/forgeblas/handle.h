@@ -1,4 +1,4 @@
-/* The handle: the stream, modes, events and workspace that GEMM calls use.
+/* The handle (the stream, modes, events and workspace that GEMM calls use) and rocBLAS's helpers.
  * One thread at a time may use a handle. A null handle gives rocblas_status_invalid_handle. */
 #ifndef FORGEBLAS_HANDLE_H
 #define FORGEBLAS_HANDLE_H
@@ -43,6 +43,21 @@ FORGEBLAS_API rocblas_status rocblas_set_device_memory_size(rocblas_handle handl
 FORGEBLAS_API rocblas_status rocblas_get_device_memory_size(rocblas_handle handle, size_t* size);
 /* Whether the workspace grows on demand. */
 FORGEBLAS_API bool rocblas_is_managing_device_memory(rocblas_handle handle);
+
+/* Copies to (set) and from (get) the device, which are done when they return. A step and a leading
+ * dimension count elements of `element_size` bytes. */
+FORGEBLAS_API rocblas_status rocblas_set_vector(rocblas_int n, rocblas_int element_size,
+                                                const void* from, rocblas_int from_step, void* to,
+                                                rocblas_int to_step);
+FORGEBLAS_API rocblas_status rocblas_get_vector(rocblas_int n, rocblas_int element_size,
+                                                const void* from, rocblas_int from_step, void* to,
+                                                rocblas_int to_step);
+FORGEBLAS_API rocblas_status rocblas_set_matrix(rocblas_int rows, rocblas_int columns,
+                                                rocblas_int element_size, const void* from,
+                                                rocblas_int from_ld, void* to, rocblas_int to_ld);
+FORGEBLAS_API rocblas_status rocblas_get_matrix(rocblas_int rows, rocblas_int columns,
+                                                rocblas_int element_size, const void* from,
+                                                rocblas_int from_ld, void* to, rocblas_int to_ld);
 
 /* The name of the enumerator. */
 FORGEBLAS_API const char* rocblas_status_to_string(rocblas_status status);
