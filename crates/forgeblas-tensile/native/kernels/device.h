@@ -70,8 +70,7 @@ FORGE_DEVICE T* in_global_memory(T* pointer) {
     using Global = __attribute__((address_space(1))) T*;
     return (T*)(Global)(unsigned long)pointer;
 #elif defined(FORGE_CUDA)
-    __builtin_assume(__isGlobal(pointer));
-    return pointer;
+    return static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(pointer)));
 #else
     return pointer;
 #endif

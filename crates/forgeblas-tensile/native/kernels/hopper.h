@@ -99,7 +99,7 @@ constexpr int box_bytes = line_bytes * bulk_side;
 /// Describes to wgmma the 16 values of k from `k` on, in a row of boxes with swizzled lines.
 template <bool AlongK>
 FORGE_DEVICE unsigned long long describe(unsigned boxes, int k) {
-    const unsigned long long start = (boxes + k * (AlongK ? 2 : line_bytes)) % (1 << 18) / 16;
+    const unsigned long long start = boxes % (1 << 18) / 16 + k * (AlongK ? 2 : line_bytes) / 16;
     constexpr unsigned long long between_boxes = AlongK ? 1 : box_bytes / 16;
     constexpr unsigned long long between_eight_lines = 8 * line_bytes / 16;
     constexpr unsigned long long swizzle_128_bytes = 1;

@@ -100,6 +100,9 @@ class Stager {
   private:
     FORGE_DEVICE bool is_inside(int pass) const {
         const int line = pass * lines_per_pass;
+        if (GlobalAlongK && passes <= 4) {
+            return k_left_ > 0 && line < x_left_;
+        }
         // One comparison that changes with k, or the compiler keeps a mask for every pass.
         return line < (GlobalAlongK ? x_left_ & (-k_left_ >> 31) : k_left_);
     }

@@ -23,7 +23,7 @@ class Pipeline {
                              Config::padding_b>;
 
     FORGE_DEVICE Pipeline(const Arguments& args, const Work& work, void* shared)
-        : ring_(static_cast<Input*>(shared)),
+        : ring_(static_cast<char*>(shared)),
           a_(matrix_of<Input>(args, args.a, work.batch), args.a.ld, work.m, work.k, args.m - work.m,
              work.k_count),
           b_(matrix_of<Input>(args, args.b, work.batch), args.b.ld, work.n, work.k, args.n - work.n,
@@ -39,14 +39,14 @@ class Pipeline {
         arrive();
     }
 
-    FORGE_DEVICE const Input* a() const { return ring_ + reading_; }
+    FORGE_DEVICE const Input* a() const { return tiles(reading_); }
     FORGE_DEVICE const Input* b() const { return a() + TileA::size; }
 
     /// Starts to read one more tile of A and of B.
     FORGE_DEVICE void request() {
         if constexpr (Config::async_copy) {
-            a_.start_copy(ring_ + writing_);
-            b_.start_copy(ring_ + writing_ + TileA::size);
+            a_.start_copy(tiles(writing_));
+            b_.start_copy(tiles(writing_) + TileA::size);
             commit_copies();
             writing_ = after(writing_);
         } else {
@@ -64,22 +64,24 @@ class Pipeline {
             if constexpr (Config::stages == 1) {
                 sync_block();
             }
-            a_.deposit(ring_ + reading_);
-            b_.deposit(ring_ + reading_ + TileA::size);
+            a_.deposit(tiles(reading_));
+            b_.deposit(tiles(reading_) + TileA::size);
         }
         sync_block();
     }
 
   private:
-    static constexpr int stage_size = TileA::size + TileB::size;
-    static constexpr int last_stage = (Config::stages - 1) * stage_size;
-    static_assert(sizeof(Input) * stage_size * Config::stages <= Config::shared_bytes);
+    static constexpr int stage_bytes = sizeof(Input) * (TileA::size + TileB::size);
+    static constexpr int last_stage = (Config::stages - 1) * stage_bytes;
+    static_assert(stage_bytes * Config::stages <= Config::shared_bytes);
 
     static FORGE_DEVICE int after(int stage) {
-        return stage == last_stage ? 0 : stage + stage_size;
+        return stage == last_stage ? 0 : stage + stage_bytes;
     }
 
-    Input* ring_;
+    FORGE_DEVICE Input* tiles(int stage) const { return reinterpret_cast<Input*>(ring_ + stage); }
+
+    char* ring_;
     Stager<TileA, Config::transpose_a, Config::vector_a, Config::threads> a_;
     Stager<TileB, !Config::transpose_b, Config::vector_b, Config::threads> b_;
     int reading_ = last_stage;

@@ -94,6 +94,7 @@ class WarpgroupGemm {
         for_each_tile([&](const Work& work) {
             const int batch_a = args_.a.batch_stride == 0 ? 0 : work.batch;
             const int batch_b = args_.b.batch_stride == 0 ? 0 : work.batch;
+            TENSILE_NO_UNROLL
             for (int k = work.k; k < work.k + work.k_count; k += Config::depth) {
                 hopper::barrier_wait(emptied(stage_), phase_ ^ 1);
                 hopper::barrier_expect(filled(stage_), stage_bytes);
@@ -138,6 +139,7 @@ class WarpgroupGemm {
     FORGE_DEVICE void accumulate(Sums& sums, int group, int k_count) {
         int in_use = -1;
         hopper::pin(sums);
+        TENSILE_NO_UNROLL
         for (int left = k_count; left > 0; left -= Config::depth) {
             hopper::barrier_wait(filled(stage_), phase_);
             const unsigned b = buffer() + (boxes_a + group) * hopper::box_bytes;
