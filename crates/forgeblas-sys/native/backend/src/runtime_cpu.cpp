@@ -99,6 +99,10 @@ Status create_stream(Stream& stream) {
     return create(stream);
 }
 
+Status create_urgent_stream(Stream& stream) {
+    return create(stream);
+}
+
 Status destroy_stream(Stream stream) {
     return release(stream);
 }
@@ -172,6 +176,9 @@ Status allow_shared_bytes(const Kernel& /*kernel*/, size_t size) {
 }
 
 Status launch(const Kernel& kernel, const Launch& how, const void* args) {
+    if (how.cooperative) {
+        return {Error::invalid_value, "this backend has no cooperative launch"};
+    }
     // Refuse what a GPU would refuse, so that tests on the host find it.
     if (!is_within(how.grid, max_grid) || !is_within(how.block, {1024, 1024, 64}) ||
         how.block.x * how.block.y * how.block.z > cpu::max_threads) {

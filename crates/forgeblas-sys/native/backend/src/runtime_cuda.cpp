@@ -31,6 +31,7 @@ Status to_status(cudaError_t result) {
                 "this build has no code for this GPU; add it to cuda_arch"};
     case cudaErrorMemoryAllocation:
         return {Error::out_of_memory, "out of device memory"};
+    case cudaErrorCooperativeLaunchTooLarge:
     case cudaErrorInvalidValue:
     case cudaErrorInvalidDevice:
     case cudaErrorInvalidPitchValue:
@@ -93,9 +94,10 @@ Status launch(const Kernel& kernel, const Launch& how, const void* args) {
         FORGE_TRY(record(how.start, how.stream));
     }
     void* list[] = {const_cast<void*>(args)};
-    FORGE_TRY(to_status(cudaLaunchKernel(kernel.address, {how.grid.x, how.grid.y, how.grid.z},
-                                         {how.block.x, how.block.y, how.block.z}, list,
-                                         how.shared_bytes, native(how.stream))));
+    const auto queue = how.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
+    FORGE_TRY(to_status(queue(kernel.address, {how.grid.x, how.grid.y, how.grid.z},
+                              {how.block.x, how.block.y, how.block.z}, list, how.shared_bytes,
+                              native(how.stream))));
     return how.stop != nullptr ? record(how.stop, how.stream) : Status{};
 }
 

@@ -128,6 +128,9 @@ Status allow_shared_bytes(const Kernel& /*kernel*/, size_t /*size*/) {
 }
 
 Status launch(const Kernel& kernel, const Launch& how, const void* args) {
+    if (how.cooperative) {
+        return {Error::invalid_value, "this backend has no cooperative launch"};
+    }
     void* list[] = {const_cast<void*>(args)};
     if (how.start == nullptr && how.stop == nullptr) {
         return launch_plain(kernel, how, list);

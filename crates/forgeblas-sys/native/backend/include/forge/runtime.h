@@ -62,6 +62,8 @@ Status copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, s
 Status fill(void* to, int byte, size_t size, Stream stream);
 
 Status create_stream(Stream& stream);
+/// A stream whose blocks start ahead of other streams', and which the null stream does not order.
+Status create_urgent_stream(Stream& stream);
 Status destroy_stream(Stream stream);
 Status synchronize(Stream stream);
 Status wait_for(Stream stream, Event event);
@@ -101,6 +103,9 @@ struct Launch {
     Stream stream = nullptr;
     /// If set, recorded just before and just after the kernel.
     Event start = nullptr, stop = nullptr;
+    /// Run all blocks at once, so that they may wait for each other, or else fail with
+    /// `invalid_value` and run nothing. Only cuda ever succeeds.
+    bool cooperative = false;
 };
 
 /// Queues a kernel; `args` points at its argument struct. Safe while a graph is being captured.
