@@ -91,6 +91,9 @@ impl Handle {
         let (a, b) = (Batch::of(a.into(), count)?, Batch::of(b.into(), count)?);
         let output = c.as_mut_ptr().cast();
         let c = Batch::of(c.view().into(), count)?;
+        if count == 0 {
+            return Ok(());
+        }
         if (a.rows, a.cols, b.cols) != (c.rows, b.rows, c.cols) {
             return Err(Error::Shape(format!(
                 "cannot multiply {} x {} by {} x {} into {} x {}",
