@@ -170,30 +170,20 @@ void panel_kernel(FORGE_ARGS(Panel<T>) panel) {
     }
 }
 
-/// Starts a kernel only if all its blocks can run at once, and says whether it did.
-template <typename T>
-bool launch_together([[maybe_unused]] Stream stream, [[maybe_unused]] Panel<T> panel) {
-#if defined(FORGE_CUDA)
-    void* args[] = {&panel};
-    return cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(panel_kernel<T>), panel.blocks,
-                                       lanes, args, 0,
-                                       reinterpret_cast<cudaStream_t>(stream)) == cudaSuccess;
-#else
-    return false;
-#endif
-}
-
 template <typename T>
 Status factor_panel(Stream stream, Panel<T> panel) {
     const int phases = panel.a.cols + 1;
     panel.end_phase = phases;
-    if (panel.blocks > 1 && launch_together(stream, panel)) {
+    forge::Launch how = grid(panel.blocks, lanes, stream);
+    how.cooperative = true;
+    if (panel.blocks > 1 && launch("lu_panel", panel_kernel<T>, how, panel).ok()) {
         return {};
     }
+    how.cooperative = false;
     const int phases_per_launch = panel.blocks == 1 ? phases : 1;
     for (; panel.first_phase < phases; panel.first_phase = panel.end_phase) {
         panel.end_phase = panel.first_phase + phases_per_launch;
-        FORGE_TRY(launch("lu_panel", panel_kernel<T>, grid(panel.blocks, lanes, stream), panel));
+        FORGE_TRY(launch("lu_panel", panel_kernel<T>, how, panel));
     }
     return {};
 }
