@@ -33,7 +33,7 @@ pub enum System {
 }
 
 /// A CMake project.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Cmake {
     /// The language as which it compiles HIP sources.
     pub language: Language,
@@ -53,7 +53,7 @@ pub enum Language {
 }
 
 /// A Cargo package.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Cargo {
     /// The workspace member.
     pub package: String,

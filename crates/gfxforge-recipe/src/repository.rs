@@ -137,6 +137,12 @@ impl Repository {
         self.recipes.contains_key(name) || self.providers.contains_key(name)
     }
 
+    /// The repository's own copy of the name of a package or a virtual.
+    pub fn name(&self, name: &str) -> Option<&str> {
+        let package = self.recipes.get_key_value(name).map(|(name, _)| name.as_str());
+        package.or_else(|| self.providers.get_key_value(name).map(|(name, _)| name.as_str()))
+    }
+
     pub(crate) fn virtuals(&self) -> impl Iterator<Item = &str> {
         self.providers.keys().map(String::as_str)
     }

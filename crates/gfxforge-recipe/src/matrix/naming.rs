@@ -115,3 +115,12 @@ pub(super) fn name_cells(cells: &mut [Cell]) -> Result<()> {
     }
     Ok(())
 }
+
+impl Request {
+    /// A name for this request as a cell of its own, fit for a folder, job or artifact.
+    pub fn cell_name(&self) -> String {
+        let mut name = readable_name(self);
+        name.truncate(MAX_NAME);
+        name.trim_end_matches('-').to_owned()
+    }
+}
