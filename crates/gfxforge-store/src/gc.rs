@@ -41,10 +41,20 @@ impl Store {
     /// Protects `packages` from `gc`, in place of whatever answered `request` before.
     pub fn keep(&self, request: &str, packages: Vec<PackageId>) -> Result<()> {
         let used = seconds_since_epoch(SystemTime::now());
-        write_json(
-            &self.root().join(format!("roots/{}.json", &digest_bytes(request)[..32])),
-            &Root { request: request.to_owned(), used, packages },
-        )
+        write_json(&self.root_file(request), &Root { request: request.to_owned(), used, packages })
+    }
+
+    /// Protects `packages` from `gc` beside whatever answered `request` before.
+    pub fn keep_also(&self, request: &str, mut packages: Vec<PackageId>) -> Result<()> {
+        let earlier = read_json::<Root>(&self.root_file(request)).ok().flatten();
+        packages.extend(earlier.into_iter().flat_map(|root| root.packages));
+        packages.sort();
+        packages.dedup();
+        self.keep(request, packages)
+    }
+
+    fn root_file(&self, request: &str) -> PathBuf {
+        self.root().join(format!("roots/{}.json", &digest_bytes(request)[..32]))
     }
 
     /// Removes superseded builds and the remains of interrupted ones. If the store is in use,

@@ -22,6 +22,8 @@ pub struct Record {
     pub spec: String,
     /// The builds that it was made with.
     pub dependencies: Vec<PackageId>,
+    /// Those that it links to or runs, at any depth.
+    pub linked: Vec<PackageId>,
     /// What its hash was made from.
     pub key: Key,
     /// When it was built, in seconds since 1970.
@@ -39,6 +41,7 @@ impl Record {
             id: PackageId::new(name, &key),
             spec,
             dependencies,
+            linked: Vec::new(),
             key,
             built: seconds_since_epoch(SystemTime::now()),
             unmovable: Vec::new(),

@@ -33,9 +33,9 @@ struct Marker {}
 impl Store {
     /// Opens the store at `root`, making it if need be. This waits for a running `gc`.
     pub fn open(root: &Path) -> Result<Self> {
-        // These separate the entries of RUNPATH and of CMake's lists.
-        if root.to_str().is_none_or(|text| text.contains([':', ';'])) {
-            let reason = "its path holds `:` or `;`, or is not UTF-8";
+        // These separate the entries of RUNPATH, of CMake's lists and of -Wl.
+        if root.to_str().is_none_or(|text| text.contains([':', ';', ','])) {
+            let reason = "its path holds `:`, `;` or `,`, or is not UTF-8";
             return Err(Error::Unsuitable { path: root.into(), reason });
         }
         fs::create_dir_all(root).at("create the store", root)?;

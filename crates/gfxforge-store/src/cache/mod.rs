@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::storage::{Folder, Storage};
 use crate::files::{children, files_under, from_json, to_json};
-use crate::{At, Claim, Error, PackageId, Record, Result, Store, digest_file};
+use crate::{At, Claim, Error, PackageId, Record, Result, Store, digest_file, write_atomically};
 
 /// Entries and facts are small; anything larger is not one.
 const MAX_JSON_BYTES: u64 = 64 << 20;
@@ -114,6 +114,17 @@ impl Cache {
             let content = fs::read(&path).at("read", &path)?;
             if self.fact(name).as_ref() != Some(&content) {
                 self.storage.put(&format!("facts/{name}"), &mut content.as_slice())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes over the facts that `store` lacks. Each is checked against this machine when it is used.
+    pub fn pull_facts(&self, store: &Store) -> Result<()> {
+        for name in self.storage.list("facts")? {
+            let path = store.memo().folder.join(&name);
+            if let Some(content) = self.fact(&name).filter(|_| !path.exists()) {
+                write_atomically(&path, content.as_slice())?;
             }
         }
         Ok(())

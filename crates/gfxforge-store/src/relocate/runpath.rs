@@ -11,7 +11,7 @@ use crate::Result;
 
 /// Turns the entries that lead into `store` into ways from `folder`, the file's final place.
 ///
-/// The string cannot grow, so the drivers link with room to spare: repeats, which are dropped.
+/// The string cannot grow, so the drivers link with room to spare: an entry that is dropped.
 pub(super) fn make_relative(path: &Path, folder: &Path, store: &Path) -> Result<()> {
     let found = search_paths(&map(path)?).unwrap_or_default();
     for (offset, old) in found {

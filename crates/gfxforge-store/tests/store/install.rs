@@ -71,7 +71,7 @@ fn a_format_1_record_opens() {
     let private = folder.path().join(format!("blas-{hash}/.gfxforge"));
     fs::create_dir_all(&private).unwrap();
     let text = format!(
-        r#"{{"format": 1, "id": "blas-{hash}", "spec": "blas@=1.0", "dependencies": [],
+        r#"{{"format": 1, "id": "blas-{hash}", "spec": "blas@=1.0", "dependencies": [], "linked": [],
             "key": {{"version": "1.0"}}, "built": 1, "unmovable": [], "files": {{}}}}"#
     );
     fs::write(private.join("record.json"), text).unwrap();

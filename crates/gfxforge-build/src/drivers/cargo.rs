@@ -1,0 +1,208 @@
+//! Builds a Cargo package, and installs what its JSON messages name.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{Artifact, Message, Package, Target, TargetKind};
+use gfxforge_recipe::{Cargo, CargoTarget};
+use gfxforge_store::At;
+
+use super::{Build, PROBE_FOLDER};
+use crate::environment::joined;
+use crate::error::refuse;
+use crate::source::{copy_all, metadata, read_table};
+use crate::tools::Rust;
+use crate::{Phase, Result};
+
+struct Project<'a> {
+    build: &'a Build<'a>,
+    rust: &'a Rust,
+    package: Package,
+    /// The words that every `cargo rustc` of this package gets.
+    common: Vec<String>,
+}
+
+pub(super) fn build(build: &Build<'_>, options: &Cargo, rust: &Rust) -> Result<PathBuf> {
+    (build.job.enter)(Phase::Compile);
+    let project = Project::open(build, options, rust)?;
+    let staged = build.folder("stage");
+    let selected = project.selected(&options.targets)?;
+    for target in &selected {
+        let soname = format!("-Clink-arg=-Wl,-soname,lib{}.so", target.name.replace('-', "_"));
+        let flags: &[&str] = if target.is_cdylib() { &[&soname] } else { &[] };
+        let artifact = project.compile(target, "release", flags)?;
+        let wanted: &[&str] = if target.is_cdylib() { &["so", "a"] } else { &["so", "a", "rlib"] };
+        for file in &artifact.filenames {
+            if file.extension().is_some_and(|extension| wanted.contains(&extension)) {
+                install(file.as_std_path(), &staged.join("lib"))?;
+            }
+        }
+        if let Some(program) = &artifact.executable {
+            install(program.as_std_path(), &staged.join("bin"))?;
+        }
+    }
+    let is_consumer = !build.job.package.node().recipe.consumes.is_empty();
+    if is_consumer && selected.iter().any(|target| is_library(target) && !target.is_cdylib()) {
+        project.link_probes(&staged.join(PROBE_FOLDER))?;
+    }
+    (build.job.enter)(Phase::Install);
+    Ok(staged)
+}
+
+impl<'a> Project<'a> {
+    fn open(build: &'a Build<'a>, options: &Cargo, rust: &'a Rust) -> Result<Self> {
+        detach_from_outer_workspace(build)?;
+        let workspace = metadata(rust, &build.project)?;
+        let Some(package) = workspace.packages.iter().find(|each| each.name == options.package)
+        else {
+            let names: Vec<&str> =
+                workspace.packages.iter().map(|each| each.name.as_str()).collect();
+            refuse!(
+                "the source has no Cargo package `{}`; set `package` under [build] to one of: {}",
+                options.package,
+                names.join(", ")
+            );
+        };
+        let mut common = vec![format!("--manifest-path={}", package.manifest_path)];
+        let switches = [
+            ("--locked", workspace.workspace_root.join("Cargo.lock").exists()),
+            ("--offline", build.job.run.offline),
+            ("--no-default-features", !options.default_features),
+        ];
+        common.extend(switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned()));
+        for template in &build.settings.features {
+            common.push(format!("--features={}", build.expand(template)?.replace(';', ",")));
+        }
+        Ok(Self { build, rust, package: package.clone(), common })
+    }
+
+    fn selected(&self, wanted: &[CargoTarget]) -> Result<Vec<&Target>> {
+        let is_meant = |wanted: &CargoTarget, target: &Target| match wanted {
+            CargoTarget::Lib => is_library(target),
+            CargoTarget::Bins => target.is_bin() && self.has_features_of(target),
+            CargoTarget::Bin(name) => target.is_bin() && target.name == *name,
+        };
+        let targets = &self.package.targets;
+        for each in wanted {
+            if let CargoTarget::Bin(name) = each
+                && !targets.iter().any(|target| is_meant(each, target))
+            {
+                refuse!("the Cargo package {} has no program `{name}`", self.package.name);
+            }
+        }
+        Ok(targets
+            .iter()
+            .filter(|target| wanted.iter().any(|each| is_meant(each, target)))
+            .collect())
+    }
+
+    /// Whether the features that `target` requires are on. Like Cargo, this skips one that lacks them.
+    fn has_features_of(&self, target: &Target) -> bool {
+        let asked = self.common.iter().filter_map(|word| word.strip_prefix("--features="));
+        let mut pending: Vec<&str> = asked.flat_map(|list| list.split([',', ' '])).collect();
+        if !self.common.iter().any(|word| word == "--no-default-features") {
+            pending.push("default");
+        }
+        let mut enabled = Vec::new();
+        while let Some(feature) = pending.pop() {
+            if !enabled.contains(&feature) {
+                enabled.push(feature);
+                pending.extend(
+                    self.package.features.get(feature).into_iter().flatten().map(String::as_str),
+                );
+            }
+        }
+        target.required_features.iter().all(|feature| enabled.contains(&feature.as_str()))
+    }
+
+    /// An rlib holds no code for a generic function until a program uses it, and the linker drops
+    /// what a program never calls. So its tests and examples are linked with everything kept, and
+    /// with symbols left open, to be judged by the verifier rather than the linker.
+    fn link_probes(&self, folder: &Path) -> Result<()> {
+        let flags = [
+            "-Clink-dead-code",
+            "-Copt-level=0",
+            "-Clink-arg=-Wl,--warn-unresolved-symbols",
+            "-Clink-arg=-Wl,--export-dynamic",
+        ];
+        let is_probe =
+            |target: &&Target| is_library(target) || target.is_test() || target.is_example();
+        for target in
+            self.package.targets.iter().filter(is_probe).filter(|t| self.has_features_of(t))
+        {
+            // The bench profile is the release one, in test mode.
+            let profile = if is_library(target) { "bench" } else { "release" };
+            if let Some(program) = self.compile(target, profile, &flags)?.executable {
+                let kind = if target.is_example() {
+                    "example"
+                } else if target.is_test() {
+                    "test"
+                } else {
+                    "unit-tests"
+                };
+                copy_all(program.as_std_path(), &folder.join(format!("{kind}-{}", target.name)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `cargo rustc` gives the flags to this target alone, and leaves the project's own in force.
+    fn compile(&self, target: &Target, profile: &str, flags: &[&str]) -> Result<Artifact> {
+        let mut command = self.build.command(&self.rust.cargo);
+        command.args(["rustc", "--message-format=json-render-diagnostics", "--profile", profile]);
+        command.args(&self.common).arg(match target.kind.first() {
+            Some(kind @ (TargetKind::Bin | TargetKind::Test | TargetKind::Example)) => {
+                format!("--{kind}={}", target.name)
+            }
+            _ => "--lib".to_owned(),
+        });
+        let runpath = format!("-Clink-arg=-Wl,-rpath,{}", joined(self.build.runpath()).display());
+        let messages = self.build.job.log.capture(command.arg("--").arg(runpath).args(flags))?;
+        let artifacts =
+            Message::parse_stream(messages.as_slice()).filter_map(|message| match message {
+                Ok(Message::CompilerArtifact(artifact)) => Some(artifact),
+                _ => None,
+            });
+        let is_it = |each: &Artifact| {
+            each.package_id == self.package.id && each.target.src_path == target.src_path
+        };
+        match artifacts.filter(is_it).last() {
+            Some(artifact) => Ok(artifact),
+            None => refuse!("Cargo reported no file for the target `{}`", target.name),
+        }
+    }
+}
+
+fn is_library(target: &Target) -> bool {
+    target.is_lib()
+        || target.is_rlib()
+        || target.is_cdylib()
+        || target.is_dylib()
+        || target.is_staticlib()
+}
+
+fn install(file: &Path, folder: &Path) -> Result<()> {
+    copy_all(file, &folder.join(file.file_name().unwrap_or_default()))
+}
+
+/// Cargo looks upwards for a workspace, and the store may lie inside one.
+fn detach_from_outer_workspace(build: &Build<'_>) -> Result<()> {
+    let manifests = build
+        .project
+        .ancestors()
+        .map(|folder| folder.join("Cargo.toml"))
+        .filter(|file| file.exists());
+    let (own, outer): (Vec<_>, Vec<_>) =
+        manifests.partition(|file| file.starts_with(build.job.private));
+    let is_workspace =
+        |file: &PathBuf| read_table(file).is_ok_and(|table| table.contains_key("workspace"));
+    if let Some(manifest) = own.first()
+        && !outer.is_empty()
+        && !own.iter().any(is_workspace)
+    {
+        let file = fs::File::options().append(true).open(manifest);
+        file.and_then(|mut file| file.write_all(b"\n[workspace]\n")).at("write", manifest)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! Configures, builds and installs a CMake project.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gfxforge_recipe::{Cmake, Language};
+use gfxforge_store::At;
+use gfxforge_target::{Processor, Target};
+
+use super::Build;
+use crate::environment::{Environment, add_flags};
+use crate::toolchain::Kind;
+use crate::{Phase, Result, Toolchain, tools};
+
+type Defines = BTreeMap<String, OsString>;
+
+pub(super) fn build(build: &Build<'_>, options: &Cmake, tools: &tools::Cmake) -> Result<PathBuf> {
+    let (job, folder) = (&build.job, build.folder("build"));
+    let mut environment = build.environment.clone();
+    let mut defines = standard_defines(build, tools);
+    add_targets(&mut defines, options, &environment);
+    let hip = job.work.compilers.device.as_ref().filter(|device| device.facts.kind != Kind::Nvcc);
+    if let (Language::Hip, Some(hip)) = (&options.language, hip) {
+        use_hip_language(build, hip, &mut defines, &mut environment)?;
+    }
+    add_recipe_defines(build, options, &mut defines, &environment)?;
+
+    let cmake = || {
+        let mut command = build.command(&tools.program);
+        command.envs(&environment);
+        command
+    };
+    (job.enter)(Phase::Configure);
+    let mut configure = cmake();
+    configure.arg("-S").arg(&build.project).arg("-B").arg(&folder);
+    configure.args(["-G", "Unix Makefiles", "--no-warn-unused-cli"]);
+    for (name, value) in defines {
+        configure.arg([format!("-D{name}=").into(), value].join("".as_ref()));
+    }
+    job.log.run(&mut configure)?;
+
+    (job.enter)(Phase::Compile);
+    job.log.run(cmake().arg("--build").arg(&folder))?;
+
+    (job.enter)(Phase::Install);
+    let stage = build.folder("stage");
+    job.log.run(cmake().arg("--install").arg(&folder).env("DESTDIR", &stage))?;
+    let prefix = job.package.prefix();
+    Ok(stage.join(prefix.strip_prefix("/").unwrap_or(prefix)))
+}
+
+fn standard_defines(build: &Build<'_>, tools: &tools::Cmake) -> Defines {
+    let runpath: Vec<OsString> = build.runpath().into_iter().map(Into::into).collect();
+    let prefixes = build.environment.get("CMAKE_PREFIX_PATH").cloned().unwrap_or_default();
+    let defines: [(&str, OsString); 11] = [
+        ("CMAKE_BUILD_TYPE", "Release".into()),
+        ("CMAKE_MAKE_PROGRAM", tools.make.clone().into()),
+        // Unlike the CXX variable, this is not split at spaces.
+        ("CMAKE_CXX_COMPILER", build.environment.get("CXX").cloned().unwrap_or_default()),
+        ("CMAKE_PREFIX_PATH", prefixes.to_string_lossy().replace(':', ";").into()),
+        ("CMAKE_INSTALL_PREFIX", build.job.package.prefix().into()),
+        ("CMAKE_INSTALL_LIBDIR", "lib".into()),
+        ("CMAKE_INSTALL_RPATH", runpath.join(";".as_ref())),
+        ("CMAKE_INSTALL_RPATH_USE_LINK_PATH", "ON".into()),
+        // Neither the user's other build folders nor the network are inputs.
+        ("CMAKE_FIND_USE_PACKAGE_REGISTRY", "OFF".into()),
+        ("CMAKE_EXPORT_NO_PACKAGE_REGISTRY", "ON".into()),
+        ("FETCHCONTENT_FULLY_DISCONNECTED", "ON".into()),
+    ];
+    defines.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// Each way to use HIP from CMake reads another variable, and ignores the rest without a word.
+fn add_targets(defines: &mut Defines, options: &Cmake, environment: &Environment) {
+    let routes: [(&str, &[&str]); 2] = [
+        ("GPU_TARGETS", &["GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"]),
+        ("CUDAARCHS", &["CMAKE_CUDA_ARCHITECTURES"]),
+    ];
+    for (variable, names) in routes {
+        if let Some(targets) = environment.get(variable) {
+            let names = names.iter().copied().chain(options.target_variable.as_deref());
+            defines.extend(names.map(|name| (name.to_owned(), targets.clone())));
+        }
+    }
+    if let Some(nvcc) = environment.get("CUDACXX") {
+        defines.insert("CMAKE_CUDA_COMPILER".into(), nvcc.clone());
+    }
+}
+
+fn use_hip_language(
+    build: &Build<'_>,
+    hip: &Toolchain,
+    defines: &mut Defines,
+    environment: &mut Environment,
+) -> Result<()> {
+    let processor =
+        |target: Target| if let Target::Amd(id) = target { Some(id.processor) } else { None };
+    let processors: Vec<Processor> =
+        build.job.package.targets().into_iter().filter_map(processor).collect();
+    let (clang, flags) = hip.for_hip_language(&processors);
+    add_flags(environment, "HIPFLAGS", &[flags, hip.flags.clone()].concat());
+    defines.insert("CMAKE_HIP_COMPILER".into(), clang.into());
+    // hipcc would compile plain C++ as HIP too, for a target of its own choosing.
+    defines.insert("CMAKE_CXX_COMPILER".into(), clang.into());
+
+    const CONFIG: &str = "lib/cmake/hip-lang/hip-lang-config.cmake";
+    let mut root = hip.facts.root.clone();
+    if !root.join(CONFIG).exists() {
+        // CMake before 3.28 looks only there, and distributions use a multiarch folder.
+        root = build.folder("rocm");
+        let runtime =
+            hip.facts.runtime_folder.as_deref().unwrap_or(Path::new("")).join("libamdhip64.so");
+        defines.insert("GFXFORGE_HIP_RUNTIME".into(), runtime.into());
+        defines
+            .insert("CMAKE_TRY_COMPILE_PLATFORM_VARIABLES".into(), "GFXFORGE_HIP_RUNTIME".into());
+        let config = root.join(CONFIG);
+        fs::create_dir_all(config.with_file_name(""))
+            .and_then(|()| fs::write(&config, include_str!("hip-lang-config.cmake")))
+            .at("write", &config)?;
+    }
+    defines.insert("CMAKE_HIP_COMPILER_ROCM_ROOT".into(), root.into());
+    Ok(())
+}
+
+fn add_recipe_defines(
+    build: &Build<'_>,
+    options: &Cmake,
+    defines: &mut Defines,
+    environment: &Environment,
+) -> Result<()> {
+    if let Some(file) = &options.toolchain_file {
+        defines.insert("CMAKE_TOOLCHAIN_FILE".into(), build.source.join(file).into());
+    }
+    for resource in &build.job.package.node().recipe.resources {
+        if let (Some(name), Some(folder)) =
+            (&resource.fetch_content, build.resources.get(resource.name.as_str()))
+        {
+            defines
+                .insert(format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase()), folder.into());
+        }
+    }
+    for (name, template) in &build.settings.defines {
+        let mut value = OsString::from(build.expand(template)?);
+        // CMAKE_CXX_FLAGS hides CXXFLAGS, which holds the toolchain's flags.
+        let language = name.strip_prefix("CMAKE_").and_then(|rest| rest.strip_suffix("_FLAGS"));
+        if let Some(own) =
+            language.and_then(|language| environment.get(&format!("{language}FLAGS")))
+        {
+            value = [own.clone(), value].join(" ".as_ref());
+        }
+        defines.insert(name.clone(), value);
+    }
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! Gives each package the first toolchain that can build its targets.
+
+use std::sync::Arc;
+
+use gfxforge_concretize::{Graph, Node};
+use gfxforge_spec::{Spec, Version};
+use gfxforge_target::Target;
+
+use super::Compilers;
+use crate::error::refuse;
+use crate::system::{Need, missing};
+use crate::toolchain::Toolchains;
+use crate::{Result, Toolchain};
+
+pub(super) fn targets(node: &Node) -> Vec<Target> {
+    // The concretizer has checked the values; `none` is the only one that is no target.
+    let amd = node.values("amdgpu_target").into_iter().flat_map(str::parse).map(Target::Amd);
+    let cuda = node.values("cuda_arch").into_iter().flat_map(str::parse).map(Target::Cuda);
+    amd.chain(cuda).collect()
+}
+
+pub(super) fn version(toolchain: &Toolchain) -> Result<Version> {
+    match toolchain.version.parse() {
+        Ok(version) => Ok(version),
+        Err(_) => refuse!(
+            "cannot tell the version of {}; declare it as a [[toolchain]] with a `version`",
+            toolchain.compiler.display()
+        ),
+    }
+}
+
+pub(super) fn compilers(
+    toolchains: &Toolchains<'_>,
+    graph: &Graph,
+    index: usize,
+) -> Result<Compilers> {
+    let targets = targets(&graph.nodes[index]);
+    let main = main_toolchain(toolchains, graph, index, &targets)?;
+    if targets.is_empty() {
+        return Ok(Compilers { host: main, device: None });
+    }
+    let mut hosts =
+        toolchains.working(|name, declared| !declared && ["gcc", "clang"].contains(&name));
+    let host = hosts.next().unwrap_or_else(|| Err(missing(&[Need::Debian("g++")])))?;
+    Ok(Compilers { host, device: Some(main) })
+}
+
+fn main_toolchain(
+    toolchains: &Toolchains<'_>,
+    graph: &Graph,
+    index: usize,
+    targets: &[Target],
+) -> Result<Arc<Toolchain>> {
+    let node = &graph.nodes[index];
+    let usual: &[&str] = match targets.first() {
+        Some(Target::Amd(_)) => &["hipcc", "amdclang", "clang"],
+        Some(Target::Cuda(_)) => &["nvcc"],
+        Some(Target::Cpu) | None => &["gcc", "clang"],
+    };
+    let is_named =
+        |requests: &[Spec], name: &str| requests.iter().any(|r| r.name.as_deref() == Some(name));
+
+    let mut objections = Vec::new();
+    let mut allowed = Vec::new();
+    // As in Spack, a toolchain that one package asks for is preferred for those like it.
+    let peers = graph.nodes.iter().filter(|other| self::targets(other) == targets);
+    let preferred: Vec<&Spec> = peers.flat_map(|other| &other.toolchain_requests).collect();
+    let is_preferred = |toolchain: &Toolchain, version: &Version| {
+        let fits =
+            |r: &&Spec| r.name.as_deref() == Some(&toolchain.name) && r.versions.contains(version);
+        preferred.is_empty() || preferred.iter().any(fits)
+    };
+    let is_wanted = |name: &str, declared: bool| {
+        declared || usual.contains(&name) || is_named(&node.toolchain_requests, name)
+    };
+    for toolchain in toolchains.working(is_wanted) {
+        let toolchain = toolchain?;
+        let version = version(&toolchain)?;
+        let is_asked_for = is_named(&node.toolchain_requests, &toolchain.name);
+        let needed = if targets.is_empty() && !is_asked_for { &[Target::Cpu] } else { targets };
+        let objection = match needed.iter().find(|target| !toolchain.builds(**target)) {
+            Some(target) => Some(match toolchain.lacks() {
+                Some(part) => format!("it lacks {part}"),
+                None => format!("it cannot build {target}"),
+            }),
+            None => graph.toolchain_objection(index, &toolchain.name, &version),
+        };
+        match objection {
+            Some(objection) => objections.push((toolchain, objection)),
+            None if is_preferred(&toolchain, &version) => return Ok(toolchain),
+            None => allowed.push(toolchain),
+        }
+    }
+    if let Some(first) = allowed.into_iter().next() {
+        return Ok(first);
+    }
+
+    let is_ruled_out = objections.iter().any(|(each, _)| targets.iter().all(|t| each.builds(*t)));
+    let has_clang_22 = objections
+        .iter()
+        .any(|(each, _)| each.version.starts_with("22.") && each.lacks().is_none());
+    let wanted = to_install(targets, &node.toolchain_requests);
+    let is_installed =
+        |name: &str| objections.iter().any(|(each, _)| each.name == name && each.lacks().is_none());
+    match wanted {
+        Some((name, needs))
+            if (!is_ruled_out || !node.toolchain_requests.is_empty())
+                && !(if name == "clang" { has_clang_22 } else { is_installed(name) }) =>
+        {
+            Err(missing(needs))
+        }
+        _ => {
+            let line =
+                |(each, why): &(Arc<Toolchain>, String)| format!("\n  %{}: {why}", each.label());
+            let lines: String = objections.iter().map(line).collect();
+            refuse!(
+                "no toolchain here can build {node}{lines}\n`gfxforge doctor` lists what each can build"
+            )
+        }
+    }
+}
+
+/// The toolchain that `--install-deps` can add for these targets, and its packages.
+fn to_install(targets: &[Target], requests: &[Spec]) -> Option<(&'static str, &'static [Need])> {
+    const GCC: &[Need] = &[Need::Debian("g++")];
+    const HIPCC: &[Need] = &[Need::Debian("hipcc"), Need::Debian("libamdhip64-dev")];
+    const CLANG: &[Need] = &[
+        Need::Debian("clang-22"),
+        Need::Debian("clang-tools-22"),
+        Need::Debian("libamdhip64-dev"),
+        Need::Debian("lld-22"),
+    ];
+    // Every Debian release's hipcc builds the processors up to gfx90c, and gfx10.
+    let is_old = |target: &Target| {
+        let Target::Amd(id) = target else { return false };
+        let families = ["gfx6", "gfx7", "gfx8", "gfx90", "gfx10"];
+        !id.processor.is_generic()
+            && families.iter().any(|start| id.processor.name().starts_with(start))
+    };
+    let choices: &[(&str, &str, &[Need])] = match targets.first() {
+        Some(Target::Amd(_)) if targets.iter().all(is_old) => {
+            &[("hipcc", "5.2", HIPCC), ("clang", "22.1", CLANG)]
+        }
+        Some(Target::Amd(_)) => &[("clang", "22.1", CLANG)],
+        Some(Target::Cuda(_)) => &[("nvcc", "13.0", &[Need::Nvcc])],
+        Some(Target::Cpu) | None => &[("gcc", "12.2", GCC), ("clang", "22.1", CLANG)],
+    };
+    let suits = |name: &str, version: &str| {
+        let fits = |request: &Spec| {
+            request.name.as_deref() == Some(name)
+                && version.parse().is_ok_and(|v| request.versions.contains(&v))
+        };
+        requests.iter().all(fits)
+    };
+    choices
+        .iter()
+        .find(|(name, version, _)| suits(name, version))
+        .map(|(name, _, needs)| (*name, *needs))
+}

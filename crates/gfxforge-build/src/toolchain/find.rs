@@ -1,0 +1,116 @@
+//! Finds compilers, in the order in which they are preferred.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::env;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gfxforge_store::Memo;
+
+use super::{Candidate, Kind, Toolchain, probe};
+use crate::system::installed_nvcc;
+use crate::{Error, Result};
+
+/// The versioned names that are looked for, such as `clang++-22`.
+const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 15..=30;
+
+/// The compilers of this machine. Each is probed only when a package might get it.
+pub(crate) struct Toolchains<'a> {
+    memo: &'a Memo<'a>,
+    entries: Vec<(Candidate, OnceCell<Result<Arc<Toolchain>, String>>)>,
+    declared: usize,
+}
+
+impl<'a> Toolchains<'a> {
+    pub(crate) fn new(memo: &'a Memo<'a>, declared: Vec<Candidate>) -> Self {
+        let count = declared.len();
+        let entries = declared.into_iter().chain(detect()).map(|each| (each, OnceCell::new()));
+        Self { memo, entries: entries.collect(), declared: count }
+    }
+
+    /// Those that work and whose name `is_wanted`, best first. A declared one must work.
+    pub(crate) fn working(
+        &self,
+        is_wanted: impl Fn(&str, bool) -> bool,
+    ) -> impl Iterator<Item = Result<Arc<Toolchain>>> {
+        let wanted = move |&at: &usize| is_wanted(&self.entries[at].0.name, at < self.declared);
+        (0..self.entries.len()).filter(wanted).filter_map(|at| match self.probed(at) {
+            Ok(toolchain) => Some(Ok(toolchain)),
+            Err(problem) if at < self.declared => {
+                let name = &self.entries[at].0.name;
+                Some(Err(Error::Refused(format!(
+                    "the declared toolchain `{name}` does not work: {problem}"
+                ))))
+            }
+            Err(_) => None,
+        })
+    }
+
+    /// Every compiler that was found, working or not.
+    pub(crate) fn survey(&self) -> Vec<(PathBuf, Result<Arc<Toolchain>, String>)> {
+        (0..self.entries.len())
+            .map(|at| (self.entries[at].0.compiler.clone(), self.probed(at)))
+            .collect()
+    }
+
+    fn probed(&self, at: usize) -> Result<Arc<Toolchain>, String> {
+        let (candidate, probed) = &self.entries[at];
+        let probe = || {
+            let mut candidate = candidate.clone();
+            if at >= self.declared && candidate.name == "clang" {
+                candidate.flags = self.rocm_flags_of_hipcc_around(&candidate);
+            }
+            probe::probe(self.memo, candidate).map(Arc::new).map_err(|error| error.to_string())
+        };
+        probed.get_or_init(probe).clone()
+    }
+
+    /// A distribution's clang finds its ROCm only with the flags that hipcc would give it.
+    fn rocm_flags_of_hipcc_around(&self, clang: &Candidate) -> Vec<String> {
+        let mut hipccs = self.working(|name, declared| name == "hipcc" && !declared).flatten();
+        let real = clang.compiler.canonicalize().ok();
+        hipccs
+            .find(|hipcc| {
+                hipcc.facts.kind == Kind::Hipcc && hipcc.facts.clang.canonicalize().ok() == real
+            })
+            .map(|hipcc| hipcc.facts.rocm_flags.clone())
+            .unwrap_or_default()
+    }
+}
+
+fn detect() -> Vec<Candidate> {
+    let variable = |name: &str| env::var_os(name).map(PathBuf::from).filter(|p| p.is_absolute());
+    let on_path = |name: &str| which::which(name).ok();
+    let rocm = variable("ROCM_PATH").unwrap_or_else(|| "/opt/rocm".into());
+    let cuda = variable("CUDA_HOME").or_else(|| variable("CUDA_PATH"));
+    let cuda = cuda.unwrap_or_else(|| "/usr/local/cuda".into());
+
+    let clangs = CLANG_VERSIONS.rev().map(|version| on_path(&format!("clang++-{version}")));
+    let places = [
+        ("hipcc", vec![on_path("hipcc"), Some(rocm.join("bin/hipcc"))]),
+        ("amdclang", vec![on_path("amdclang++"), Some(rocm.join("bin/amdclang++"))]),
+        ("gcc", vec![on_path("g++")]),
+        ("clang", clangs.chain([on_path("clang++")]).collect()),
+        (
+            "nvcc",
+            vec![
+                variable("CUDACXX"),
+                on_path("nvcc"),
+                Some(cuda.join("bin/nvcc")),
+                Some(installed_nvcc()),
+            ],
+        ),
+    ];
+
+    let mut seen = BTreeSet::new();
+    let mut found = Vec::new();
+    for (name, compilers) in places {
+        for compiler in compilers.into_iter().flatten() {
+            if compiler.canonicalize().is_ok_and(|real| seen.insert((name, real))) {
+                found.push(Candidate { name: name.to_owned(), compiler, ..Candidate::default() });
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,115 @@
+//! Compilers: which are here, what each can build, and which one a package gets.
+
+mod find;
+mod probe;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use gfxforge_target::{Processor, Target};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::find::Toolchains;
+
+/// How a compiler is driven.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Hipcc,
+    Clang,
+    Nvcc,
+    Gcc,
+}
+
+/// A compiler that was found or declared, before it is asked anything.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Candidate {
+    pub name: String,
+    pub compiler: PathBuf,
+    pub version: Option<String>,
+    pub flags: Vec<String>,
+    pub env: BTreeMap<String, String>,
+}
+
+/// What a compiler says about itself.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    pub kind: Kind,
+    pub version: String,
+    /// The ROCm or CUDA install that it uses.
+    pub root: PathBuf,
+    /// The folder of the GPU runtime that it links.
+    pub runtime_folder: Option<PathBuf>,
+    /// The clang behind hipcc, and the flags with which that finds ROCm.
+    pub clang: PathBuf,
+    pub rocm_flags: Vec<String>,
+    /// The processors or `sm_` architectures that it can build.
+    pub devices: Vec<String>,
+    /// Those among them for which it has ROCm's device libraries.
+    pub with_device_libraries: Vec<String>,
+    /// Why it builds no device code, though it could.
+    pub lacks: Option<String>,
+}
+
+/// A compiler that works.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    /// What `%` calls it.
+    pub name: String,
+    /// Its version; for hipcc, HIP's.
+    pub version: String,
+    /// The program to run.
+    pub compiler: PathBuf,
+    pub(crate) flags: Vec<String>,
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) facts: Facts,
+    /// A digest of its programs, their libraries, the device libraries and the runtime.
+    pub(crate) fingerprint: String,
+}
+
+impl Toolchain {
+    /// Whether it can build code for `target`.
+    pub fn builds(&self, target: Target) -> bool {
+        let device = match target {
+            Target::Cpu => return matches!(self.facts.kind, Kind::Gcc | Kind::Clang),
+            Target::Amd(id) => id.processor.name().to_owned(),
+            Target::Cuda(architecture) => format!("sm_{}", architecture.number),
+        };
+        self.facts.devices.contains(&device)
+    }
+
+    /// The names of the targets that it can build.
+    pub fn targets(&self) -> Vec<String> {
+        let cpu = self.builds(Target::Cpu).then(|| Target::Cpu.to_string());
+        cpu.into_iter().chain(self.facts.devices.iter().cloned()).collect()
+    }
+
+    /// What it lacks to build device code, if anything.
+    pub fn lacks(&self) -> Option<&str> {
+        self.facts.lacks.as_deref()
+    }
+
+    /// Its name and version, as a spec has them.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.name, self.version)
+    }
+
+    /// The same on every machine that has this compiler, wherever it lies.
+    pub(crate) fn identity(&self) -> String {
+        let settings = self.env.iter().map(|(name, value)| format!("{name}={value}"));
+        let words = [self.label(), self.fingerprint[..16].to_owned()];
+        crate::process::quoted(words.into_iter().chain(self.flags.iter().cloned()).chain(settings))
+    }
+
+    /// The compiler and further flags for CMake's HIP language, which refuses hipcc.
+    pub(crate) fn for_hip_language(&self, processors: &[Processor]) -> (&Path, Vec<String>) {
+        let has_libraries = |processor: &Processor| {
+            self.facts.with_device_libraries.iter().any(|name| name == processor.name())
+        };
+        let flags = if processors.iter().all(has_libraries) {
+            self.facts.rocm_flags.clone()
+        } else {
+            vec!["-nogpuinc".to_owned(), "-nogpulib".to_owned()]
+        };
+        (&self.facts.clang, flags)
+    }
+}

@@ -1,0 +1,294 @@
+//! Asks a compiler what it is, what it can build, and which files it is made of.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gfxforge_store::{At, Memo};
+use gfxforge_target::Processor;
+use walkdir::WalkDir;
+
+use super::{Candidate, Facts, Kind, Toolchain};
+use crate::environment::SYSTEM_PATH;
+use crate::process::ask;
+use crate::tools::files_in;
+use crate::{Error, Result};
+
+/// Any processor that every HIP compiler knows will do. Without one, hipcc looks for a GPU.
+const PROBE_PROCESSOR: &str = "gfx900";
+const ROCM_FLAGS: [&str; 5] = [
+    "--rocm-path=",
+    "--hip-path=",
+    "--hip-version=",
+    "--hip-device-lib-path=",
+    "--rocm-device-lib-path=",
+];
+
+pub(super) fn probe(memo: &Memo<'_>, candidate: Candidate) -> Result<Toolchain> {
+    let Candidate { compiler, flags, env, .. } = &candidate;
+    let question = format!("toolchain 1 {} {flags:?} {env:?}", compiler.display());
+    let (facts, fingerprint): (Facts, _) = memo.recall(&question, || {
+        let mut probe = Probe { candidate: &candidate, files: vec![compiler.clone()] };
+        Ok::<_, Error>((probe.facts()?, probe.files))
+    })?;
+    let Candidate { name, compiler, version, flags, env } = candidate;
+    let version = version.unwrap_or_else(|| facts.version.clone());
+    Ok(Toolchain { name, version, compiler, flags, env, facts, fingerprint })
+}
+
+struct Probe<'a> {
+    candidate: &'a Candidate,
+    /// Those that the answers, or the code built, depend on.
+    files: Vec<PathBuf>,
+}
+
+impl Probe<'_> {
+    fn facts(&mut self) -> Result<Facts> {
+        let compiler = &self.candidate.compiler;
+        let banner = ask(self.command(compiler).arg("--version"))?;
+        let (kind, version) = match () {
+            () if banner.contains("HIP version:") => {
+                (Kind::Hipcc, version_after(&banner, "HIP version:"))
+            }
+            () if banner.contains("Cuda compilation") => {
+                (Kind::Nvcc, version_after(&banner, ", V"))
+            }
+            () if is_like_clang(compiler)? => {
+                (Kind::Clang, version_after(&banner, "clang version"))
+            }
+            () => (
+                Kind::Gcc,
+                version_after(&ask(self.command(compiler).arg("-dumpfullversion"))?, ""),
+            ),
+        };
+        let real = compiler.canonicalize().at("resolve", compiler)?;
+        let mut facts = Facts {
+            kind,
+            version,
+            root: real.ancestors().nth(2).unwrap_or(&real).to_owned(),
+            runtime_folder: None,
+            clang: compiler.clone(),
+            rocm_flags: Vec::new(),
+            devices: Vec::new(),
+            with_device_libraries: Vec::new(),
+            lacks: None,
+        };
+        match kind {
+            Kind::Hipcc | Kind::Clang => self.learn_hip(&mut facts, &banner)?,
+            Kind::Nvcc => self.learn_cuda(&mut facts)?,
+            Kind::Gcc => self.learn_gcc()?,
+        }
+        Ok(facts)
+    }
+
+    fn learn_gcc(&mut self) -> Result<()> {
+        for name in ["cc1", "cc1plus", "as", "ld"] {
+            let answer = ask(self.compiler().arg(format!("-print-prog-name={name}")))?;
+            if let Ok(program) = which::which_in(answer.trim(), Some(SYSTEM_PATH), "/") {
+                self.add_program(program);
+            }
+        }
+        let library = ask(self.compiler().arg("-print-file-name=libstdc++.so"))?;
+        self.files.push(library.trim().into());
+        Ok(())
+    }
+
+    fn learn_cuda(&mut self, facts: &mut Facts) -> Result<()> {
+        let steps = ask(self.compiler().args(["--dryrun", "-x", "cu", "-c", "/dev/null"]))?;
+        if let Some(bin) = steps.lines().find_map(|line| line.strip_prefix("#$ _HERE_=")) {
+            facts.root = Path::new(bin).parent().unwrap_or(Path::new(bin)).to_owned();
+        }
+        let folders = ["lib64", "lib"].map(|name| facts.root.join(name));
+        facts.runtime_folder = folders.into_iter().find(|folder| folder.is_dir());
+        let parts = ["bin/nvcc", "bin/ptxas", "nvvm/bin/cicc", "include/cuda_runtime_api.h"];
+        self.files.extend(parts.map(|part| facts.root.join(part)));
+        self.files.extend(facts.runtime_folder.iter().map(|lib| lib.join("libcudart_static.a")));
+        let codes = ask(self.command(&self.candidate.compiler).arg("--list-gpu-code"))?;
+        facts.devices = codes.split_whitespace().map(str::to_owned).collect();
+        Ok(())
+    }
+
+    fn learn_hip(&mut self, facts: &mut Facts, banner: &str) -> Result<()> {
+        let dry_run = |more: &[&str]| {
+            let mut command = self.compiler();
+            command.args(["-###", "-x", "hip", &format!("--offload-arch={PROBE_PROCESSOR}")]);
+            let text = ask(command.args(more).args(["-c", "/dev/null"]).env("HIPCC_VERBOSE", "1"))?;
+            // With -###, a clang that cannot find ROCm may say so and still succeed.
+            if text.contains("error: ") { Err(Error::Refused(text)) } else { Ok(text) }
+        };
+        let steps = match dry_run(&[]) {
+            Err(_) if facts.kind == Kind::Clang => dry_run(&["-nogpuinc", "-nogpulib"])?,
+            steps => steps?,
+        };
+        let words = |line: &str| shlex::split(line).unwrap_or_default();
+        let jobs: Vec<Vec<String>> =
+            steps.lines().filter(|l| l.starts_with(" \"")).map(words).collect();
+
+        if let Some(line) = steps.lines().find_map(|line| line.strip_prefix("hipcc-cmd:")) {
+            let mut words = words(line).into_iter();
+            facts.clang = words.next().unwrap_or_default().into();
+            facts.rocm_flags =
+                words.filter(|w| ROCM_FLAGS.iter().any(|f| w.starts_with(f))).collect();
+            let folder = self.candidate.compiler.parent().unwrap_or(Path::new("/"));
+            self.files
+                .extend(["hipcc.pl", "hipcc.bin", "hipvars.pm"].map(|name| folder.join(name)));
+        }
+        let mut flags = facts.rocm_flags.iter().chain(&self.candidate.flags);
+        if let Some(root) = flags.find_map(|flag| flag.strip_prefix("--rocm-path=")) {
+            facts.root = root.into();
+        }
+        for program in jobs.iter().filter_map(|job| job.first()) {
+            match which::which_in(program, Some(SYSTEM_PATH), "/") {
+                Ok(program) => self.add_program(program),
+                Err(_) => {
+                    let real = facts.clang.canonicalize().at("resolve", &facts.clang)?;
+                    self.files.push(real.with_file_name(program));
+                    facts.lacks = Some(program.clone());
+                }
+            }
+        }
+        self.learn_hip_runtime(facts)?;
+        if facts.lacks.is_none() {
+            self.learn_processors(facts, &jobs.concat(), &version_after(banner, "clang version"))?;
+        }
+        Ok(())
+    }
+
+    fn learn_hip_runtime(&mut self, facts: &mut Facts) -> Result<()> {
+        const RUNTIME: &str = "libamdhip64.so";
+        let known = ask(self.command(&facts.clang).arg(format!("-print-file-name={RUNTIME}")))?;
+        let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+        let beside =
+            facts.root.ancestors().take(3).flat_map(|root| [root.join("lib"), root.join("lib64")]);
+        let mut places: Vec<PathBuf> = beside.map(|folder| folder.join(RUNTIME)).collect();
+        places.extend([known.trim().into(), Path::new(&multiarch).join(RUNTIME)]);
+        places.retain(|place| place.is_absolute());
+
+        let found = places
+            .iter()
+            .find_map(|place| place.parent()?.canonicalize().ok().filter(|_| place.exists()));
+        self.files.extend(places);
+        match found {
+            Some(folder) if self.links(&facts.clang, &folder)? => {
+                if let Some(root) =
+                    folder.ancestors().find(|root| root.join("include/hip").is_dir())
+                {
+                    let headers = WalkDir::new(root.join("include/hip")).into_iter().flatten();
+                    self.files.extend(headers.map(|entry| entry.path().to_owned()));
+                }
+                facts.runtime_folder = Some(folder);
+            }
+            _ => facts.lacks = Some(format!("the HIP runtime ({RUNTIME})")),
+        }
+        Ok(())
+    }
+
+    /// Whether a program that calls the HIP runtime in `folder` can be linked.
+    fn links(&self, clang: &Path, folder: &Path) -> Result<bool> {
+        let scratch = tempfile::tempdir().at("create a folder in", &std::env::temp_dir())?;
+        let source = scratch.path().join("probe.cpp");
+        let text = "extern \"C\" int hipInit(unsigned);\nint main() { return hipInit(0); }\n";
+        fs::write(&source, text).at("write", &source)?;
+        let mut command = self.command(clang);
+        command
+            .arg(&source)
+            .arg("-L")
+            .arg(folder)
+            .args(["-lamdhip64", "-Wl,--allow-shlib-undefined"]);
+        Ok(ask(command.arg("-o").arg(scratch.path().join("probe"))).is_ok())
+    }
+
+    fn learn_processors(
+        &mut self,
+        facts: &mut Facts,
+        words: &[String],
+        clang_version: &str,
+    ) -> Result<()> {
+        let flags = ["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"];
+        let listed = ask(self.command(&facts.clang).args(flags))?;
+        let major: u32 = clang_version.split('.').next().and_then(|n| n.parse().ok()).unwrap_or(0);
+        let is_usable = |processor: &Processor| {
+            listed.split_whitespace().any(|name| name == processor.name())
+                // Clang 15 names gfx11, but its backend fails on the matrix instructions.
+                && (major >= 16 || !processor.name().starts_with("gfx11"))
+                // Generic code needs code object version 6, the default from Clang 20.
+                && (major >= 20 || !processor.is_generic())
+        };
+        facts.devices = Processor::all().filter(is_usable).map(|p| p.name().to_owned()).collect();
+
+        if let Some(folder) =
+            words.iter().find(|w| w.ends_with(".bc")).and_then(|w| Path::new(w).parent())
+        {
+            self.files.extend(files_in(folder));
+            let has_library = |name: &&String| {
+                folder
+                    .join(format!("oclc_isa_version_{}.bc", name.trim_start_matches("gfx")))
+                    .exists()
+            };
+            facts.with_device_libraries =
+                facts.devices.iter().filter(has_library).cloned().collect();
+        }
+        if facts.kind == Kind::Hipcc {
+            facts.devices.clone_from(&facts.with_device_libraries);
+        }
+        Ok(())
+    }
+
+    /// Clang is a small program in front of large libraries, so those count too.
+    fn add_program(&mut self, program: PathBuf) {
+        if !self.files.contains(&program) {
+            let needed = ask(self.command(Path::new("ldd")).arg(&program)).unwrap_or_default();
+            let paths =
+                needed.lines().filter_map(|line| line.split_once("=> ")?.1.rsplit_once(" ("));
+            self.files.extend(paths.map(|(path, _)| PathBuf::from(path)));
+            self.files.push(program);
+        }
+    }
+
+    fn compiler(&self) -> Command {
+        let mut command = self.command(&self.candidate.compiler);
+        command.args(&self.candidate.flags);
+        command
+    }
+
+    /// Probes see what builds will: nothing of the user's environment.
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("PATH", SYSTEM_PATH).env("HCC_AMDGPU_TARGET", PROBE_PROCESSOR);
+        command.envs(&self.candidate.env).current_dir("/");
+        command
+    }
+}
+
+fn is_like_clang(compiler: &Path) -> Result<bool> {
+    let triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let mut build = cc::Build::new();
+    build.compiler(compiler).cpp(true).target(&triple).host(&triple).opt_level(0).debug(false);
+    // Outside a build script, these lines would land among the results on stdout.
+    build.cargo_metadata(false).cargo_warnings(false).emit_rerun_if_env_changed(false);
+    let tool = build.try_get_compiler().map_err(|error| Error::Refused(error.to_string()))?;
+    Ok(tool.is_like_clang())
+}
+
+/// The digits and dots that follow `label`.
+fn version_after(text: &str, label: &str) -> String {
+    let rest = text.split_once(label).map_or("", |(_, rest)| rest.trim_start());
+    rest.chars().take_while(|c| c.is_ascii_digit() || *c == '.').collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::version_after;
+
+    #[test]
+    fn reads_the_banners_of_each_vendor() {
+        let rocm = "HIP version: 6.4.43483-a187df25c\nAMD clang version 19.0.0git (roc-6.4.1)";
+        assert_eq!(version_after(rocm, "HIP version:"), "6.4.43483");
+        assert_eq!(version_after(rocm, "clang version"), "19.0.0");
+        assert_eq!(
+            version_after("Cuda compilation tools, release 13.0, V13.0.88", ", V"),
+            "13.0.88"
+        );
+        assert_eq!(version_after("12.2.0\n", ""), "12.2.0");
+    }
+}
