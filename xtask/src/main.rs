@@ -1,17 +1,21 @@
 //! `cargo xtask`: every gfxforge command on this checkout's recipes, plus the chores.
 
 mod bench;
+mod lint;
 mod pack;
+mod test;
+mod tools;
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{FromArgMatches, Subcommand};
+use gfxforge::OwnRecipes;
 
-/// Chores of this checkout
-#[derive(Parser)]
-#[command(bin_name = "cargo xtask")]
+#[derive(Subcommand)]
 enum Chore {
+    Test(test::Args),
+    Lint(lint::Args),
     Bench(bench::Args),
     Pack(pack::Args),
 }
@@ -21,19 +25,34 @@ fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the checkout")
 }
 
+/// A shell at the top of the checkout.
+fn shell() -> anyhow::Result<xshell::Shell> {
+    let shell = xshell::Shell::new()?;
+    shell.change_dir(checkout());
+    Ok(shell)
+}
+
 fn main() -> ExitCode {
-    if !matches!(std::env::args().nth(1).as_deref(), Some("bench" | "pack")) {
-        return gfxforge::main(std::env::args_os());
+    let first = std::env::args_os().nth(1).unwrap_or_else(|| "help".into());
+    let is_ours =
+        |word: &str| Chore::has_subcommand(word) || ["help", "--help", "-h"].contains(&word);
+    if !first.to_str().is_some_and(is_ours) {
+        return gfxforge::main(OwnRecipes::Folder(checkout().join("recipes")));
     }
-    let done = match Chore::parse() {
+    let command = Chore::augment_subcommands(gfxforge::command_line().bin_name("cargo xtask"));
+    let chore =
+        Chore::from_arg_matches(&command.get_matches()).unwrap_or_else(|usage| usage.exit());
+    let done = match chore {
+        Chore::Test(args) => test::run(&args),
+        Chore::Lint(args) => lint::run(&args),
         Chore::Bench(args) => bench::run(args),
         Chore::Pack(args) => pack::run(args),
     };
-    match done {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
+    done.map_or_else(
+        |error| {
             eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+            ExitCode::from(if error.is::<gfxforge_build::Error>() { 2 } else { 1 })
+        },
+        |()| ExitCode::SUCCESS,
+    )
 }

@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
+use crate::OwnRecipes;
 use crate::commands::Command;
 use crate::output::{self, Format, Status};
 
@@ -32,20 +33,52 @@ pub(crate) struct Global {
     /// Adds a folder of recipes, which win over those of the same name
     #[arg(long, global = true, value_name = "DIR")]
     pub recipes: Vec<PathBuf>,
+    /// A binary cache: prefixes are fetched from it, and those that are built are added to it
+    #[arg(long, global = true, env = "GFXFORGE_CACHE", value_name = "DIR")]
+    pub cache: Option<PathBuf>,
+    #[arg(skip)]
+    pub own_recipes: Option<OwnRecipes>,
 }
 
-/// Runs one command line, program name first.
-pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let cli = Cli::parse_from(arguments);
-    let status = cli.command.run(&cli.global).unwrap_or_else(|error| {
-        let message = format!("{error:#}");
-        if cli.global.format == Format::Json {
-            let _ = output::print_json(
-                &serde_json::json!({ "format": 1, "verdict": "unchecked", "error": message }),
-            );
+/// The commands and their options, for a program that offers more beside them.
+pub fn command_line() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs this process's command line.
+pub fn main(own_recipes: OwnRecipes) -> ExitCode {
+    let status = match Cli::try_parse() {
+        Ok(mut cli) => {
+            cli.global.own_recipes = Some(own_recipes);
+            cli.command.run(&cli.global).unwrap_or_else(|error| {
+                let message = format!("{error:#}");
+                if cli.global.format == Format::Json {
+                    print_json_error(&message);
+                }
+                output::note(&format!("error: {message}"));
+                Status::Unchecked
+            })
         }
-        output::note(&format!("error: {message}"));
-        Status::Unchecked
-    });
+        Err(usage) => {
+            if usage.use_stderr() && asks_for_json() {
+                print_json_error(usage.to_string().trim_start_matches("error: ").trim_end());
+            }
+            usage.exit()
+        }
+    };
     ExitCode::from(status as u8)
+}
+
+/// A script that asked for JSON gets it even when the rest of its command line is wrong.
+fn asks_for_json() -> bool {
+    let words: Vec<OsString> = std::env::args_os().map(|word| word.to_ascii_lowercase()).collect();
+    words.iter().any(|word| word == "--format=json")
+        || words.windows(2).any(|pair| pair == ["--format", "json"])
+}
+
+fn print_json_error(message: &str) {
+    // With stdout gone, the message on stderr and the exit status still tell.
+    let _ = output::print_json(
+        &serde_json::json!({ "format": 1, "verdict": "unchecked", "error": message }),
+    );
 }

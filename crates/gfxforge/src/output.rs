@@ -55,3 +55,16 @@ pub(crate) fn note(line: &str) {
     // With stderr closed there is nobody to tell.
     let _ = writeln!(anstream::stderr(), "{line}");
 }
+
+/// Lines with their columns aligned. The last column may be any length.
+pub(crate) fn columns(rows: &[Vec<String>]) -> String {
+    let width = |at: usize| {
+        rows.iter().filter_map(|row| row.get(at)).map(|text| text.chars().count()).max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let padded = row.iter().zip(&widths).map(|(text, width)| format!("{text:width$}  "));
+        padded.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}

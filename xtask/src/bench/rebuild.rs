@@ -1,11 +1,72 @@
-//! The `rebuild` suite.
+//! What this project's own stack costs to build: up to date, and the whole matrix from cold.
 
-use anyhow::{Result, bail};
-use xshell::Shell;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Instant;
 
-#[derive(clap::Args)]
-pub(super) struct Args {}
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
 
-pub(super) fn run(_args: Args, _shell: &Shell) -> Result<()> {
-    bail!("the `rebuild` suite is not available yet")
+const REPEATS: usize = 21;
+
+/// Times an up-to-date build of this project's stack, and on request its matrix from cold
+#[derive(clap::Args, Default)]
+pub(super) struct Args {
+    /// Also builds the whole matrix in an empty store, with the launcher and without
+    #[arg(long)]
+    matrix: bool,
+}
+
+pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
+    let gfxforge = super::release_binary(shell)?;
+    let scratch = shell.create_temp_dir()?;
+    let store = scratch.path().join("store");
+    for variant in ["~tensile", "+tensile"] {
+        let words = ["build", variant, "--target", "gfx90a"];
+        measure(shell, &gfxforge, &store, &words)?;
+        let repeats = (0..REPEATS).map(|_| Ok(measure(shell, &gfxforge, &store, &words)?.wall));
+        let mut times: Vec<f64> = repeats.collect::<Result<_>>()?;
+        times.sort_by(f64::total_cmp);
+        println!(
+            "up-to-date `{}`: {:.3} s, median of {REPEATS}",
+            words.join(" "),
+            times[REPEATS / 2]
+        );
+    }
+    if args.matrix {
+        for words in [["matrix"].as_slice(), &["matrix", "--no-launcher"]] {
+            shell.remove_path(&store)?;
+            let Cost { wall, cpu } = measure(shell, &gfxforge, &store, words)?;
+            println!("cold `{}`: {cpu:.0} CPU s, {wall:.0} s", words.join(" "));
+        }
+    }
+    Ok(())
+}
+
+struct Cost {
+    wall: f64,
+    cpu: f64,
+}
+
+fn measure(shell: &Shell, gfxforge: &Path, store: &Path, words: &[&str]) -> Result<Cost> {
+    let mut command: std::process::Command =
+        cmd!(shell, "{gfxforge} {words...} --store {store}").env_remove("GFXFORGE_CACHE").into();
+    let (start, cpu) = (Instant::now(), children_cpu_seconds()?);
+    let output = command.stdin(Stdio::null()).output()?;
+    let cost = Cost { wall: start.elapsed().as_secs_f64(), cpu: children_cpu_seconds()? - cpu };
+    ensure!(
+        output.status.success(),
+        "`{}` failed:\n{}",
+        words.join(" "),
+        String::from_utf8_lossy(&output.stdout)
+    );
+    Ok(cost)
+}
+
+/// The user and system time of this process's finished children.
+fn children_cpu_seconds() -> Result<f64> {
+    let status = std::fs::read_to_string("/proc/self/stat")?;
+    let (_, after_name) = status.rsplit_once(") ").context("cannot read /proc/self/stat")?;
+    let ticks = after_name.split(' ').skip(13).take(2).map(str::parse::<f64>);
+    Ok(ticks.sum::<Result<f64, _>>()? / 100.0)
 }

@@ -1,13 +1,132 @@
 //! `gfxforge cache`.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use gfxforge_spec::Spec;
+use gfxforge_store::{Cache, Installed, PackageId, Record, Store};
+use serde::Serialize;
 
 use crate::cli::Global;
-use crate::output::Status;
+use crate::installed::Builds;
+use crate::output::{self, Status};
+
+/// Copies builds between the store and the binary cache that --cache names
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    direction: Direction,
+}
+
+#[derive(clap::Subcommand)]
+enum Direction {
+    /// Adds the store's builds to the cache, and mends damaged entries of them
+    Push(Selection),
+    /// Installs the cache's builds into the store, checking each on arrival
+    Pull(Selection),
+}
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+struct Selection {
+    /// Takes only the builds that satisfy one of these, with all under them
+    #[arg(value_name = "SPEC")]
+    specs: Vec<String>,
+}
 
-pub(crate) fn run(_args: Args, _global: &Global) -> Result<Status> {
-    bail!("`cache` is not available yet")
+#[derive(Serialize)]
+struct Transfer {
+    name: String,
+    hash: String,
+    /// `pushed`, `fetched`, `present` or `failed`.
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+impl Transfer {
+    fn new(id: &PackageId, result: gfxforge_store::Result<&'static str>) -> Self {
+        let (status, error) = result
+            .map_or_else(|error| ("failed", Some(error.to_string())), |status| (status, None));
+        Self { name: id.name().to_owned(), hash: id.hash().to_owned(), status, error }
+    }
+}
+
+pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
+    let is_json = global.format.is_json()?;
+    let cache = global
+        .open_cache()
+        .context("name the cache's folder with --cache DIR, or set GFXFORGE_CACHE")?;
+    let store = global.open_store()?;
+    let transfers = match &args.direction {
+        Direction::Push(selection) => {
+            push(&store, &cache, &Spec::parse_arguments(&selection.specs)?)?
+        }
+        Direction::Pull(selection) => {
+            pull(&store, &cache, &Spec::parse_arguments(&selection.specs)?)?
+        }
+    };
+    if transfers.is_empty() {
+        let source = if matches!(args.direction, Direction::Push(_)) { "store" } else { "cache" };
+        bail!("the {source} has no such build, so nothing was copied");
+    }
+    if is_json {
+        output::print_json(&serde_json::json!({ "format": 1, "packages": transfers }))?;
+    } else {
+        let row = |each: &Transfer| {
+            vec![
+                each.status.to_owned(),
+                format!("{}/{}", each.name, &each.hash[..7]),
+                each.error.clone().unwrap_or_default(),
+            ]
+        };
+        output::print(&output::columns(&transfers.iter().map(row).collect::<Vec<_>>()))?;
+    }
+    Ok(if transfers.iter().any(|each| each.error.is_some()) {
+        Status::NotWhole
+    } else {
+        Status::Whole
+    })
+}
+
+fn push(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
+    let push_one = |record: &Record| {
+        if cache.holds_whole(store, &record.id)? {
+            Ok("present")
+        } else {
+            cache.push(store, record).map(|()| "pushed")
+        }
+    };
+    let builds = Builds::new(store.records()?);
+    let records = builds.with_dependencies(&builds.matching(specs)?);
+    cache.push_facts(store)?;
+    Ok(records.into_iter().map(|record| Transfer::new(&record.id, push_one(record))).collect())
+}
+
+fn pull(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
+    let (mut records, mut transfers) = (Vec::new(), Vec::new());
+    for id in cache.list()? {
+        match cache.record(&id) {
+            Ok(record) => records.extend(record),
+            Err(error) => transfers.push(Transfer::new(&id, Err(error))),
+        }
+    }
+    let pull_one = |id: &PackageId| {
+        let claim = store
+            .claim(id, || output::note(&format!("waiting for another process that builds {id}")))?;
+        match store.installed(id)? {
+            Installed::Yes(_) => Ok("present"),
+            _ => cache.pull(&claim).map(|_| "fetched"),
+        }
+    };
+    let builds = Builds::new(records);
+    let ids: Vec<PackageId> = builds
+        .with_dependencies(&builds.matching(specs)?)
+        .iter()
+        .map(|each| each.id.clone())
+        .collect();
+    transfers.extend(ids.iter().map(|id| Transfer::new(id, pull_one(id))));
+    cache.pull_facts(store)?;
+    store.keep(
+        &format!("cache pull {}", specs.iter().map(Spec::to_string).collect::<Vec<_>>().join(" ")),
+        ids,
+    )?;
+    Ok(transfers)
 }

@@ -1,13 +1,189 @@
 //! `gfxforge matrix`.
 
-use anyhow::{Result, bail};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::str::FromStr;
 
+use anyhow::{Context, Result, bail};
+use gfxforge_build::{Package, Plan};
+use serde_json::json;
+
+use super::Reports;
+use crate::cells::matrix::LoadedMatrix;
+use crate::cells::{BuildOptions, Order, Workshop, package_row};
 use crate::cli::Global;
-use crate::output::Status;
+use crate::output::{self, Status};
 
+/// Builds and verifies every cell of a matrix file, and ends in a grid
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The matrix file [default: matrix.toml beside the recipes]
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Lists the cells, and builds nothing
+    #[arg(long)]
+    list: bool,
+    /// Takes only part I of N; cells that share work stay together
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Takes only this cell; may repeat
+    #[arg(long = "cell", value_name = "NAME")]
+    cells: Vec<String>,
+    /// Builds only this package of each cell, with all under it, and verifies nothing; may repeat
+    #[arg(long = "package", value_name = "NAME", conflicts_with_all = ["list", "test"])]
+    packages: Vec<String>,
+    /// Also runs each recipe's test command
+    #[arg(long)]
+    test: bool,
+    /// Writes the lock file beside the matrix file, and builds nothing
+    #[arg(long, conflicts_with_all = ["list", "shard", "cells", "packages", "test", "locked"])]
+    lock: bool,
+    /// Refuses to build anything but what the lock file says
+    #[arg(long)]
+    locked: bool,
+    #[command(flatten)]
+    reports: Reports,
+    #[command(flatten)]
+    options: BuildOptions,
+}
 
-pub(crate) fn run(_args: Args, _global: &Global) -> Result<Status> {
-    bail!("`matrix` is not available yet")
+#[derive(Clone, Copy)]
+struct Shard {
+    number: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
+        match numbers {
+            Some((number, count)) if (1..=count).contains(&number) && count <= 10_000 => {
+                Ok(Self { number, count })
+            }
+            _ => Err("write I/N, with I from 1 to N and N at most 10000, as in 2/4"),
+        }
+    }
+}
+
+pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
+    let workshop = Workshop::open(global)?;
+    // The lock file knows no test dependencies.
+    let load = |tests: bool| -> Result<LoadedMatrix> {
+        let mut matrix =
+            LoadedMatrix::load(global, &workshop.repository, args.file.as_deref(), tests)?;
+        select(&mut matrix.orders, &args)?;
+        Ok(matrix)
+    };
+    let plan = |matrix: &LoadedMatrix| workshop.plan(&matrix.orders, args.options.install_deps);
+    if args.locked {
+        let matrix = load(false)?;
+        matrix.check_lock(&plan(&matrix)?, args.shard.is_some() || !args.cells.is_empty())?;
+    }
+
+    let matrix = load(args.test)?;
+    if args.list {
+        return list(&matrix.orders, global);
+    }
+    let plans = plan(&matrix)?;
+    if args.lock {
+        return write_lock(&matrix, &plans, global);
+    }
+    if !args.packages.is_empty() {
+        return build_packages(&workshop, &matrix.orders, &plans, &args, global);
+    }
+    let cells = workshop.complete(&matrix.orders, &plans, &args.options, args.test)?;
+    args.reports.emit(&cells, global)?;
+    Ok(cells.outcome().into())
+}
+
+fn select(orders: &mut Vec<Order>, args: &Args) -> Result<()> {
+    if let Some(name) =
+        args.cells.iter().find(|name| orders.iter().all(|order| order.cell.name != **name))
+    {
+        let names = orders.iter().map(|order| &order.cell.name);
+        let nearest = names.min_by_key(|other| strsim::levenshtein(name, other));
+        bail!(
+            "the matrix has no cell `{name}`; did you mean `{}`?",
+            nearest.context("it has no cell")?
+        );
+    }
+    orders.retain(|order| args.cells.is_empty() || args.cells.contains(&order.cell.name));
+    if let Some(Shard { number, count }) = args.shard {
+        let work: Vec<Vec<String>> = orders.iter().map(Order::work).collect();
+        let shard = gfxforge_report::pipeline::split(&work, count).into_iter().nth(number - 1);
+        let shard = shard.unwrap_or_default();
+        let kept =
+            std::mem::take(orders).into_iter().enumerate().filter(|(at, _)| shard.contains(at));
+        *orders = kept.map(|(_, order)| order).collect();
+    }
+    Ok(())
+}
+
+fn list(orders: &[Order], global: &Global) -> Result<Status> {
+    let cells = orders.iter().map(|order| &order.cell);
+    if global.format.is_json()? {
+        let entry = |cell: &gfxforge_report::Cell| json!({ "name": cell.name, "spec": cell.spec, "expected": cell.expected, "expected_code": cell.expected_code });
+        output::print_json(&json!({ "format": 1, "cells": cells.map(entry).collect::<Vec<_>>() }))?;
+    } else {
+        let row = |cell: &gfxforge_report::Cell| {
+            let expected = cell.expected_code.map(|code| format!("must fail with {code}"));
+            vec![cell.name.clone(), cell.spec.clone(), expected.unwrap_or_default()]
+        };
+        output::print(&output::columns(&cells.map(row).collect::<Vec<_>>()))?;
+    }
+    Ok(Status::Whole)
+}
+
+fn write_lock(matrix: &LoadedMatrix, plans: &[Plan], global: &Global) -> Result<Status> {
+    let (is_json, file) = (global.format.is_json()?, matrix.lock_file());
+    // A file that cannot be read may be a later release's.
+    if file.exists() {
+        gfxforge_concretize::Lock::read(&file).context("remove the lock file to write it anew")?;
+    }
+    gfxforge_store::write_atomically(&file, matrix.lock(plans).to_json().as_bytes())?;
+    if is_json {
+        output::print_json(&json!({ "format": 1, "lock": file.to_string_lossy() }))?;
+    } else {
+        output::print(&format!("wrote {}\n", file.display()))?;
+    }
+    Ok(Status::Whole)
+}
+
+fn build_packages(
+    workshop: &Workshop<'_>,
+    orders: &[Order],
+    plans: &[Plan],
+    args: &Args,
+    global: &Global,
+) -> Result<Status> {
+    let is_json = global.format.is_json()?;
+    let all = || plans.iter().flat_map(Plan::packages);
+    if let Some(name) =
+        args.packages.iter().find(|name| all().all(|each| each.id().name() != *name))
+    {
+        bail!("--package: none of these cells has `{name}`");
+    }
+    let wanted: Vec<Package<'_>> =
+        all().filter(|each| args.packages.contains(&each.node().name)).collect();
+    let outcomes = workshop.build(&wanted, &args.options, false)?;
+    orders.iter().zip(plans).try_for_each(|(order, plan)| workshop.keep(order, plan, &outcomes))?;
+
+    let ended: BTreeMap<_, _> =
+        all().filter_map(|each| Some((each.id(), (each, outcomes.get(each.id())?)))).collect();
+    let failures: Vec<String> =
+        ended.values().filter_map(|(package, outcome)| outcome.failure(*package)).collect();
+    failures.iter().for_each(|failure| output::note(&format!("error: {failure}")));
+    let rows: Vec<_> =
+        ended.values().map(|(package, outcome)| package_row(*package, outcome)).collect();
+    if is_json {
+        output::print_json(&json!({ "format": 1, "packages": rows }))?;
+    } else {
+        let line = |row: &gfxforge_report::Package| {
+            vec![format!("{:?}", row.status).to_lowercase(), row.prefix.display().to_string()]
+        };
+        output::print(&output::columns(&rows.iter().map(line).collect::<Vec<_>>()))?;
+    }
+    Ok(if failures.is_empty() { Status::Whole } else { Status::NotWhole })
 }

@@ -16,6 +16,8 @@ mod run;
 mod spec;
 mod verify;
 
+pub(crate) use self::verify::Reports;
+
 use anyhow::Result;
 
 use crate::cli::Global;

@@ -1,13 +1,64 @@
 //! `gfxforge run`.
 
-use anyhow::{Result, bail};
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
 
+use anyhow::{Context, Result};
+use gfxforge_build::Package;
+
+use crate::cells::{BuildOptions, RequestArgs, Workshop};
 use crate::cli::Global;
-use crate::output::Status;
+use crate::output::{self, Status};
 
+/// Builds what is missing, then runs a command with the prefixes in its environment
+///
+/// The prefixes extend PATH, LD_LIBRARY_PATH, PKG_CONFIG_PATH and CMAKE_PREFIX_PATH, and each is
+/// named by a variable such as FORGEBLAS_PREFIX. The output and exit status are the command's own.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    #[command(flatten)]
+    request: RequestArgs,
+    /// The program and its arguments
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    options: BuildOptions,
+}
 
-pub(crate) fn run(_args: Args, _global: &Global) -> Result<Status> {
-    bail!("`run` is not available yet")
+pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
+    let request = args.request.request()?;
+    let workshop = Workshop::open(global)?;
+    let orders = [workshop.order(request)?];
+    let plan = workshop.plan(&orders, args.options.install_deps)?.remove(0);
+    let outcomes = workshop.build(&plan.packages().collect::<Vec<_>>(), &args.options, false)?;
+    workshop.keep(&orders[0], &plan, &outcomes)?;
+    let failures: Vec<String> =
+        plan.packages().filter_map(|each| outcomes[each.id()].failure(each)).collect();
+    if !failures.is_empty() {
+        output::note(&format!("error: {}", failures.join("\n")));
+        return Ok(Status::NotWhole);
+    }
+
+    let mut command = Command::new(&args.command[0]);
+    let packages: Vec<Package<'_>> = plan.runtime_packages().into_iter().rev().collect();
+    let prefixes: Vec<&Path> = packages.iter().map(|package| package.prefix()).collect();
+    for (name, mut folders) in gfxforge_build::search_paths(&prefixes) {
+        if !folders.is_empty() {
+            let inherited = env::var_os(name).filter(|value| !value.is_empty());
+            folders.extend(inherited.iter().flat_map(env::split_paths));
+            command.env(name, env::join_paths(folders)?);
+        }
+    }
+    for package in packages {
+        command.env(
+            format!("{}_PREFIX", package.id().name().to_uppercase().replace('-', "_")),
+            package.prefix(),
+        );
+    }
+    workshop.store.hold_across_exec()?;
+    Err(command.args(&args.command[1..]).exec())
+        .with_context(|| format!("cannot run `{}`", args.command[0].display()))
 }

@@ -1,0 +1,69 @@
+//! Packs the recipes and their sources for the installable binary to carry.
+
+fn main() -> std::io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    #[cfg(feature = "builtin-recipes")]
+    builtin::pack()?;
+    Ok(())
+}
+
+#[cfg(feature = "builtin-recipes")]
+mod builtin {
+    use std::fs::{self, File};
+    use std::path::{Path, PathBuf};
+    use std::{env, io};
+
+    use walkdir::WalkDir;
+
+    type Archive = tar::Builder<File>;
+
+    pub(super) fn pack() -> io::Result<()> {
+        env::set_current_dir("../..")?;
+        let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+        let mut archive = Archive::new(File::create(out.join("builtin.tar"))?);
+        archive.mode(tar::HeaderMode::Deterministic);
+        for path in ["Cargo.toml", "Cargo.lock", "recipes"] {
+            add(&mut archive, Path::new(path))?;
+        }
+        let mut members: Vec<PathBuf> =
+            fs::read_dir("crates")?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+        members.push("xtask".into());
+        members.sort();
+        for member in members {
+            if member.to_string_lossy().starts_with("crates/forge") {
+                add(&mut archive, &member)?;
+            } else {
+                add_outline(&mut archive, &member)?;
+            }
+        }
+        archive.finish()
+    }
+
+    fn add(archive: &mut Archive, path: &Path) -> io::Result<()> {
+        println!("cargo::rerun-if-changed={}", path.display());
+        let entries = WalkDir::new(path).into_iter();
+        let is_source = |path: &Path| {
+            ["CACHEDIR.TAG", "CMakeCache.txt"].iter().all(|tag| !path.join(tag).exists())
+        };
+        let mut files = Vec::new();
+        for entry in entries.filter_entry(|entry| is_source(entry.path())) {
+            files.push(entry?.path().to_owned());
+        }
+        files.sort();
+        files.iter().filter(|file| file.is_file()).try_for_each(|file| archive.append_path(file))
+    }
+
+    /// The lock file is valid only for the whole workspace, so the tool's own crates keep a shell.
+    fn add_outline(archive: &mut Archive, member: &Path) -> io::Result<()> {
+        add(archive, &member.join("Cargo.toml"))?;
+        for root in ["src/lib.rs", "src/main.rs"].map(|root| member.join(root)) {
+            if root.exists() {
+                let mut header = tar::Header::new_gnu();
+                header.set_size(0);
+                header.set_mode(0o644);
+                archive.append_data(&mut header, root, io::empty())?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+use std::fs;
+
+use crate::project::{Project, with_status};
+
+#[test]
+fn an_empty_store_is_filled_with_no_compiler_started() {
+    let project = Project::new();
+    project.blas_and_solver();
+    project.watched_compiler();
+    project.json(&["build", "--cache", "cache"], 0);
+    fs::remove_dir_all(project.path("store")).unwrap();
+    project.write("compiler-starts", "");
+
+    let report = project.json(&["build", "--cache", "cache", "--store", "second"], 0);
+    assert_eq!(with_status(&report, "fetched"), ["blas", "solver"]);
+    project.run(&["cache", "pull", "--cache", "cache", "--store", "third"]).expect(0);
+    assert_eq!(
+        with_status(&project.json(&["build", "--store", "third"], 0), "reused"),
+        ["blas", "solver"]
+    );
+    assert_eq!(project.read("compiler-starts"), "");
+}
+
+#[test]
+fn a_damaged_entry_is_reported_rebuilt_and_mended() {
+    let project = Project::new();
+    project.quick_package("blas", "");
+    project.run(&["cache", "push", "--cache", "cache"]).expect(2).says(&["nothing was copied"]);
+    project.json(&["build"], 0);
+    project.run(&["cache", "push", "--cache", "cache"]).expect(0).says(&["pushed"]);
+    let damage = || {
+        for blob in fs::read_dir(project.path("cache/blobs")).unwrap() {
+            fs::write(blob.unwrap().path(), "rotten").unwrap();
+        }
+    };
+    damage();
+    project
+        .run(&["cache", "pull", "--cache", "cache", "--store", "second"])
+        .expect(1)
+        .says(&["checksum"]);
+    let run = project.run(&["build", "--cache", "cache", "--store", "second", "--format=json"]);
+    assert_eq!(with_status(&run.expect(0).says(&["damaged"]).json(), "built"), ["blas"]);
+    assert_eq!(
+        with_status(
+            &project.json(&["build", "--cache", "cache", "--store", "third"], 0),
+            "fetched"
+        ),
+        ["blas"]
+    );
+
+    damage();
+    project.run(&["cache", "push", "--cache", "cache"]).expect(0).says(&["pushed"]);
+    project
+        .run(&["cache", "pull", "blas", "--cache", "cache", "--store", "fourth"])
+        .expect(0)
+        .says(&["fetched"]);
+}

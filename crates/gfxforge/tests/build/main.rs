@@ -1,0 +1,16 @@
+//! `build`, `matrix` and the store's commands, run on small projects that each test writes.
+
+mod bad_input;
+mod basics;
+mod binary_cache;
+mod cargo;
+mod externals;
+mod hip;
+mod interruptions;
+mod keys;
+mod matrix;
+mod project;
+mod scheduling;
+mod sources;
+mod stack;
+mod upkeep;

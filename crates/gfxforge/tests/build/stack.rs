@@ -1,0 +1,178 @@
+//! The project's own stack, from the recipes that the binary carries, checked with stock tools.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::project::{Project, Run, findings, items, package, prefix, succeed, with_status};
+
+/// One store for all of these tests, and for their next run: the stack takes a while to build.
+const STORE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/stack-store");
+const SOLVERS: [(&str, &str); 2] = [
+    ("forgesolver", "lib/libforgesolver.so"),
+    ("forgesolver-mixed", "lib/libforgesolver_mixed.so"),
+];
+
+fn empty_folder() -> Project {
+    let project = Project::new();
+    fs::remove_dir(project.path("recipes")).unwrap();
+    project
+}
+
+fn gemm_symbols(library: &Path, which: &str) -> BTreeSet<String> {
+    let names = succeed(Command::new("nm").args(["-D", "-j", which]).arg(library));
+    names
+        .lines()
+        .filter(|name| name.starts_with("rocblas_") && name.contains("gemm"))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn offload_targets(library: &Path) -> BTreeSet<String> {
+    let entries = succeed(Command::new("llvm-readobj-22").arg("--offloading").arg(library));
+    entries
+        .split_whitespace()
+        .filter_map(|word| word.split_once("amdhsa--"))
+        .map(|(_, id)| id.to_owned())
+        .collect()
+}
+
+#[test]
+fn without_tensile_every_gemm_resolves_and_only_gfx90a_is_built() {
+    let report =
+        empty_folder().json(&["build", "--no-tensile", "--target", "gfx90a", "--store", STORE], 0);
+    assert_eq!(items(&report["cells"][0]["findings"]), [Value::Null; 0]);
+    let blas = prefix(&report, "forgeblas").join("lib/libforgeblas.so");
+    assert_eq!(gemm_symbols(&blas, "--defined-only").len(), 65);
+    assert_eq!(Vec::from_iter(offload_targets(&blas)), ["gfx90a"]);
+
+    let mut imports = BTreeSet::new();
+    for (name, library) in SOLVERS {
+        let library = prefix(&report, name).join(library);
+        imports.extend(gemm_symbols(&library, "--undefined-only"));
+        assert_eq!(Vec::from_iter(offload_targets(&library)), ["gfx90a"]);
+        let loaded =
+            Run::of(Command::new("/usr/bin/ldd").arg("-r").arg(&library).env_clear()).expect(0);
+        let loaded = loaded.stdout + &loaded.stderr;
+        assert!(
+            loaded.contains("libforgeblas")
+                && !loaded.contains("undefined")
+                && !loaded.contains("not found"),
+            "{loaded}"
+        );
+    }
+    assert!(imports.len() >= 5 && imports.contains("rocblas_gemm_ex"), "{imports:?}");
+}
+
+#[test]
+fn without_the_fallback_the_solver_builds_and_each_gemm_is_reported() {
+    let project = empty_folder();
+    let arguments = [
+        "build",
+        "forgesolver ^forgeblas~tensile~fallback",
+        "--target",
+        "gfx90a",
+        "--store",
+        STORE,
+    ];
+    let report = project.json(&arguments, 1);
+    let imports =
+        gemm_symbols(&prefix(&report, "forgesolver").join(SOLVERS[0].1), "--undefined-only");
+    assert!(imports.len() >= 4);
+    assert_eq!(findings(&report, "unresolved-symbol", "symbol"), Vec::from_iter(imports));
+    project.run(&arguments).expect(1).says(&["forgeblas+fallback"]);
+    project
+        .run(&["build", "forgeblas+tensile~fallback", "--store", STORE])
+        .expect(2)
+        .says(&["leaves the rest to the fallback"]);
+}
+
+/// Solves a system that is large enough to need GEMM, and prints the last kernel's name.
+const SOLVE: &str = r#"
+#include <forgesolver.h>
+#include <stdio.h>
+enum { n = 300 };
+static double a[n * n], b[n];
+int main(void) {
+    int pivots[n], info = -1;
+    for (int i = 0; i < n * n; i++) {
+        a[i] = i % n == i / n ? n : 1.0 / (1 + i % 7);
+        b[i % n] += a[i];
+    }
+    rocblas_handle handle;
+    if (rocblas_create_handle(&handle) || forgesolver_dgetrf(handle, n, n, a, n, pivots, &info) || info) return 1;
+    puts(forgeblas_last_solution(handle));
+    if (forgesolver_dgetrs(handle, rocblas_operation_none, n, 1, a, n, pivots, b, n)) return 2;
+    for (int i = 0; i < n; i++) if (!(b[i] > 1 - 1e-10 && b[i] < 1 + 1e-10)) return 3;
+}
+"#;
+
+#[test]
+fn a_solver_from_the_cache_runs_on_the_kernel_library_with_the_first_store_out_of_reach() {
+    let project = empty_folder();
+    let build = ["build", "forgesolver", "--target", "cpu", "--cache", "cache"];
+    project.json(&[build.as_slice(), &["--store", STORE]].concat(), 0);
+    let report = project.json(&build, 0);
+    assert_eq!(with_status(&report, "fetched").len(), 4);
+    // The first store is shared with other tests, so in place of deleting it: nothing leads there.
+    Run::of(
+        Command::new("grep")
+            .args(["-rlF", "--exclude-dir=facts", STORE])
+            .arg(project.path("store")),
+    )
+    .expect(1);
+    let links = succeed(
+        Command::new("find").arg(project.path("store")).args(["-type", "l", "-printf", "%l\n"]),
+    );
+    assert!(
+        links.contains("rocblas/library") && links.lines().all(|link| !link.starts_with('/')),
+        "{links}"
+    );
+
+    let mut compile = Command::new("cc");
+    compile.arg(project.write("solve.c", SOLVE)).arg("-o").arg(project.path("solve"));
+    for name in ["forgesolver", "forgeblas"] {
+        let (include, lib) =
+            (prefix(&report, name).join("include"), prefix(&report, name).join("lib"));
+        compile
+            .arg("-I")
+            .arg(include)
+            .arg("-L")
+            .arg(&lib)
+            .arg(format!("-l{name}"))
+            .arg(format!("-Wl,-rpath,{}", lib.display()));
+    }
+    succeed(&mut compile);
+    let run = Run::of(Command::new(project.path("solve")).env_clear()).expect(0);
+    assert!(run.stdout.starts_with("gemm_") && run.stderr.is_empty(), "{run:?}");
+}
+
+#[test]
+#[ignore = "full tier: builds every cell"]
+fn every_cell_of_the_matrix_is_as_expected() {
+    let report = empty_folder().json(&["matrix", "--store", STORE], 0);
+    assert_eq!(items(&report["cells"]).len(), 15);
+    for cell in items(&report["cells"]) {
+        let expected = match cell["column"].as_str().unwrap() {
+            "cpu" => "gcc@",
+            "gfx942" | "gfx1100" => "clang@22",
+            _ => "hipcc@",
+        };
+        let blas =
+            items(&cell["packages"]).iter().find(|each| each["name"] == "forgeblas").unwrap();
+        assert!(blas["toolchain"].as_str().unwrap().starts_with(expected), "{blas}");
+    }
+}
+
+#[test]
+#[ignore = "full tier: nvcc"]
+fn the_cuda_backend_builds_and_its_architecture_is_read_back() {
+    let project = empty_folder();
+    let report = project.json(&["build", "--no-tensile", "--target", "sm_90", "--store", STORE], 0);
+    assert!(package(&report, "forgeblas")["toolchain"].as_str().unwrap().starts_with("nvcc@"));
+    let blas = prefix(&report, "forgeblas").to_str().unwrap();
+    project.run(&["verify", blas, "--target", "sm_80"]).expect(1).says(&["missing-target"]);
+}

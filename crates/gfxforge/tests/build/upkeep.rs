@@ -1,0 +1,66 @@
+//! `find`, `gc`, `explain` and `run`.
+
+use crate::project::{Project, items, package, prefix};
+
+fn two_packages() -> Project {
+    let project = Project::new();
+    project.quick_package("base", "[variants.fast]\ndefault = true");
+    project.quick_package("top", "[[dependency]]\nspec = 'base'");
+    project
+}
+
+#[test]
+fn find_matches_specs_and_a_hash_names_a_build() {
+    let project = two_packages();
+    project.json(&["build"], 0);
+    let slow = project.json(&["build", "top ^base~fast"], 0);
+    let hash = |name: &str| package(&slow, name)["hash"].as_str().unwrap();
+    let found = |spec: &str| {
+        let report = project.json(&["find", spec], 0);
+        items(&report["packages"])
+            .iter()
+            .map(|each| each["hash"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(found("top").len(), 2);
+    assert_eq!(found("top ^base~fast"), [hash("top")]);
+    assert_eq!(found(&format!("/{}", &hash("base")[..6])), [hash("base")]);
+    project.run(&["find", "top@2"]).expect(1);
+
+    let by_hash = format!("top ^/{}", &hash("base")[..6]);
+    assert_eq!(package(&project.json(&["build", &by_hash], 0), "top")["hash"], hash("top"));
+    let by_root_hash = format!("/{}", &hash("top")[..6]);
+    assert_eq!(package(&project.json(&["build", &by_root_hash], 0), "top")["hash"], hash("top"));
+    project.write("base/notes", "");
+    project.run(&["build", &by_hash]).expect(2).says(&["other inputs"]);
+    project.run(&["build", "/zzzzz"]).expect(2).says(&["no build in the store"]);
+}
+
+#[test]
+fn gc_removes_what_an_edit_superseded_and_explain_says_what_that_was() {
+    let project = two_packages();
+    let old = project.json(&["build"], 0);
+    project.write("top/notes", "");
+    let new = project.json(&["build"], 0);
+    project.run(&["explain"]).expect(0).says(&["was built because", "source notes is new"]);
+
+    project.run(&["gc", "--dry-run"]).expect(0);
+    assert!(prefix(&old, "top").exists());
+    project.run(&["gc"]).expect(0);
+    assert!(!prefix(&old, "top").exists() && prefix(&new, "top").exists());
+    assert_eq!(project.prefixes(), ["base", "top"]);
+    project.run(&["gc", "--all"]).expect(0);
+    assert_eq!(project.prefixes(), [""; 0]);
+}
+
+#[test]
+fn run_builds_then_gives_the_commands_own_output_and_status() {
+    let project = two_packages();
+    project.script("base/greet", "echo \"$1\"; ls \"$TOP_PREFIX/lib\"; exit 7");
+    project.write("base/steps.cmake", "install(PROGRAMS greet DESTINATION bin)");
+    let run = project.run(&["run", "top", "--", "greet", "--format $HOME"]).expect(7);
+    assert_eq!(run.stdout, "--format $HOME\nlibtop.so\n");
+    project.run(&["run", "top", "--", "no-such-program"]).expect(2).says(&["no-such-program"]);
+    project.write("top/steps.cmake", "message(FATAL_ERROR broken)");
+    assert_eq!(project.run(&["run", "top", "--", "greet"]).expect(1).stdout, "");
+}

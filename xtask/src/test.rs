@@ -1,0 +1,78 @@
+//! `cargo xtask test`.
+
+use anyhow::Result;
+use gfxforge_build::{Need, installed_nvcc};
+use xshell::cmd;
+
+use crate::tools::{self, Tool};
+
+const QUICK: &[Tool] = &[
+    ("g++", "g++"),
+    ("make", "make"),
+    ("cmake", "cmake"),
+    ("ninja", "ninja-build"),
+    ("hipcc", "hipcc"),
+    ("/usr/include/hip/hip_runtime_api.h", "libamdhip64-dev"),
+    ("clang++-22", "clang-22"),
+    ("ld.lld-22", "lld-22"),
+    ("clang-offload-bundler-22", "clang-tools-22"),
+    ("llvm-readobj-22", "llvm-22"),
+    ("git", "git"),
+    ("curl", "curl"),
+    ("patch", "patch"),
+    ("pkg-config", "pkg-config"),
+];
+
+const FULL: &[Tool] = &[
+    ("clang++-19", "clang-19"),
+    ("ld.lld-19", "lld-19"),
+    ("clang-offload-bundler-19", "clang-tools-19"),
+    ("chromium", "chromium"),
+    ("/usr/sbin/slurmctld", "slurmctld"),
+    ("/usr/sbin/slurmd", "slurmd"),
+    ("sbatch", "slurm-client"),
+    ("munge", "munge"),
+];
+
+/// The crates whose tests run on whichever `libforgeblas.so` FORGEBLAS_PREFIX names.
+const STACK: [&str; 4] = ["forgeblas-sys", "forgeblas", "forgesolver", "forgesolver-mixed"];
+
+/// Runs the tests: the quick tier, or with --full all of them
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Adds what is heavy: the whole matrix, Slurm, a browser, nvcc and every compiler
+    #[arg(long)]
+    full: bool,
+    /// Installs the system packages that are missing, and says which
+    #[arg(long)]
+    install_deps: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let shell = crate::shell()?;
+    let mut needs = tools::lacking(&[QUICK, if args.full { FULL } else { &[] }].concat());
+    if args.full {
+        let nvcc = shell.var_os("CUDACXX").map(Into::into).or_else(|| which::which("nvcc").ok());
+        let nvcc = nvcc.unwrap_or_else(installed_nvcc);
+        needs.0.extend((!nvcc.exists()).then_some(Need::Nvcc));
+        shell.set_var("CUDACXX", nvcc);
+    }
+    tools::provide(needs, args.install_deps)?;
+    if args.full {
+        tools::provide_validators(&shell, args.install_deps)?;
+    }
+
+    // Cargo is about to replace this program's file, after which it cannot be found by its path.
+    let scratch = shell.create_temp_dir()?;
+    let xtask = scratch.path().join("xtask");
+    shell.copy_file(std::env::current_exe()?, &xtask)?;
+
+    let tier = args.full.then_some("--include-ignored");
+    cmd!(shell, "cargo test --workspace --no-fail-fast -- {tier...}").run()?;
+
+    // That ran the stack's tests on the fallback. These are the same tests on the kernel library.
+    let store = crate::checkout().join("target/tmp/stack-store");
+    let packages = STACK.map(|name| format!("--package={name}"));
+    cmd!(shell, "{xtask} run forgeblas+tensile --target cpu --store {store} -- cargo test --tests {packages...}").run()?;
+    Ok(())
+}

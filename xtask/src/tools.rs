@@ -1,0 +1,73 @@
+//! The programs that the chores need, and their installation.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use gfxforge_build::{Error, Need, Needs};
+use xshell::{Shell, cmd};
+
+/// A program on PATH or an absolute path, and the Debian package that has it.
+pub(crate) type Tool = (&'static str, &'static str);
+
+pub(crate) fn lacking(tools: &[Tool]) -> Needs {
+    let is_absent = |name: &str| {
+        which::which(name).is_err() && !(name.starts_with('/') && Path::new(name).exists())
+    };
+    Needs(
+        tools
+            .iter()
+            .filter(|(name, _)| is_absent(name))
+            .map(|(_, package)| Need::Debian(package))
+            .collect(),
+    )
+}
+
+/// Installs `needs` if it may; else they are an error that gives the command.
+pub(crate) fn provide(needs: Needs, install: bool) -> Result<()> {
+    if needs.0.is_empty() {
+        return Ok(());
+    }
+    if !install {
+        return Err(Error::Missing(needs).into());
+    }
+    eprintln!("installing {}", needs.names());
+    Ok(needs.install()?)
+}
+
+/// Puts the two pipeline validators, which Debian lacks, on the shell's PATH.
+pub(crate) fn provide_validators(shell: &Shell, install: bool) -> Result<()> {
+    let folder = crate::checkout().join("target/tools");
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let own: [PathBuf; 2] = [folder.join("conda/bin"), folder.join("python/bin")];
+    let path = env::join_paths(env::split_paths(&inherited).chain(own))?;
+    shell.set_var("PATH", &path);
+
+    let installs = [
+        (
+            "actionlint",
+            vec![cmd!(
+                shell,
+                "micromamba create --yes --quiet --prefix {folder}/conda --channel conda-forge actionlint"
+            )],
+        ),
+        (
+            "check-jsonschema",
+            vec![
+                cmd!(shell, "python3 -m venv {folder}/python"),
+                cmd!(shell, "{folder}/python/bin/pip install --quiet check-jsonschema"),
+            ],
+        ),
+    ];
+    for (name, commands) in installs {
+        if which::which_in(name, Some(&path), ".").is_ok() {
+            continue;
+        }
+        if !install {
+            let lines: String = commands.iter().map(|command| format!("\n  {command}")).collect();
+            bail!("not installed: {name}\nadd --install-deps, or run:{lines}");
+        }
+        commands.iter().try_for_each(xshell::Cmd::run)?;
+    }
+    Ok(())
+}
