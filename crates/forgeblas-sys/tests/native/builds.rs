@@ -43,6 +43,19 @@ fn assert_says_there_is_no_gpu(prefix: &Path, vendor: &str) {
     assert!(answer.starts_with(&format!("0 devices\nno {vendor} GPU")), "{answer}");
 }
 
+/// Events go with a call's first and last kernel, and are recorded apart only in a graph.
+fn assert_launches_carry_the_events(prefix: &Path) {
+    let executable = prefix.join("mock_hip");
+    run(gcc(&executable).arg(program("mock_hip.c")).args(flags_for(prefix)));
+    let expected = "\
+        untimed: launch(1) 0\n\
+        timed: launch(1 start stop) 0\n\
+        three grids: launch(65535 start -) launch(65535) launch(1 - stop) 0\n\
+        captured: record(start) launch(1) record(stop) 0\n\
+        captured with a workspace: record(start) launch(4) launch(1) record(stop) 0\n";
+    assert_eq!(run(&mut Command::new(executable)), expected);
+}
+
 #[test]
 fn without_the_fallback_there_is_everything_but_gemm() {
     let folder = scratch();
@@ -78,7 +91,7 @@ fn a_configuration_that_cannot_work_is_refused() {
 
 #[test]
 #[ignore = "full tier: compiles the fallback for four AMD targets"]
-fn amd_builds_hold_the_requested_targets_and_use_no_scratch_memory() {
+fn amd_builds_launch_with_events_and_hold_the_requested_targets_without_scratch_memory() {
     for (compiler, targets) in
         [("hipcc", ["gfx1030", "gfx90a:xnack-"]), ("clang++-22", ["gfx1201", "gfx942"])]
     {
@@ -89,6 +102,7 @@ fn amd_builds_hold_the_requested_targets_and_use_no_scratch_memory() {
         );
         let prefix = install(folder.path(), &["FORGE_BACKEND=rocm", &compiler, &list]);
         assert_says_there_is_no_gpu(&prefix, "AMD");
+        assert_launches_carry_the_events(&prefix);
 
         let library = prefix.join("lib/libforgeblas.so");
         let (listing, bytes) = (
