@@ -85,7 +85,7 @@ class Session {
         const std::string name = is_vendor ? "vendor"
                                  : is_plan ? "plan"
                                            : forgeblas_last_solution(handle_);
-        if (!problem.is_right()) {
+        if (!problem.is_right(is_vendor)) {
             return "wrong " + name;
         }
         return "right " + name + ' ' +

@@ -117,11 +117,14 @@ class Problem {
                          : forge::fill(d.buffer, 0xff, bytes, nullptr));
     }
 
-    /// Allows for one rounding of the result, and for the rounding of a sum of k terms.
-    bool is_right() const {
+    /// Allows for one rounding of the result, and for the rounding of a sum of k terms. cuBLAS
+    /// also rounds parts of a sum to the type of the result.
+    bool is_right(bool rounds_partial_sums) const {
+        const double of_magnitude =
+            sum.epsilon * (4 + sqrt(is.k)) + (rounds_partial_sums ? output.epsilon : 0);
         int wrong = 0;
         require(forge::fill(wrong_, 0, sizeof wrong, nullptr));
-        require(compare({d, expected_, output.epsilon, sum.epsilon * (4 + sqrt(is.k)), wrong_}));
+        require(compare({d, expected_, output.epsilon, of_magnitude, wrong_}));
         require(forge::copy(&wrong, wrong_, sizeof wrong, nullptr));
         require(forge::synchronize(forge::Stream{}));
         return wrong == 0;

@@ -15,35 +15,57 @@ const AMD_MATRIX: &[Shape] = &[
     [128, 64, 64, 32, 16, 2, 1],
     [64, 64, 32, 32, 16, 1, 1],
     [64, 64, 32, 32, 8, 2, 1],
+    [32, 32, 16, 16, 16, 2, 1],
 ];
 const AMD_VECTOR: &[Shape] =
     &[[128, 128, 64, 64, 8, 2, 1], [128, 64, 64, 32, 8, 2, 1], [64, 64, 32, 32, 8, 2, 1]];
-const RDNA_MATRIX: &[Shape] = &[[128, 128, 64, 32, 16, 2, 1], [64, 64, 32, 16, 16, 2, 1]];
+const RDNA_MATRIX: &[Shape] =
+    &[[128, 128, 64, 32, 16, 2, 1], [64, 64, 32, 16, 16, 2, 1], [64, 64, 32, 16, 8, 2, 1]];
 const NARROW_WAVE_VECTOR: &[Shape] =
     &[[128, 128, 64, 32, 8, 2, 1], [128, 64, 64, 16, 8, 2, 1], [64, 64, 32, 16, 8, 2, 1]];
 const CPU: &[Shape] = &[[64, 64, 64, 32, 16, 1, 1]];
 
 const NVIDIA_F32: &[Shape] = &[
-    [256, 128, 64, 64, 8, 3, 1],
-    [128, 128, 64, 32, 8, 3, 2],
-    [128, 64, 64, 32, 16, 3, 2],
+    [256, 128, 128, 32, 8, 3, 1],
+    [256, 128, 128, 32, 16, 3, 1],
+    [128, 128, 128, 32, 8, 3, 2],
+    [128, 64, 64, 32, 8, 3, 3],
+    [128, 64, 64, 32, 16, 3, 3],
+    [64, 128, 64, 32, 8, 3, 3],
+    [64, 64, 64, 32, 8, 3, 6],
     [64, 64, 32, 32, 16, 3, 4],
+    [64, 16, 32, 16, 16, 3, 8],
     [32, 32, 32, 16, 16, 3, 8],
+    [16, 16, 16, 16, 16, 3, 16],
 ];
 const NVIDIA_F64: &[Shape] = &[
     [128, 128, 64, 32, 16, 4, 1],
-    [128, 64, 64, 32, 16, 3, 2],
+    [128, 64, 32, 32, 16, 3, 2],
     [128, 64, 64, 32, 16, 3, 1],
-    [64, 64, 32, 32, 16, 2, 3],
+    [64, 128, 32, 64, 16, 3, 2],
+    [64, 64, 32, 32, 16, 3, 3],
     [64, 64, 32, 32, 16, 2, 2],
-    [32, 32, 16, 16, 16, 3, 3],
+    [64, 32, 32, 16, 16, 2, 5],
+    [32, 32, 16, 16, 16, 3, 4],
+    [16, 16, 16, 16, 16, 2, 8],
 ];
-const NVIDIA_NARROW: &[Shape] =
-    &[[128, 128, 64, 32, 16, 3, 2], [128, 128, 64, 32, 16, 3, 1], [64, 64, 32, 32, 16, 3, 4]];
+const NVIDIA_NARROW: &[Shape] = &[
+    [128, 128, 64, 64, 16, 4, 2],
+    [128, 128, 64, 32, 16, 3, 1],
+    [64, 64, 32, 32, 16, 3, 4],
+    [32, 32, 16, 16, 16, 3, 8],
+    [16, 16, 16, 16, 16, 2, 8],
+];
 
 /// Rows, columns, stages, cluster and resident blocks.
-const WGMMA: &[[u32; 5]] =
-    &[[256, 128, 4, 2, 1], [128, 128, 6, 1, 1], [128, 64, 4, 1, 2], [64, 64, 4, 1, 2]];
+const WGMMA: &[[u32; 5]] = &[
+    [256, 128, 4, 2, 1],
+    [128, 128, 6, 2, 1],
+    [128, 128, 6, 1, 1],
+    [128, 64, 4, 1, 2],
+    [64, 128, 3, 1, 2],
+    [64, 64, 3, 1, 3],
+];
 
 /// Tiles for products with few rows or few columns, and the tile of each of their four waves.
 const THIN: [[u32; 4]; 4] =
@@ -97,7 +119,9 @@ fn tiled(family: Family, kind: Kind, shapes: &[Shape]) -> Vec<Kernel> {
         let instruction = instruction(family, kind.input, wave);
         let is_vector = instruction == Instruction::Fma;
         let depth = if is_vector { depth } else { depth * (4 / kind.input.bytes()).max(1) };
-        for vector in [kind.input.widest_vector(), 1] {
+        // Bytes are so slow one by one that whole words get a turn too.
+        let word = (family.has_async_copy() && kind.input == Type::I8).then_some(4);
+        for vector in [kind.input.widest_vector(), 1].into_iter().chain(word) {
             let is_async = family.has_async_copy() && vector * kind.input.bytes() >= 4;
             kernels.push(Kernel {
                 kind,
@@ -132,9 +156,11 @@ fn thread_tile(family: Family, wave: Tile) -> Tile {
 
 /// The ways to run a kernel on a size: whole, and split where it would leave compute units idle.
 pub(crate) fn solutions(family: Family, kernel: Kernel, size: Size) -> Vec<Solution> {
-    let room = u64::from(family.compute_units() * kernel.resident.max(2)) / kernel.tiles(size);
-    let most = room.min((size.k / (8 * kernel.depth)).into()).min(256) as u32;
-    let mut splits = vec![1, most / 2, most];
+    let filling = |blocks_per_unit: u32| {
+        let room = u64::from(family.compute_units() * blocks_per_unit) / kernel.tiles(size);
+        room.min((size.k / (8 * kernel.depth)).into()).min(256) as u32
+    };
+    let mut splits = vec![1, filling(1), filling(kernel.resident.max(2))];
     splits.retain(|&split| split > 0 && kernel.serves(size));
     splits.dedup();
     splits.into_iter().map(|split| Solution { kernel, split }).collect()

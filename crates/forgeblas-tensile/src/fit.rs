@@ -163,6 +163,11 @@ fn tiled(kernel: &Kernel, family: Family) -> Result<Fit> {
 
     let a = operand(kernel, family, threads, block.m, kind.transposes.a).context("A")?;
     let b = operand(kernel, family, threads, block.n, !kind.transposes.b).context("B")?;
+    // Each read that is under way holds a mask in two of an AMD wave's hundred scalar registers.
+    ensure!(
+        family.is_nvidia() || family == Family::Cpu || a.passes + b.passes <= 16,
+        "a lane would make more than 16 reads for each stage"
+    );
     let vector_d = kernel.vector.min(4 / sum_words);
     ensure!(block.m / vector_d <= threads, "there are too few threads to write a column of D");
 

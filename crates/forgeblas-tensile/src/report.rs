@@ -76,10 +76,7 @@ fn rate(probe: &mut Probe, job: Job, solution: &str, milliseconds: f64) -> Resul
     match probe.run(job, solution, milliseconds)? {
         Outcome::Right { microseconds } => Ok(Some(job.size.tflops(microseconds))),
         Outcome::Declined => Ok(None),
-        Outcome::Wrong { name } if solution == VENDOR => {
-            eprintln!("warning: the {name} library's result is less exact than the check allows");
-            Ok(None)
-        }
+
         Outcome::Wrong { name } => bail!("{name} gave a wrong result on {job}"),
         Outcome::Crashed => bail!("the probe crashed on {job}"),
     }

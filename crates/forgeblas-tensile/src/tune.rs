@@ -21,7 +21,7 @@ use crate::words::write_file;
 use crate::{candidates, choose, library};
 
 /// Squares, a factorization's updates, thin and deep products, and batches; aligned and not.
-pub(crate) const SIZES: [Size; 27] = [
+pub(crate) const SIZES: [Size; 29] = [
     Size::cube(64),
     Size::cube(256),
     Size::cube(512),
@@ -32,7 +32,7 @@ pub(crate) const SIZES: [Size; 27] = [
     Size::new(2048, 2048, 32),
     Size::new(2048, 2048, 256),
     Size::new(6144, 6144, 64),
-    Size::new(6144, 6144, 512),
+    Size::new(8192, 8192, 256),
     Size::new(4096, 32, 32),
     Size::new(4096, 128, 128),
     Size::new(128, 4096, 128),
@@ -45,6 +45,8 @@ pub(crate) const SIZES: [Size; 27] = [
     Size::cube(64).times(4096),
     Size::cube(256).times(256),
     Size::cube(255),
+    Size::new(4095, 4095, 63),
+    Size::new(16383, 31, 255),
     Size::cube(1025),
     Size::cube(4097),
     Size::new(255, 255, 65535),

@@ -70,9 +70,29 @@ FORGE_DEVICE T* in_global_memory(T* pointer) {
     using Global = __attribute__((address_space(1))) T*;
     return (T*)(Global)(unsigned long)pointer;
 #elif defined(FORGE_CUDA)
-    return static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(pointer)));
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
 #else
     return pointer;
+#endif
+}
+
+#if defined(FORGE_ROCM)
+__attribute__((device)) inline Words<4> zeros{};
+#endif
+
+/// Reads from global memory, or gives zeros if `from` lies outside its matrix.
+template <class T>
+FORGE_DEVICE T load_or_zero(const void* from, bool inside) {
+#if defined(FORGE_ROCM)
+    // A load that only some lanes make would cost a branch, and a pair of registers for its mask.
+    return *in_global_memory(static_cast<const T*>(inside ? from : &zeros));
+#else
+    T value{};
+    if (inside) {
+        value = *in_global_memory(static_cast<const T*>(from));
+    }
+    return value;
 #endif
 }
 

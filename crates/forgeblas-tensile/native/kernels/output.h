@@ -87,8 +87,7 @@ class Output {
         const int in_column = static_cast<int>(thread % threads_per_column) * Width;
         const int row = m + in_column;
         const int last = row >= rows_ ? 0 : (columns_ - n < Columns ? columns_ - n : Columns);
-        const T* c =
-            in_global_memory(static_cast<const T*>(c_ != nullptr ? c_ : d_)) + n * ldc_ + row;
+        const T* c = static_cast<const T*>(c_ != nullptr ? c_ : d_) + n * ldc_ + row;
         T* d = in_global_memory(static_cast<T*>(d_)) + n * ldd_ + row;
         int first = static_cast<int>(thread / threads_per_column);
 
@@ -104,13 +103,11 @@ class Output {
         }
         TENSILE_NO_UNROLL
         for (; first < last; first += group * step) {
-            Raw<T, Width> old[group] = {};
+            Raw<T, Width> old[group];
             FORGE_UNROLL
             for (int g = 0; g < group; ++g) {
                 const int j = first + g * step;
-                if (c_ != nullptr && j < last) {
-                    old[g] = *reinterpret_cast<const Raw<T, Width>*>(c + j * ldc_);
-                }
+                old[g] = load_or_zero<Raw<T, Width>>(c + j * ldc_, c_ != nullptr && j < last);
             }
             FORGE_UNROLL
             for (int g = 0; g < group; ++g) {
@@ -165,8 +162,12 @@ FORGE_DEVICE void reduce_partials(const Arguments& args) {
     const Sum* partial =
         static_cast<const Sum*>(args.partials) + batch * elements * args.splits + element;
     Sum sum = 0;
-    for (int split = 0; split < args.splits; ++split) {
-        sum += partial[split * elements];
+    for (int first = 0; first < args.splits; first += 2 * reads_in_flight) {
+        FORGE_UNROLL
+        for (int next = 0; next < 2 * reads_in_flight; ++next) {
+            sum +=
+                load_or_zero<Sum>(partial + (first + next) * elements, first + next < args.splits);
+        }
     }
     Output<Input, Sum>(args, batch, 0, false)
         .write_one(sum, static_cast<int>(element % args.m), static_cast<int>(element / args.m));

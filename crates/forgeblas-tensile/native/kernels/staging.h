@@ -46,8 +46,8 @@ class Stager {
         const int position = static_cast<int>(thread_index().x % threads_per_line) * Width;
         const int my_x = GlobalAlongK ? line : position;
         const int my_k = GlobalAlongK ? position : line;
-        source_ = in_global_memory(matrix) + (GlobalAlongK ? (x + my_x) * ld + (k + my_k) //
-                                                           : (k + my_k) * ld + (x + my_x));
+        source_ = matrix + (GlobalAlongK ? (x + my_x) * ld + (k + my_k) //
+                                         : (k + my_k) * ld + (x + my_x));
         pass_step_ = lines_per_pass * ld;
         destination_ = Tile::offset(my_x, my_k);
         x_left_ = x_count - my_x;
@@ -59,10 +59,7 @@ class Stager {
         const T* from = source_;
         FORGE_UNROLL
         for (int pass = 0; pass < passes; ++pass) {
-            held_[pass] = Chunk{};
-            if (is_inside(pass)) {
-                held_[pass] = *reinterpret_cast<const Chunk*>(from);
-            }
+            held_[pass] = load_or_zero<Chunk>(from, is_inside(pass));
             from += pass_step_;
         }
         advance(from);

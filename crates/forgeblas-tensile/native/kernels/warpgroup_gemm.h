@@ -116,13 +116,20 @@ class WarpgroupGemm {
 
     FORGE_DEVICE void consume(int group) {
         for_each_tile([&](const Work& work) {
+            const int n = work.n + static_cast<int>(thread_index().x / 32) * bulk_store_columns;
+            const bool reads_c = value_of<Input, float>(args_, args_.beta) != 0;
+            if (reads_c) {
+                output(work).template prefetch<Config::block_m, bulk_store_columns, 32>(
+                    lane_index(), work.m, n);
+            }
             Sums sums = {};
             accumulate(sums, group, work.k_count);
-            const int n = work.n + static_cast<int>(thread_index().x / 32) * bulk_store_columns;
-            if (maps_.has_d && value_of<Input, float>(args_, args_.beta) == 0) {
-                store_in_bulk(sums, work, n);
-            } else {
+            if (!maps_.has_d) {
                 store_by_lanes(sums, work, n);
+            } else if (reads_c) {
+                store_in_bulk<true>(sums, work, n);
+            } else {
+                store_in_bulk<false>(sums, work, n);
             }
         });
         hopper::await_bulk_stores<0>();
@@ -171,14 +178,40 @@ class WarpgroupGemm {
         return outboxes_at + static_cast<int>(thread_index().x / 32) * 2 * outbox_bytes;
     }
 
+    FORGE_DEVICE Output<Input, float> output(const Work& work) const {
+        return {args_, work.batch, work.split, args_.splits > 1};
+    }
+
+    /// The elements of C that go with this lane's sums in the box at (`m`, `n`), two by two.
+    FORGE_DEVICE void read_c(unsigned (&pairs)[16], int batch, int m, int n) const {
+        const int row = m + lane_index() % 4 * 2;
+        FORGE_UNROLL
+        for (int half = 0; half < 2; ++half) {
+            const int column = n + half * 8 + lane_index() / 4;
+            const int rows_left = column < args_.n ? args_.m - row : 0;
+            const Input* first =
+                matrix_of<Input>(args_, args_.c, batch) + column * args_.c.ld + row;
+            FORGE_UNROLL
+            for (int down = 0; down < bulk_side; down += 8) {
+                pairs[down / 4 + half] = load_or_zero<unsigned>(first + down, down < rows_left);
+            }
+        }
+    }
+
     /// The warp rounds its 16 columns box by box, and goes on while the copy engine writes them.
+    template <bool ReadsC>
     FORGE_DEVICE void store_in_bulk(const Sums& sums, const Work& work, int n) {
         const float alpha = value_of<Input, float>(args_, args_.alpha);
+        const float beta = value_of<Input, float>(args_, args_.beta);
         const unsigned lane = thread_index().x % 32;
         FORGE_UNROLL
         for (int box = 0; box < boxes_a; ++box) {
             const unsigned outbox = base_ + outboxes() + outbox_ * outbox_bytes;
             outbox_ ^= 1;
+            unsigned old[16] = {};
+            if constexpr (ReadsC) {
+                read_c(old, work.batch, work.m + box * bulk_side, n);
+            }
             hopper::await_bulk_stores<1>();
             sync_wave();
             FORGE_UNROLL
@@ -187,8 +220,13 @@ class WarpgroupGemm {
                 FORGE_UNROLL
                 for (int piece = 0; piece < 4; ++piece) {
                     const int slot = box * 32 + quarter * 8 + piece * 2;
-                    pieces[piece] =
-                        hopper::pack_pair<Input>(alpha * sums[slot], alpha * sums[slot + 1]);
+                    float low = alpha * sums[slot], high = alpha * sums[slot + 1];
+                    if constexpr (ReadsC) {
+                        const auto pair = bit_cast<Pack<Input, 2>>(old[quarter * 4 + piece]);
+                        low += beta * convert<float>(pair.at[0]);
+                        high += beta * convert<float>(pair.at[1]);
+                    }
+                    pieces[piece] = hopper::pack_pair<Input>(low, high);
                 }
                 const unsigned swizzled = (quarter * 2 + lane / 16) ^ (lane % 8);
                 hopper::store_pieces(outbox + lane % 16 * hopper::line_bytes + swizzled * 16,
@@ -202,13 +240,13 @@ class WarpgroupGemm {
         }
     }
 
-    /// Every other case: C to read, wide sums to write, or a triangle.
+    /// Every other case: wide sums, a triangle, or a D that bulk copies cannot reach.
     FORGE_DEVICE void store_by_lanes(const Sums& sums, const Work& work, int n) const {
         constexpr int rows = 32;
         constexpr int stride = rows + 8;
-        const Output<Input, float> output(args_, work.batch, work.split, args_.splits > 1);
+        const Output<Input, float> to_d = output(work);
         const unsigned lane = thread_index().x % 32;
-        output.template prefetch<Config::block_m, bulk_store_columns, 32>(lane, work.m, n);
+
         float* piece = reinterpret_cast<float*>(shared_ + outboxes());
         float* mine = piece + lane / 4 * stride + lane % 4 * 2;
         TENSILE_NO_UNROLL
@@ -222,8 +260,8 @@ class WarpgroupGemm {
                 }
             }
             sync_wave();
-            output.template write<rows, bulk_store_columns, stride, 4, 32>(lane, piece,
-                                                                           work.m + row, n);
+            to_d.template write<rows, bulk_store_columns, stride, 4, 32>(lane, piece, work.m + row,
+                                                                         n);
         }
     }
 
