@@ -47,6 +47,11 @@ FORGE_DEVICE bool is_zero(T x) {
     return re(x) == 0 && im(x) == 0;
 }
 
+template <typename T>
+FORGE_DEVICE bool is_finite(T x) {
+    return re(x) * 0 == 0 && im(x) * 0 == 0;
+}
+
 template <typename R>
 FORGE_DEVICE R absolute(R x) {
     return x > 0 ? x : 0 - x;

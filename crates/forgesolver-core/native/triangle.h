@@ -51,13 +51,25 @@ void solve_kernel(FORGE_ARGS(SolveArgs<T>) args) {
         lower[group + i * solve_groups][row] = conjugated ? conj(entries[i]) : entries[i];
     }
     sync_block();
+    // Divisions would be most of each step, so lanes invert their diagonal entries side by side.
+    // Only a subnormal one, whose reciprocal overflows, is left to divide by.
+    const T pivot = lower[row][row];
+    T weight = pivot;
+    if (diagonal == Diagonal::stored && row < b.rows) {
+        weight = from_real<T>(1) / pivot;
+    }
+    const bool divides = diagonal == Diagonal::stored && !is_finite(weight);
     for (int step = 0; step < b.rows; ++step) {
         const T entry = lower[step][row];
-        for (int i = 0; row == step && i < cols_per_lane; ++i) {
-            if (diagonal != Diagonal::unit) {
-                x[i] = diagonal == Diagonal::stored ? x[i] / entry : x[i] * entry;
+        if (row == step) {
+            for (int i = 0; i < cols_per_lane; ++i) {
+                if (divides) {
+                    x[i] = x[i] / pivot;
+                } else if (diagonal != Diagonal::unit) {
+                    x[i] = x[i] * weight;
+                }
+                solved[step][slot + i] = x[i];
             }
-            solved[step][slot + i] = x[i];
         }
         sync_block();
         for (int i = 0; row > step && i < cols_per_lane; ++i) {
@@ -85,7 +97,8 @@ Status solve(Stream stream, const Block& a, bool upper, Diagonal diagonal, View<
                   SolveArgs<T>{l, a.conjugated, diagonal, b});
 }
 
-constexpr int cholesky_lanes = 64;
+constexpr int cholesky_groups = 8;
+constexpr int cholesky_lanes = order * cholesky_groups;
 
 template <typename T>
 struct CholeskyArgs {
@@ -95,42 +108,40 @@ struct CholeskyArgs {
     int32_t* info;
 };
 
-/// A = L L^H on the lower triangle, a row to a lane. Does nothing once `info` is set.
+/// A = L L^H on the lower triangle. A lane updates one row of every eighth column. It does nothing
+/// once `info` is set.
 template <typename T>
 FORGE_KERNEL(cholesky_lanes)
 void cholesky_kernel(FORGE_ARGS(CholeskyArgs<T>) args) {
     const auto& [a, offset, info] = args;
-    FORGE_SHARED T l[order][order];
-    FORGE_SHARED Real<T> pivot;
+    FORGE_SHARED T rest[order][order];
+    FORGE_SHARED T column[order];
     if (*info != 0) {
         return;
     }
-    const int row = lane();
-    for (int col = 0; row < a.rows && col <= row; ++col) {
-        l[col][row] = a(row, col);
+    const int row = lane() % order;
+    const int group = lane() / order;
+    for (int col = group; row < a.rows && col <= row; col += cholesky_groups) {
+        rest[col][row] = a(row, col);
     }
-    for (int col = 0; col < a.rows; ++col) {
-        const bool active = row >= col && row < a.rows;
-        T rest = active ? l[col][row] : T{};
-        for (int left = 0; active && left < col; ++left) {
-            rest = rest - l[left][row] * conj(l[left][col]);
-        }
-        if (row == col) {
-            pivot = re(rest);
-        }
+    for (int step = 0; step < a.rows; ++step) {
         sync_block();
+        const Real<T> pivot = re(rest[step][step]);
         if (!(pivot > 0)) {
-            if (row == col) {
-                *info = offset + col + 1;
+            if (lane() == 0) {
+                *info = offset + step + 1;
             }
             return;
         }
-        if (active) {
+        if (group == 0 && row >= step && row < a.rows) {
             const Real<T> root = forge::sqrt(pivot);
-            l[col][row] = row == col ? from_real<T>(root) : rest / root;
-            a(row, col) = l[col][row];
+            column[row] = row == step ? from_real<T>(root) : rest[step][row] / root;
+            a(row, step) = column[row];
         }
         sync_block();
+        for (int col = step + 1 + group; row < a.rows && col <= row; col += cholesky_groups) {
+            rest[col][row] = rest[col][row] - column[row] * conj(column[col]);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! `A = L L^H` by recursive halving, and its solve.
+//! `A = L L^H` by recursive halving of the columns, and its solve.
 //!
 //! The upper form is the lower one on the transposed block, so there is one algorithm.
 
@@ -17,18 +17,21 @@ pub fn factor(queue: &Queue, upper: bool, a: Block, info: Block) -> Result<()> {
     factor_lower(queue, if upper { a.transpose() } else { a }, 0, info)
 }
 
+/// Factors the columns of a tall panel whose corner is at `offset` on the diagonal.
 fn factor_lower(queue: &Queue, a: Block, offset: usize, info: Block) -> Result<()> {
-    if a.rows() <= TRIANGLE_ORDER {
-        return queue.cholesky_tile(a, offset, info);
+    let width = a.cols();
+    if width <= TRIANGLE_ORDER {
+        let (top, below) = (a.part(..width, ..), a.part(width.., ..));
+        queue.cholesky_tile(top, offset, info)?;
+        // X L^H = B is conj(L) X^T = B^T.
+        return Triangle::lower(top.conjugate(), Diagonal::Stored).solve(queue, below.transpose());
     }
-    let half = split(a.rows());
-    let (top, below, rest) =
-        (a.part(..half, ..half), a.part(half.., ..half), a.part(half.., half..));
-    factor_lower(queue, top, offset, info)?;
-    // X L^H = B is conj(L) X^T = B^T.
-    Triangle::lower(top.conjugate(), Diagonal::Stored).solve(queue, below.transpose())?;
-    gemm::subtract_from_lower(queue, below, below.adjoint(), rest)?;
-    factor_lower(queue, rest, offset + half, info)
+    let half = split(width);
+    factor_lower(queue, a.part(.., ..half), offset, info)?;
+    let (beside, below) = (a.part(half..width, ..half), a.part(width.., ..half));
+    gemm::subtract_from_lower(queue, beside, beside.adjoint(), a.part(half..width, half..))?;
+    queue.subtract_product(below, beside.adjoint(), a.part(width.., half..))?;
+    factor_lower(queue, a.part(half.., half..), offset + half, info)
 }
 
 /// LAPACK's `potrs`: overwrites `b` with the solution of `A X = B`.

@@ -95,6 +95,22 @@ fn keeps_the_whole_exponent_range<T: Number>() {
 }
 
 #[test]
+fn divides_by_a_subnormal_pivot() {
+    let (handle, tiny) = (handle(), f64::MIN_POSITIVE / 1024.0);
+    let mut a = Guarded::<f64>::new(&Matrix::new(2, 2, |row, col| tiny * f64::from(row >= col)));
+    let mut x = Guarded::<f64>::new(&Matrix::new(2, 1, |row, _| tiny * [3.0, 8.0][row]));
+    Lu::factor(&handle, a.matrix()).unwrap().solve(&handle, Op::None, x.matrix()).unwrap();
+    assert_eq!(x.read(), Matrix::new(2, 1, |row, _| [3.0, 5.0][row]));
+}
+
+#[test]
+fn looks_ahead_on_tall_and_wide_matrices() {
+    for (rows, cols) in [(600, 515), (515, 600)] {
+        assert_eq!(check_factors::<f32>(&Matrix::random::<f32>(rows, cols)).0, 0);
+    }
+}
+
+#[test]
 fn takes_the_upper_of_equal_pivots() {
     let a = Matrix::new(400, 1, |row, _| match row {
         170 => -2.0,
