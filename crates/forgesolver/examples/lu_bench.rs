@@ -42,7 +42,7 @@ fn main() -> Result<()> {
             print!(" {:>12.2} {:>6.2}", theirs * 1e3, theirs / seconds);
         }
         println!();
-        if residual.is_nan() || residual >= 30.0 {
+        if residual.is_nan() || residual >= 1.0 {
             return Err("the factors are wrong".into());
         }
     }
@@ -66,7 +66,7 @@ fn median_time(
     Ok(times[1 + RUNS / 2])
 }
 
-/// `|b - A x| / (|A| |x| epsilon)` in the 1-norm, for a right-hand side of ones.
+/// `|b - A x| / (|A| |x| n epsilon)` in the 1-norm, for a right-hand side of ones.
 fn scaled_residual(handle: &Handle, values: &[f64], n: usize) -> Result<f64> {
     let mut residual = vec![1.0; n];
     let (mut a, mut x) = (DeviceBuffer::from_slice(values)?, DeviceBuffer::from_slice(&residual)?);
@@ -77,7 +77,7 @@ fn scaled_residual(handle: &Handle, values: &[f64], n: usize) -> Result<f64> {
     }
     let norm = |column: &[f64]| column.iter().map(|value| value.abs()).sum::<f64>();
     let a_norm = values.chunks(n).map(norm).fold(0.0, f64::max);
-    Ok(norm(&residual) / (a_norm * norm(&x) * f64::EPSILON / 2.0))
+    Ok(norm(&residual) / (a_norm * norm(&x) * n as f64 * f64::EPSILON / 2.0))
 }
 
 struct Cusolver {

@@ -1,5 +1,8 @@
 //! Refinement against the threshold of LAPACK's `dsgesv` test, on whichever backend is linked.
 
+mod c_api;
+#[path = "../../../forgesolver/tests/solvers/c_program.rs"]
+mod c_program;
 #[path = "../../../forgesolver/tests/solvers/host.rs"]
 #[allow(dead_code, reason = "the other solver's tests use the rest")]
 mod host;

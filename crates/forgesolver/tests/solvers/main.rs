@@ -1,6 +1,9 @@
 //! The solvers against LAPACK's scaled-residual thresholds, on whichever backend is linked.
 
+mod c_api;
+mod c_program;
 mod cholesky;
+mod example;
 mod host;
 mod lu;
 mod qr;
