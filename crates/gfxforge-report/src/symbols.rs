@@ -76,10 +76,10 @@ fn families<'a>(names: &[&'a str]) -> Vec<(String, Vec<&'a str>)> {
                 None => plain,
             },
             (_, Some(routine), _) if precisions[&routine].len() > 1 => {
-                format!("{}_?{}*", routine.0, routine.1)
+                format!("{}?{}*", routine.0, routine.1)
             }
             (.., Some((prefix, word))) => {
-                format!("{prefix}_{}*", word.trim_end_matches(|c: char| c.is_ascii_digit()))
+                format!("{prefix}{}*", word.trim_end_matches(|c: char| c.is_ascii_digit()))
             }
             _ => name.to_owned(),
         };
@@ -90,14 +90,20 @@ fn families<'a>(names: &[&'a str]) -> Vec<(String, Vec<&'a str>)> {
     families
 }
 
-/// `rocblas` and `sgemm`, of `rocblas_sgemm_batched`.
+/// `rocblas_` and `sgemm` of `rocblas_sgemm_batched`, or `hipblas` and `Sgemm` of `hipblasSgemmEx`.
 fn prefix_and_word(name: &str) -> Option<(&str, &str)> {
-    let mut words = name.split('_');
-    Some((words.next().filter(|prefix| !prefix.is_empty())?, words.next()?))
+    let word_end = |text: &str| {
+        let mut later = text.char_indices().skip(1);
+        later.find(|&(_, c)| c == '_' || c.is_ascii_uppercase()).map(|(at, _)| at)
+    };
+    let end = word_end(name)?;
+    let (prefix, rest) = name.split_at(end + usize::from(name[end..].starts_with('_')));
+    Some((prefix, &rest[..word_end(rest).unwrap_or(rest.len())]))
 }
 
-/// `s`, then `rocblas` and `gemm`, of `rocblas_sgemm_batched`.
+/// `s`, then `rocblas_` and `gemm`, of `rocblas_sgemm_batched`.
 fn precision_and_routine(name: &str) -> Option<(char, (&str, &str))> {
     let (prefix, word) = prefix_and_word(name)?;
-    Some((word.chars().next()?, (prefix, word.strip_prefix(['h', 's', 'd', 'c', 'z'])?)))
+    let routine = word.strip_prefix(|c| "hsdczHSDCZ".contains(c)).filter(|rest| rest.len() > 1)?;
+    Some((word.chars().next()?, (prefix, routine)))
 }

@@ -85,31 +85,40 @@ fn tile(coverage: Coverage, requested: bool) -> Phrase {
 }
 
 fn grid(report: &Report) -> Vec<Block> {
-    let paths: Vec<&str> = report.grid.iter().map(|row| row.file.as_str()).collect();
     let faulty: BTreeSet<&str> =
         report.findings.iter().filter_map(|f| f.target.as_deref()).collect();
+    let matters = |gpu: &str| !report.targets.is_empty() || faulty.contains(gpu);
+    let cells = |column: usize| report.grid.iter().filter_map(move |row| row.cells.get(column));
+    // One library's generic code would otherwise add twenty columns in which nothing runs.
+    let (shown, unserved): (Vec<usize>, Vec<usize>) = (0..report.gpus.len()).partition(|&column| {
+        matters(&report.gpus[column]) || cells(column).any(|&cell| cell < Coverage::Blocked)
+    });
+    let names = |columns: &[usize]| Vec::from_iter(columns.iter().map(|&c| &report.gpus[c]));
+
+    let paths: Vec<&str> = report.grid.iter().map(|row| row.file.as_str()).collect();
     let rows = report.grid.iter().map(|row| {
-        let tiles = row.cells.iter().zip(&report.gpus).map(|(&coverage, gpu)| {
-            tile(coverage, !report.targets.is_empty() || faulty.contains(gpu.as_str()))
-        });
+        let tiles = shown.iter().map(|&c| tile(row.cells[c], matters(&report.gpus[c])));
         let link = anchor(&row.file, report);
         let cells = [distinct_tail(&row.file, &paths).into()].into_iter().chain(tiles);
         cells.map(|cell| Phrase { link: link.clone(), ..cell }).collect()
     });
-    let mut blocks = vec![Block::Table(Table::grid(&report.gpus, rows.collect()))];
+    let mut blocks = vec![Block::Table(Table::grid(&names(&shown), rows.collect()))];
 
-    let present: BTreeSet<&Coverage> = report.grid.iter().flat_map(|row| &row.cells).collect();
+    let present: BTreeSet<&Coverage> = shown.iter().flat_map(|&column| cells(column)).collect();
+    blocks.push(Block::line(match &report.served[..] {
+        [] => "no GPU is served by every library".to_owned(),
+        served => format!("serves {}", list(served)),
+    }));
     let legend = present.into_iter().filter_map(|coverage| match coverage {
         Coverage::Partial => Some("partial: it runs, with a warning"),
         Coverage::Unchecked => Some("unread: some code could not be read"),
         Coverage::Blocked => Some("blocked: a library that it loads is missing the GPU"),
         Coverage::Full | Coverage::Missing => None,
     });
-    blocks.push(Block::line(match &report.served[..] {
-        [] => "serves none of these GPUs in full".to_owned(),
-        served => format!("serves {} in full", list(served)),
-    }));
-    blocks.extend(legend.map(|line| Block::line(Tone::Muted.says(line))));
+    let unserved = (!unserved.is_empty())
+        .then(|| format!("some code, but no whole library, for {}", list(names(&unserved))));
+    let notes = legend.map(str::to_owned).chain(unserved);
+    blocks.extend(notes.map(|line| Block::line(Tone::Muted.says(line))));
     blocks
 }
 

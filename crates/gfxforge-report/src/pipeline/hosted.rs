@@ -62,8 +62,9 @@ impl Hosted {
     }
 
     /// Packs only what this job used, or the prefixes of every earlier commit would pile up.
+    /// Having nothing to pack is no reason to fail a job.
     pub(super) fn repack(&self) -> String {
-        format!("rm -rf {PREFIXES} && gfxforge cache push --store {STORE} --cache {PREFIXES}")
+        format!("rm -rf {PREFIXES}; gfxforge cache push --store {STORE} --cache {PREFIXES} || true")
     }
 
     pub(super) fn merge(&self) -> String {

@@ -1,0 +1,5 @@
+//! The reports and plans that are made from cells, with nothing built.
+
+mod cells;
+mod plans;
+mod timings;
