@@ -41,6 +41,9 @@ pub(crate) struct Args {
     /// Refuses to build anything but what the lock file says
     #[arg(long)]
     locked: bool,
+    /// Builds each cell in a Slurm job, and waits; -j and --memory are then for each job
+    #[arg(long, conflicts_with_all = ["list", "lock", "packages", "timings"])]
+    slurm: bool,
     #[command(flatten)]
     reports: Reports,
     #[command(flatten)]
@@ -76,6 +79,12 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         select(&mut matrix.orders, &args)?;
         Ok(matrix)
     };
+    if args.slurm {
+        let cells =
+            super::ci::slurm::run(global, &load(false)?, &args.options, args.test, args.locked)?;
+        args.reports.emit(&cells, global)?;
+        return Ok(cells.outcome().into());
+    }
     let plan = |matrix: &LoadedMatrix| workshop.plan(&matrix.orders, args.options.install_deps);
     if args.locked {
         let matrix = load(false)?;
