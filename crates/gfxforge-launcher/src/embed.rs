@@ -16,9 +16,10 @@ pub(crate) const PLACEHOLDER: &[u8] =
 pub(crate) fn replace_placeholder(host: &[u8], bundle: &[u8]) -> Option<Vec<u8>> {
     let header = FileHeader64::<LE>::parse(host).ok()?;
     let table = header.sections(LE, host).ok()?;
+    let copies = memchr::memmem::find_iter(host, PLACEHOLDER).count();
     let Some((fatbin, section)) = table.section_by_name(LE, b".hip_fatbin") else {
         // A source with no kernels and no device variables registers nothing.
-        return (!crate::bytes::contains(host, PLACEHOLDER)).then(|| host.to_vec());
+        return (copies == 0).then(|| host.to_vec());
     };
     // Older clangs end the bundle with a NUL.
     let ending = section.data(LE, host).ok()?.strip_prefix(PLACEHOLDER)?;
@@ -26,7 +27,7 @@ pub(crate) fn replace_placeholder(host: &[u8], bundle: &[u8]) -> Option<Vec<u8>>
     let is_measured = symbols.enumerate().any(|(index, symbol)| {
         symbol.st_size(LE) != 0 && symbols.symbol_section(LE, symbol, index) == Ok(Some(fatbin))
     });
-    if !matches!(ending, [] | [0]) || is_measured {
+    if copies != 1 || !matches!(ending, [] | [0]) || is_measured {
         return None;
     }
 

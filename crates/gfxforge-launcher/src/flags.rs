@@ -4,7 +4,7 @@
 //! that it names.
 
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::{Word, as_path, contains_any, is_one_of, split_once};
+use crate::bytes::{Word, as_path, contains_any, is_one_of};
 use crate::depfile::Depfile;
 use crate::driver::Job;
 use crate::pass::Role;
@@ -117,10 +117,12 @@ const REFUSED: &[(Bypass, &[&str])] = &[
     ),
 ];
 /// An LLVM option with one of these in its name reports on the run, perhaps to a file.
-const LLVM_REPORTS: &[&str] = &["dump", "print", "stats", "time-", "output", "remarks", "save-"];
+const LLVM_REPORTS: &[&str] =
+    &["dump", "print", "stats", "-time-", "-path", "output", "remarks", "save-"];
 
-/// These put unmapped paths, or macros, into the object or the diagnostics.
+/// With these, unmapped paths or macros can shape the object or the diagnostics.
 const TIED_TO_PLACE: &[&str] = &[
+    "--warning-suppression-mappings=*",
     "-R*",
     "-debug-info-macro",
     "-fcoverage-mapping",
@@ -298,9 +300,9 @@ impl Flags {
     pub(crate) fn named_files(&self) -> impl Iterator<Item = &[u8]> {
         self.keyed
             .iter()
-            .filter_map(|word| match word.first() {
-                Some(b'-') => split_once(word, b'=').map(|(_, value)| value),
-                _ => Some(word.as_slice()),
+            .flat_map(|word| {
+                let values = memchr::memchr_iter(b'=', word).map(|at| &word[at + 1..]);
+                values.chain((!word.starts_with(b"-")).then_some(word.as_slice()))
             })
             .filter(|path| as_path(path).is_file())
     }

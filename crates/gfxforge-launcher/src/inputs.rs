@@ -27,18 +27,18 @@ pub(crate) struct Inputs {
     pub files: Vec<Word>,
     /// The preprocessor's warnings, which are where a macro can matter and leave no token.
     pub warnings: Vec<u8>,
-    started: SystemTime,
 }
 
 impl Inputs {
     pub(crate) fn scan(flags: &Flags, scratch: &Path) -> Attempt<Self> {
-        let started = SystemTime::now();
         let (text_path, depfile_path) = (scratch.join("unit.i"), scratch.join("unit.d"));
         let output = preprocessor(flags, &text_path, &depfile_path).command().output()?;
         if !output.status.success() {
             return Err(Bypass::CompilerError);
         }
-        let unit = Unit::read(&fs::read(text_path)?).ok_or(Bypass::UnsupportedOption)?;
+        let unit = Unit::read(&fs::read(&text_path)?).ok_or(Bypass::UnsupportedOption)?;
+        // It is large, and an interrupted compile would leave it behind.
+        fs::remove_file(text_path)?;
         if contains(&unit.tokens, CLOCK_MARK) {
             return Err(Bypass::ReadsClock);
         }
@@ -53,7 +53,7 @@ impl Inputs {
             return Err(Bypass::IoError);
         }
         let warnings = diagnostics::abstract_paths(&output.stderr, &unit.origins);
-        Ok(Self { unit, files, warnings, started })
+        Ok(Self { unit, files, warnings })
     }
 
     /// The files for a depfile.
@@ -64,12 +64,12 @@ impl Inputs {
     }
 
     /// Whether the compiler may have read other bytes than the key stands for.
-    pub(crate) fn changed_since_scan(&self, flags: &Flags) -> bool {
+    pub(crate) fn changed_since(&self, started: SystemTime, flags: &Flags) -> bool {
         let files = self.files.iter().chain(&flags.libraries).map(Vec::as_slice);
         files.chain(flags.named_files()).any(|file| {
             as_path(file).metadata().map_or(true, |metadata| {
                 let changed = Duration::new(metadata.ctime() as u64, metadata.ctime_nsec() as u32);
-                SystemTime::UNIX_EPOCH.checked_add(changed).is_none_or(|time| time >= self.started)
+                SystemTime::UNIX_EPOCH.checked_add(changed).is_none_or(|time| time >= started)
             })
         })
     }

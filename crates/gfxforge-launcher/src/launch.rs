@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
 
 use crate::bypass::{Attempt, Bypass};
 use crate::bytes::as_path;
 use crate::cache::{Cache, Counters, write_atomically};
 use crate::key::Digests;
-use crate::pass::{KeyedPass, Product, Role};
+use crate::pass::{Context, KeyedPass, Product, Role};
 use crate::plan::Plan;
 use crate::request::Request;
 use crate::{driver, embed};
@@ -54,8 +55,9 @@ fn compile(request: &Request, cache: &Cache, counters: &mut Counters) -> Attempt
     let plan = Plan::new(listing.jobs, request, scratch)?;
     prepare_scratch(&plan, scratch)?;
 
+    let context = Context { cache, scratch, started: SystemTime::now() };
     let mut digests = Digests::default();
-    let passes = plan.passes.iter().map(|pass| KeyedPass::new(pass, &mut digests, cache, scratch));
+    let passes = plan.passes.iter().map(|pass| KeyedPass::new(pass, &mut digests, &context));
     let passes = passes.collect::<Attempt<Vec<_>>>()?;
 
     let mut diagnostics = listing.warnings;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
 
 use crate::bypass::{Attempt, Bypass};
 use crate::bytes::{Word, as_path, contains, to_word};
@@ -47,30 +48,36 @@ pub(crate) struct Product {
     pub diagnostics: Vec<u8>,
 }
 
+/// What the passes of one compile share.
+pub(crate) struct Context<'a> {
+    pub cache: &'a Cache,
+    pub scratch: &'a Path,
+    /// A time before any input was read.
+    pub started: SystemTime,
+}
+
 /// A pass whose inputs are known.
 pub(crate) struct KeyedPass<'a> {
     pub pass: &'a Pass,
     pub inputs: Inputs,
     pub keys: Keys,
-    cache: &'a Cache,
-    scratch: &'a Path,
+    context: &'a Context<'a>,
 }
 
 impl<'a> KeyedPass<'a> {
     pub(crate) fn new(
         pass: &'a Pass,
         digests: &mut Digests,
-        cache: &'a Cache,
-        scratch: &'a Path,
+        context: &'a Context,
     ) -> Attempt<Self> {
-        let inputs = Inputs::scan(&pass.flags, scratch)?;
-        let keys = Keys::new(pass, &inputs, digests, cache)?;
-        Ok(Self { pass, inputs, keys, cache, scratch })
+        let inputs = Inputs::scan(&pass.flags, context.scratch)?;
+        let keys = Keys::new(pass, &inputs, digests, context.cache)?;
+        Ok(Self { pass, inputs, keys, context })
     }
 
     pub(crate) fn reuse(&self, counters: &mut Counters) -> Option<Product> {
         for key in self.keys.all() {
-            match self.cache.load(key) {
+            match self.context.cache.load(key) {
                 Lookup::Missing => {}
                 Lookup::Damaged => counters.damaged += 1,
                 Lookup::Found(entry) => {
@@ -104,10 +111,10 @@ impl<'a> KeyedPass<'a> {
             diagnostics: diagnostics::abstract_paths(&diagnostics, &self.inputs.unit.origins),
         };
         let repeatable = !diagnostics.contains(&0)
-            && !contains(&diagnostics, to_word(self.scratch))
-            && !self.inputs.changed_since_scan(&self.pass.flags);
+            && !contains(&diagnostics, to_word(self.context.scratch))
+            && !self.inputs.changed_since(self.context.started, &self.pass.flags);
         let key = self.keys.widest_for(&entry, &self.pass.flags, &self.inputs);
-        if !repeatable || self.cache.store(key, &entry).is_err() {
+        if !repeatable || self.context.cache.store(key, &entry).is_err() {
             counters.not_stored += 1;
         }
         Ok(Product { object: Some(entry.object), diagnostics })

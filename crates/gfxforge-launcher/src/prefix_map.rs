@@ -2,7 +2,7 @@
 
 use crate::bytes::{Word, split_once};
 
-/// The maps of one pass, as old and new prefixes in command-line order.
+/// The maps of one pass, each in command-line order.
 #[derive(Default)]
 pub(crate) struct PrefixMaps {
     pub debug: PrefixMap,
@@ -10,7 +10,14 @@ pub(crate) struct PrefixMaps {
 }
 
 #[derive(Default)]
-pub(crate) struct PrefixMap(Vec<(Word, Word)>);
+pub(crate) struct PrefixMap(Vec<Rule>);
+
+#[derive(PartialEq)]
+struct Rule {
+    option: Word,
+    old: Word,
+    new: Word,
+}
 
 impl PrefixMaps {
     /// Takes `option` if it is a prefix map that all compilers read alike.
@@ -24,28 +31,29 @@ impl PrefixMaps {
         };
         let Some((old, new)) = split_once(value, b'=') else { return false };
         for map in maps {
-            map.0.push((old.to_vec(), new.to_vec()));
+            map.0.push(Rule { option: name.to_vec(), old: old.to_vec(), new: new.to_vec() });
         }
         // With a second `=`, clang splits at the first and GCC at the last.
         !new.contains(&b'=')
     }
 
     pub(crate) fn old_prefixes(&self) -> impl Iterator<Item = &Word> {
-        self.debug.0.iter().chain(&self.macros.0).map(|(old, _)| old)
+        self.debug.0.iter().chain(&self.macros.0).map(|rule| &rule.old)
     }
 }
 
 impl PrefixMap {
     /// Text that is equal for two paths only if the compiler writes them alike.
     pub(crate) fn apply(&self, path: &[u8]) -> Word {
-        let matching: Vec<_> = self.0.iter().filter(|(old, _)| path.starts_with(old)).collect();
+        let matching: Vec<_> = self.0.iter().filter(|rule| path.starts_with(&rule.old)).collect();
         let Some((last, earlier)) = matching.split_last() else { return path.to_vec() };
-        let mapped = |(old, new): &(Word, Word)| [new, &path[old.len()..]].concat();
-        // Some compilers take the last match and some the longest.
-        if earlier.iter().all(|entry| entry.0.len() < last.0.len() || entry == last) {
-            return mapped(last);
+        // Some compilers take the last match, some the longest, and GCC ranks the options too.
+        let loses = |rule: &Rule| rule.option == last.option && rule.old.len() < last.old.len();
+        if earlier.iter().all(|rule| rule == last || loses(rule)) {
+            return [&last.new, &path[last.old.len()..]].concat();
         }
-        let choices = matching.iter().map(|(old, new)| [new, &path[old.len()..]].join(&0));
+        let choices =
+            matching.iter().map(|rule| [&rule.option, &rule.new, &path[rule.old.len()..]].join(&0));
         choices.collect::<Vec<_>>().join(&0)
     }
 }

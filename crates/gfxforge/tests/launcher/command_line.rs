@@ -51,7 +51,8 @@ fn bad_usage_exits_with_2() {
 
 #[test]
 fn statistics_as_text() {
-    let project = Project::new("");
+    let mut project = Project::new("");
+    project.store = project.top().join("new");
     assert!(project.launch("--stats").contains("(0 B of 5.0 GiB)"));
     assert!(!project.store.exists(), "looking creates nothing");
     for line in ["g++ -c a.cpp", "g++ -c a.cpp", "g++ -c a.cpp", "g++ --version"] {

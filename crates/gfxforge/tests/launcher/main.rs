@@ -4,7 +4,8 @@
 macro_rules! on_each_compiler {
     ($($test:ident),* $(,)?) => {
         mod hipcc {
-            $(#[test] fn $test() { super::$test(crate::project::HIPCC) })*
+            $(#[test] #[ignore = "full tier: hipcc is slow to start"]
+            fn $test() { super::$test(crate::project::HIPCC) })*
         }
         mod clang_19 {
             $(#[test] #[ignore = "full tier: needs clang 19"]

@@ -47,6 +47,11 @@ impl Project {
     pub(crate) fn new(source: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let store = folder.path().join("the störe");
+        // Sharing the tools' digests spares each test from hashing the compilers.
+        let tools = Path::new(env!("CARGO_TARGET_TMPDIR")).join("launcher-tools");
+        fs::create_dir_all(&tools).unwrap();
+        fs::create_dir_all(store.join("cc")).unwrap();
+        std::os::unix::fs::symlink(tools, store.join("cc/tools")).unwrap();
         let mut project = Self { folder, store, current: PathBuf::new(), environment: Vec::new() };
         project.enter("first");
         project.write("a.cpp", source);

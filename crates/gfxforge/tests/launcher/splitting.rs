@@ -108,6 +108,17 @@ fn compression_and_code_object_versions() {
 }
 
 #[test]
+fn host_options_that_bear_on_how_the_bundle_is_laid_out() {
+    let project = Project::new(KERNELS);
+    for options in ["-Xarch_host -fsanitize=address", "-Xarch_host -mcmodel=large -gz -g"] {
+        project.check(&format!("{CLANG_22} {options} {ONE_TARGET}"));
+    }
+    // The object then holds the bundle twice.
+    project.compare(&format!("{CLANG_22} -Xclang -fembed-bitcode=all {ONE_TARGET}"));
+    assert_eq!(project.stats()["passed_through"]["unknown-jobs"], 1);
+}
+
+#[test]
 fn plain_c_and_cpp_are_single_passes() {
     let project = Project::new("int answer(void) { return ANSWER; }\n");
     for compiler in ["g++ -pipe", "gcc -x c -g", "clang++-22", "hipcc -x c++"] {

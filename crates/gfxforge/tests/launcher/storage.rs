@@ -76,7 +76,8 @@ fn a_source_edited_during_its_compile_is_not_stored() {
 
 #[test]
 fn damaged_files_are_counted_and_replaced() {
-    let project = Project::new(KERNELS);
+    let mut project = Project::new(KERNELS);
+    project.store = project.top().join("with its own tools");
     let line = format!("{CLANG_22} {ONE_TARGET}");
     project.check(&line);
     let [first, second] = &files(&project, "passes")[..] else { panic!("expected two passes") };
