@@ -42,7 +42,10 @@ pub(crate) fn replace_placeholder(host: &[u8], bundle: &[u8]) -> Option<Vec<u8>>
     for &index in &order[moved_from..] {
         let section = &mut sections[index];
         let data = section.data(LE, host).ok()?;
-        align(&mut object, section.sh_addralign(LE))?;
+        // LLVM places a compressed section without regard to the alignment that it declares.
+        if !matches!(section.compression(LE, host), Ok(Some(_))) {
+            align(&mut object, section.sh_addralign(LE))?;
+        }
         section.sh_offset.set(LE, object.len() as u64);
         if index == fatbin.0 {
             section.sh_size.set(LE, (bundle.len() + ending.len()) as u64);
