@@ -32,13 +32,16 @@ const PREPROCESSOR: &[&str] = &[
     "-resource-dir",
 ];
 /// Each names an output, or the stem of side outputs that are not asked for.
-const OUTPUT_NAMES: &[&str] = &["-o", "-dumpdir", "-dumpbase", "-dumpbase-ext"];
+const OUTPUT_NAMES: &[&str] =
+    &["-o", "-auxbase", "-auxbase-strip", "-dumpdir", "-dumpbase", "-dumpbase-ext"];
 /// Their values could be mistaken for options or input files.
-const WITH_PLAIN_VALUE: &[&str] =
-    &["-dwarf-debug-flags", "-main-file-name", "-record-command-line", "-target-feature", "-x"];
+const WITH_PLAIN_VALUE: &[&str] = &["-main-file-name", "-target-feature", "-x"];
 
 const REFUSED: &[(Bypass, &[&str])] = &[
-    (Bypass::LinkTimeOptimization, &["-flto*", "-ffat-lto-objects", "-fthinlto-index*"]),
+    (
+        Bypass::LinkTimeOptimization,
+        &["-fembed-bitcode*", "-flto*", "-ffat-lto-objects", "-fthinlto-index*"],
+    ),
     (
         Bypass::PrecompiledInput,
         &["-include-pch", "-fmodule*", "-fprebuilt-*", "-fpreprocessed", "--output-pch*"],
@@ -96,6 +99,9 @@ const REFUSED: &[(Bypass, &[&str])] = &[
             "-remap-file",
             "-vfsoverlay",
             "-working-directory*",
+            // The command line that they record would have `-###` in it.
+            "-dwarf-debug-flags",
+            "-record-command-line",
             // They change the form of the preprocessor's output or of the depfile.
             "-C",
             "-CC",
@@ -128,7 +134,6 @@ const TIED_TO_PLACE: &[&str] = &[
     "-fcoverage-mapping",
     "-fdiagnostics-absolute-paths",
     "-fdiagnostics-format",
-    "-fembed-bitcode*",
     "-fmemory-profile*",
     "-fmessage-length*",
     "-fopenmp*",

@@ -129,7 +129,8 @@ impl Keys {
 
         let source_folder = source[..source.len() - file_name(source).len()].to_vec();
         let uncovered = (flags.maps.old_prefixes().cloned().chain([folder, source_folder]))
-            .filter(|folder| folder.len() > 1 && !contains(&unit.tokens, folder))
+            // Names as short as `../` occur in any object by chance.
+            .filter(|folder| folder.len() > 3 && !contains(&unit.tokens, folder))
             .filter(|folder| !written_paths.iter().any(|path| contains(path, folder)))
             .collect();
         Ok(Self { anywhere, same_macros, same_place, uncovered })

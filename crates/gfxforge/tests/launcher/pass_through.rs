@@ -32,6 +32,7 @@ fn options_with_other_inputs_or_outputs() {
         ("g++ -E -c a.cpp -o a.ii", "not-a-compile", "a.ii"),
         ("g++ -c a.ii -o ii.o", "precompiled-input", "ii.o"),
         ("g++ -g3 -c a.cpp -o g3.o", "unsupported-option", "g3.o"),
+        ("clang++-22 -frecord-command-line -c a.cpp -o line.o", "unsupported-option", "line.o"),
         ("g++ --coverage -c a.cpp", "extra-output", "a.gcno"),
         ("clang++-22 -g -gsplit-dwarf -c a.cpp", "extra-output", "a.dwo"),
         ("clang++-22 -ftime-trace -c a.cpp", "extra-output", "a.json"),

@@ -35,6 +35,7 @@ fn gcc_debug_information() {
 }
 
 #[test]
+#[ignore = "full tier: many compiles"]
 fn every_way_of_asking_for_the_file_name() {
     for source in [
         "const char* name = __FILE__;",

@@ -44,7 +44,7 @@ void look_up(const Wrapper* wrapper, const char* name) {
 } // namespace
 
 // The runtime's names. Arguments after the ones that matter here are left out.
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 const Wrapper* __hipRegisterFatBinary(const Wrapper* wrapper) {
     return wrapper;
@@ -57,7 +57,7 @@ void __hipRegisterVar(const Wrapper* wrapper, void* /*shadow*/, const char* name
     look_up(wrapper, name);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)
+// NOLINTEND(bugprone-reserved-identifier)
 
 int main(int count, char** arguments) {
     if (count != 2 || dlopen(arguments[1], RTLD_LAZY) == nullptr) {

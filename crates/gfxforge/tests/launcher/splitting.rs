@@ -113,9 +113,9 @@ fn host_options_that_bear_on_how_the_bundle_is_laid_out() {
     for options in ["-Xarch_host -fsanitize=address", "-Xarch_host -mcmodel=large -gz -g"] {
         project.check(&format!("{CLANG_22} {options} {ONE_TARGET}"));
     }
-    // The object then holds the bundle twice.
-    project.compare(&format!("{CLANG_22} -Xclang -fembed-bitcode=all {ONE_TARGET}"));
-    assert_eq!(project.stats()["passed_through"]["unknown-jobs"], 1);
+    // The embedded bitcode would keep the placeholder.
+    project.launch(&format!("{CLANG_22} -Xclang -fembed-bitcode=all {ONE_TARGET}"));
+    assert_eq!(project.stats()["passed_through"]["link-time-optimization"], 1);
 }
 
 #[test]

@@ -10,6 +10,7 @@ fn warnings_are_replayed_with_this_builds_paths(compiler: &str) {
 }
 
 #[test]
+#[ignore = "full tier: many compiles"]
 fn coloured_and_gcc_warnings_are_replayed_too() {
     assert_eq!(replay_elsewhere("clang++-22 -fdiagnostics-color=always"), (0, 1));
     assert_eq!(replay_elsewhere("g++"), (0, 1));
