@@ -35,7 +35,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
-    let cache = Cache::in_store(&store_root(global)?);
+    let cache = Cache::in_store(&global.store_root()?);
     match args.command.split_first() {
         Some((compiler, arguments)) => compile(&cache, compiler, arguments),
         None => upkeep(&cache, &args, global.format.is_json()?),
@@ -78,11 +78,4 @@ fn upkeep(cache: &Cache, args: &Args, json: bool) -> Result<Status> {
         output::print(&stats.to_string())?;
     }
     Ok(Status::Whole)
-}
-
-fn store_root(global: &Global) -> Result<std::path::PathBuf> {
-    let caches = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()).map(Into::into);
-    let caches = caches.or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    (global.store.clone().or_else(|| Some(caches?.join("gfxforge/store"))))
-        .context("there is no home folder for the store; set GFXFORGE_STORE")
 }
