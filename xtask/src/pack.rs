@@ -44,7 +44,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
     for (variant, prefix) in VARIANTS.iter().zip(&stack.prefixes) {
         // Following the links brings the kernel library's files along.
         let (lib, folder) = (prefix.join("lib"), shell.create_dir(dir.join(variant.folder))?);
-        cmd!(shell, "cp -RL --no-preserve=mode {lib} {folder}").quiet().run()?;
+        cmd!(shell, "cp -RL {lib} {folder}").quiet().run()?;
+        cmd!(shell, "chmod -R u+w {folder}").quiet().run()?;
     }
     shell.copy_file(benchmark, shell.create_dir(dir.join("bench"))?)?;
     for (place, executable) in programs {

@@ -41,9 +41,9 @@ fn every_solution_is_right(wanted: &[Type]) {
             let (long, short) = if transposes % 3 == 0 { (263, 37) } else { (37, 263) };
             for (m, n, k, aligned) in [
                 (long, short, 45, false),
-                (144, 136, 80, true),
-                (24, 16, 1040, transposes % 2 == 0),
-                (16, 24, 1040, transposes % 2 == 1),
+                (144, 176, 80, true),
+                (32, 16, 1040, true),
+                (17, 23, 1041, false),
             ] {
                 cases.push((
                     functions[0],
