@@ -136,8 +136,9 @@ impl Model<'_> {
         }
         let slots = || vertex.slots.iter().filter(|slot| values.holds(slot.exists));
         let is_auto = slots().any(|slot| {
+            let (first, its_slot) = layout.groups[slot.group][0];
             slot.variant.name == AMDGPU_TARGET
-                && slot.variant.default.words().eq([AUTO])
+                && layout.vertices[first].slots[its_slot].variant.default.words().eq([AUTO])
                 && !values.holds(self.replaced[slot.group])
         });
         let source = if layout.has_gpus { AutoTargets::Machine } else { AutoTargets::Recipe };

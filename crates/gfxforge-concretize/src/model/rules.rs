@@ -118,7 +118,9 @@ impl<'r> Model<'r> {
                     .require(&[vertex.present, slot.exists, slot.has(&value.name)], &[part]);
             }
         }
-        self.because(index, Rule::Values(number));
+        // With no list of values, what keeps a variant from taking another is that it is sticky.
+        let is_listed = !slot.variant.choices.is_empty();
+        self.because(index, if is_listed { Rule::Values(number) } else { Rule::Sticky(number) });
         let given = [vertex.present, slot.exists];
         if slot.variant.kind == VariantKind::Multi && !slot.default.is_empty() {
             let some: Vec<Lit> = slot.values.iter().map(|(_, lit)| *lit).collect();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gfxforge_build::Plan;
 use gfxforge_concretize::{Edge, Graph};
-use gfxforge_store::Store;
+use gfxforge_store::{Installed, Store};
 use serde_json::{Value, json};
 
 pub(super) struct View<'a> {
@@ -33,7 +33,9 @@ impl<'a> View<'a> {
             let package = plan.map(|plan| plan.package(index));
             let status = match package {
                 _ if external.is_some() => "external",
-                Some(package) if store.installed(package.id()).is_some() => "built",
+                Some(package) if matches!(store.installed(package.id()), Ok(Installed::Yes(_))) => {
+                    "built"
+                }
                 Some(_) => "missing",
                 None => "unknown",
             };
