@@ -62,10 +62,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// How many bytes [`Format::of`] looks at.
-    pub const PREFIX: usize = 24;
-
-    /// The format of data that starts with these bytes.
+    /// The format of data that starts with these bytes, of which 24 are enough.
     pub fn of(start: &[u8]) -> Option<Self> {
         if device::is_device_code(start) {
             Some(Self::Device)

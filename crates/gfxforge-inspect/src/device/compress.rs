@@ -45,7 +45,9 @@ impl<'a> Header<'a> {
             2 => (narrow(8), narrow(12), 24),
             3 => (data.u64_at(8), data.u64_at(16), 32),
             _ => {
-                return Err(unsupported(format!("compression version {version} is not understood")));
+                return Err(unsupported(format!(
+                    "compression version {version} is not understood"
+                )));
             }
         };
         let method = match method {

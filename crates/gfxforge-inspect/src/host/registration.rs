@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::image::{Destination, Image};
-use super::x86::{Instruction, Operand, RCX, RDI};
+use super::x86::{Instruction, Loads, Operand, RCX, RDI};
 use crate::bytes::Fields;
 
 pub(super) const REGISTER_BUNDLE: &[u8] = b"__hipRegisterFatBinary";
@@ -101,8 +101,8 @@ impl<'a> Walk<'_, 'a> {
 
     /// Reads up to the next branch that stays in this file.
     fn run(&self, mut address: u64, calls: &mut Calls<'a>, pending: &mut Vec<u64>) {
-        let mut registers = [None; 16];
-        while let Some(instruction) = self.image.decode(address) {
+        let (mut registers, mut loads) = ([None; 16], Loads::default());
+        while let Some(instruction) = self.image.decode(address).map(|next| loads.see(next)) {
             address = instruction.next;
             if instruction.is_return() || instruction.is_trap() {
                 return;

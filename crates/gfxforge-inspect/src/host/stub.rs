@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::image::{Destination, Image};
-use super::x86::{Instruction, Operand, RAX, RBP, RSP};
+use super::x86::{Instruction, Loads, Operand, RAX, RBP, RSP};
 use crate::bytes::Fields;
 
 /// Instructions to follow, over all paths. A stub with 30 parameters at `-O0` has about 100.
@@ -29,6 +29,7 @@ struct State {
     registers: [Option<i32>; 16],
     slots: BTreeMap<(usize, i64), i32>,
     pushed: Option<i32>,
+    loads: Loads,
     has_frame_pointer: bool,
     canary_reads: u32,
 }
@@ -38,7 +39,7 @@ impl State {
     fn run(mut self, image: &Image<'_, '_>, mut address: u64, steps: &mut u32) -> Option<i32> {
         loop {
             *steps = steps.checked_sub(1)?;
-            let instruction = image.decode(address)?;
+            let instruction = self.loads.see(image.decode(address)?);
             address = instruction.next;
             self.canary_reads += u32::from(instruction.thread_local);
             if instruction.is_return() {
@@ -98,7 +99,7 @@ impl State {
             0x111 | 0x129 | 0x17e | 0x17f | 0x1d6 => (operand, None),
             0x81 | 0x83 | 0x88 | 0xc6 => (operand, None),
             0x2b | 0x33 | 0x63 | 0x8a | 0x8d | 0x1b6 | 0x1b7 | 0x1be | 0x1bf => (register, None),
-            0x24 => (Operand::Register(RAX), None),
+            0x24 | 0x98 => (Operand::Register(RAX), None),
             _ => return None,
         };
         self.write(to, value.filter(|_| !narrow))

@@ -65,6 +65,27 @@ impl Instruction {
     }
 }
 
+/// The address that each register was last loaded from.
+#[derive(Clone, Default)]
+pub(super) struct Loads([Option<u64>; 16]);
+
+impl Loads {
+    /// Notes an instruction. A call through a loaded register, which `-fno-plt` gives at `-O0`,
+    /// comes back as a call through memory.
+    pub(super) fn see(&mut self, mut instruction: Instruction) -> Instruction {
+        match (instruction.opcode, instruction.operand) {
+            (0x8b, Operand::Absolute(address)) => self.0[instruction.register] = Some(address),
+            (0x8b | 0x8d | 0x58..=0x5f | 0xb8..=0xbf, _) => self.0[instruction.register] = None,
+            (0xff, Operand::Register(from)) if instruction.is_call() || instruction.is_jump() => {
+                instruction.operand = self.0[from].map_or(Operand::Other, Operand::Absolute);
+            }
+            (0x31 | 0x89 | 0xc7, Operand::Register(to)) => self.0[to] = None,
+            _ => {}
+        }
+        instruction
+    }
+}
+
 struct Cursor<'a>(&'a [u8]);
 
 impl Cursor<'_> {

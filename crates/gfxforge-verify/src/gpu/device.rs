@@ -171,6 +171,10 @@ impl<'a> Service<'a> {
                 let Some(object) = choose(&unit.bundle, mode) else { continue };
                 served |= 1 << bit;
                 service.take(unit, object);
+                // What the flags of an unknown format say of features is not to be relied on.
+                if matches!(object.problem, Some(Problem::Unsupported(_))) {
+                    served = device.all_modes();
+                }
             }
             if served & device.default_modes() == 0
                 && let Some(doubt) =

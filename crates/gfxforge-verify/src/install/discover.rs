@@ -25,6 +25,7 @@ pub(crate) struct Entry {
 pub(crate) struct Discovery<'a> {
     layout: &'a Layout,
     exclude: &'a Globs,
+    here: PathBuf,
     pub(crate) entries: Vec<Entry>,
     pub(crate) findings: Vec<Finding>,
     /// Each file's place in `entries`. Hard links in one folder are one file.
@@ -40,9 +41,10 @@ impl<'a> Discovery<'a> {
         exclude: &'a Globs,
         others: &[(PathBuf, PathBuf)],
     ) -> Self {
-        let (entries, findings, known, folders, _): (_, _, _, _, ()) = Default::default();
+        let (entries, findings, known, folders) = Default::default();
+        let here = std::env::current_dir().unwrap_or_default();
         let links = others.iter().cloned().collect();
-        let mut this = Self { layout, exclude, entries, findings, known, folders, links };
+        let mut this = Self { layout, exclude, here, entries, findings, known, folders, links };
         for tree in &layout.trees {
             this.walk(&tree.path, &tree.label);
         }
@@ -54,7 +56,10 @@ impl<'a> Discovery<'a> {
     }
 
     fn is_excluded(&self, path: &Path, name: &Path) -> bool {
-        self.exclude.matches_path(name) || self.exclude.matches(path.as_os_str().as_encoded_bytes())
+        // A glob may also be written as the shell would complete it, from `/` or from here.
+        let mut as_typed = [Some(path), path.strip_prefix(&self.here).ok()].into_iter().flatten();
+        self.exclude.matches_path(name)
+            || as_typed.any(|path| self.exclude.matches(path.as_os_str().as_encoded_bytes()))
     }
 
     fn walk(&mut self, top: &Path, label: &Path) {

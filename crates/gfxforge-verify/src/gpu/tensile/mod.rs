@@ -12,7 +12,7 @@ use gfxforge_target::Target;
 pub(super) use follow::follow;
 
 use super::device;
-use crate::install::Layout;
+use crate::install::{Entry, Layout, file_name};
 use crate::text;
 
 const HELPER_STEM: &str = "Kernels.so-000";
@@ -20,11 +20,32 @@ const MAPPING: &str = "TensileLiteLibrary_lazy_Mapping.dat";
 const EXTENSION_INDEX: &str = "hipblasltExtOpLibrary.dat";
 pub(super) const TRANSFORM: &str = "hipblasltTransform.hsaco";
 
-/// Whether a file is one that only an index, or the runtime's naming rule, leads to.
-pub(crate) fn is_kernel_file(name: &str) -> bool {
-    let is_data = [".dat", ".yaml", ".zlib", ".co", ".hsaco"].iter().any(|end| name.ends_with(end));
-    is_data
-        && ["TensileLibrary", HELPER_STEM, "extop_", MAPPING, EXTENSION_INDEX]
+/// The folders of an install that hold Tensile's files, as reports spell them.
+pub(crate) struct IndexedFolders(BTreeSet<PathBuf>);
+
+impl IndexedFolders {
+    pub(crate) fn among(entries: &[Entry]) -> Self {
+        let paths = entries.iter().map(|entry| Path::new(&entry.name));
+        let known = paths.filter(|path| is_kernel_file(&file_name(path)));
+        Self(known.filter_map(Path::parent).map(Path::to_owned).collect())
+    }
+
+    /// Whether only an index, or the runtime's naming rule, leads to a file. A shard can have any name.
+    pub(crate) fn hold(&self, entry: &Entry) -> bool {
+        let path = Path::new(&entry.name);
+        has_data_extension(&entry.name)
+            && file_name(path) != TRANSFORM
+            && path.parent().is_some_and(|folder| self.0.contains(folder))
+    }
+}
+
+fn has_data_extension(name: &str) -> bool {
+    [".dat", ".yaml", ".zlib", ".co", ".hsaco"].iter().any(|end| name.ends_with(end))
+}
+
+fn is_kernel_file(name: &str) -> bool {
+    has_data_extension(name)
+        && ["TensileLibrary", HELPER_STEM, MAPPING, EXTENSION_INDEX]
             .iter()
             .any(|start| name.starts_with(start))
 }
@@ -162,7 +183,7 @@ impl KernelLibrary {
     ) -> Vec<Self> {
         let top = |file: &'a Path| {
             let folder = file.parent()?;
-            let is_for_one_gpu = crate::install::file_name(folder).parse::<Target>().is_ok()
+            let is_for_one_gpu = file_name(folder).parse::<Target>().is_ok()
                 && layout.tree_of(folder.parent()?).is_some();
             Some(if is_for_one_gpu { folder.parent()? } else { folder }.to_owned())
         };
