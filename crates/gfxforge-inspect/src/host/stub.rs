@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::image::{Destination, Image};
-use super::x86::{Instruction, Loads, Operand, RAX, RBP, RSP};
+use super::x86::{Instruction, Loads, Operand, RAX, RSP};
 use crate::bytes::Fields;
 
 /// Instructions to follow, over all paths. A stub with 30 parameters at `-O0` has about 100.
@@ -30,7 +30,8 @@ struct State {
     slots: BTreeMap<(usize, i64), i32>,
     pushed: Option<i32>,
     loads: Loads,
-    has_frame_pointer: bool,
+    /// The registers that hold a copy of the stack pointer.
+    on_stack: [bool; 16],
     canary_reads: u32,
 }
 
@@ -61,6 +62,7 @@ impl State {
                     address = target;
                 } else {
                     self.registers = [None; 16];
+                    self.on_stack[RAX] = false;
                     self.registers[RAX] = Some(Self::default().run(image, target, steps)?);
                 }
             } else if !instruction.is_no_op() {
@@ -77,8 +79,8 @@ impl State {
         let operation = instruction.register & 7;
         let pushed = self.pushed.take();
         let (to, value) = match opcode {
-            0x89 if (operand, register) == (Operand::Register(RBP), Operand::Register(RSP)) => {
-                self.has_frame_pointer = true;
+            0x89 if let (RSP, Operand::Register(copy)) = (instruction.register, operand) => {
+                (self.registers[copy], self.on_stack[copy]) = (None, true);
                 return Some(());
             }
             0x89 => (operand, self.read(register)),
@@ -115,10 +117,10 @@ impl State {
 
     fn write(&mut self, operand: Operand, value: Option<i32>) -> Option<()> {
         match operand {
-            Operand::Register(register) => self.registers[register] = value,
-            Operand::Based(base, offset)
-                if base == RSP || (base == RBP && self.has_frame_pointer) =>
-            {
+            Operand::Register(register) => {
+                (self.registers[register], self.on_stack[register]) = (value, false)
+            }
+            Operand::Based(base, offset) if base == RSP || self.on_stack[base] => {
                 self.slots.remove(&(base, offset));
                 self.slots.extend(value.map(|value| ((base, offset), value)));
             }

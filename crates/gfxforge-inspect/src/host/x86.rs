@@ -3,7 +3,6 @@
 pub(super) const RAX: usize = 0;
 pub(super) const RCX: usize = 1;
 pub(super) const RSP: usize = 4;
-pub(super) const RBP: usize = 5;
 pub(super) const RDI: usize = 7;
 
 /// The operand that a ModRM byte selects.

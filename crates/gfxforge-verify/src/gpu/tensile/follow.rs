@@ -10,7 +10,9 @@ use rayon::prelude::*;
 
 use super::kernels::{Demand, Job, Outcome};
 use super::{EXTENSION_INDEX, HELPER_STEM, KernelLibrary, MAPPING, TRANSFORM};
+use crate::gpu::Verdict;
 use crate::gpu::device::{self, Device};
+use crate::gpu::runtime::Needs;
 use crate::install::{Install, unreadable};
 use crate::{Code, Coverage, Finding};
 
@@ -32,9 +34,7 @@ pub(in crate::gpu) fn follow(
                 jobs.insert(at, job);
                 visits.entry((root, None)).or_default().push(at);
             }
-            Err((coverage, finding)) => outcomes[at]
-                .verdict
-                .add(coverage, finding.file(&library.owner).target(device.target)),
+            Err(verdict) => outcomes[at].verdict = verdict,
         }
     }
     let mut seen = BTreeSet::new();
@@ -72,8 +72,13 @@ fn start<'a>(
     install: &'a Install,
     library: &'a KernelLibrary,
     device: &'a Device,
-) -> Result<(Job<'a>, PathBuf), (Coverage, Finding)> {
+) -> Result<(Job<'a>, PathBuf), Verdict> {
     let (layout, owner, processor) = (&install.layout, &library.owner, device.processor());
+    let refusal = |coverage, code, message: String| {
+        let mut verdict = Verdict::new(Needs::default());
+        verdict.add(coverage, Finding::new(code, message).file(owner).target(device.target));
+        Err(verdict)
+    };
     let stems = [
         format!("TensileLibrary_lazy_{processor}"),
         format!("TensileLibrary_{processor}"),
@@ -89,20 +94,15 @@ fn start<'a>(
                 "{} was not checked: only MessagePack indexes are read",
                 layout.name(&other)
             );
-            return Err((Coverage::Unchecked, Finding::new(Code::NotChecked, message)));
+            return refusal(Coverage::Unchecked, Code::NotChecked, message);
         }
     }
     let why = match library.folders.first() {
         Some(folder) => format!("{} has no {}.dat", layout.name(&folder.path), stems[0]),
         None => "no folder of Tensile files is where it looks".to_owned(),
     };
-    Err((
-        Coverage::Missing,
-        Finding::new(
-            Code::MissingKernelLibrary,
-            format!("{owner} has no kernel index for {processor}: {why}"),
-        ),
-    ))
+    let message = format!("{owner} has no kernel index for {processor}: {why}");
+    refusal(Coverage::Missing, Code::MissingKernelLibrary, message)
 }
 
 fn visit(path: &Path, stem: Option<&str>, users: &[(usize, &Job<'_>)]) -> Vec<(usize, Outcome)> {
