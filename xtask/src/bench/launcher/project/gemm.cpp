@@ -65,7 +65,7 @@ extern "C" void gemm(char type, int transposes, int m, int n, int k, const void*
         dispatch<0, 1, 2, 3>(transposes, [&](auto bits) {
             const Matrix<T, (bits & 1) != 0> left{static_cast<const T*>(a), m, k};
             const Matrix<T, (bits & 2) != 0> right{static_cast<const T*>(b), k, n};
-            dispatch<2, 4>(m < 512 ? 2 : 4, [&](auto micro) {
+            dispatch<1, 2, 3, 4>(m < 2048 ? 1 + (m / 512) : 4, [&](auto micro) {
                 const dim3 grid(blocks_for(m, side * micro), blocks_for(n, side * micro));
                 gemm_kernel<T, micro><<<grid, side * side>>>(left, right, static_cast<T*>(c));
             });
