@@ -49,6 +49,24 @@ inline Call plan_call(const Problem& p) {
     };
 }
 
+/// gemmt has no solution index, and takes f32 or f64.
+inline Call triangle_call(rocblas_handle handle, const Problem& p) {
+    require(rocblas_set_pointer_mode(handle, rocblas_pointer_mode_host));
+    const auto call = [handle, &p](auto gemmt, auto zero) {
+        using T = decltype(zero);
+        const auto alpha = static_cast<T>(p.is.alpha);
+        return is_taken(gemmt(handle, p.triangle() > 0 ? rocblas_fill_lower : rocblas_fill_upper,
+                              operation(p.transpose_a), operation(p.transpose_b), p.is.n, p.is.k,
+                              &alpha, static_cast<T*>(p.data(p.a)), p.a.ld,
+                              static_cast<T*>(p.data(p.b)), p.b.ld, &zero,
+                              static_cast<T*>(p.data(p.d)), p.d.ld));
+    };
+    return [call, &p] {
+        return p.input.type == Type::f32 ? call(rocblas_sgemmt_64, 0.0F)
+                                         : call(rocblas_dgemmt_64, 0.0);
+    };
+}
+
 /// Solution 0 leaves the choice to the library.
 inline Call gemm_call(rocblas_handle handle, Problem& p, int32_t solution) {
     const std::vector<uint64_t> scalars{scalar(p.sum, p.is.alpha), scalar(p.sum, p.is.beta)};

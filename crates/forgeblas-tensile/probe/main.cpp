@@ -77,7 +77,9 @@ class Session {
         const bool is_vendor = solution == "vendor", is_plan = problem.is.call == "plan";
         const Call call = is_vendor ? vendor_call(problem)
                           : is_plan ? plan_call(problem)
-                                    : gemm_call(handle_, problem, std::stoi(solution));
+                          : problem.triangle() != 0
+                              ? triangle_call(handle_, problem)
+                              : gemm_call(handle_, problem, std::stoi(solution));
         problem.reset(is_vendor || is_plan || problem.is.call == "in-place");
         if (!call()) {
             return "declined";

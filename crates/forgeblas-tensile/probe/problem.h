@@ -62,7 +62,7 @@ struct Description {
     /// Elements after each column, and before the first matrix.
     int padding;
     double alpha, beta;
-    /// strided, in-place, pointer-arrays, device-scalars or plan.
+    /// strided, in-place, pointer-arrays, device-scalars, plan, or with beta 0 lower or upper.
     std::string call;
 };
 
@@ -110,6 +110,8 @@ class Problem {
         return copy;
     }
 
+    int triangle() const { return is.call == "lower" ? 1 : is.call == "upper" ? -1 : 0; }
+
     /// Makes D a copy of C if the call works in place, and otherwise NaN.
     void reset(bool in_place) const {
         const size_t bytes = d.size * output.bytes;
@@ -124,7 +126,7 @@ class Problem {
             sum.epsilon * (4 + sqrt(is.k)) + (rounds_partial_sums ? output.epsilon : 0);
         int wrong = 0;
         require(forge::fill(wrong_, 0, sizeof wrong, nullptr));
-        require(compare({d, expected_, output.epsilon, of_magnitude, wrong_}));
+        require(compare({d, expected_, output.epsilon, of_magnitude, triangle(), wrong_}));
         require(forge::copy(&wrong, wrong_, sizeof wrong, nullptr));
         require(forge::synchronize(forge::Stream{}));
         return wrong == 0;

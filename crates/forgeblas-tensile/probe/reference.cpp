@@ -121,7 +121,7 @@ FORGE_KERNEL(threads) void compare_kernel(FORGE_ARGS(Comparison) args) {
     for_each_index(d.size, [&](int64_t index) {
         const Place at = place_of(d, index);
         typed(d, [&](auto* buffer) {
-            if (!at.inside) {
+            if (!at.inside || (at.row - at.column) * args.triangle < 0) {
                 wrong += reinterpret_cast<const uint8_t*>(buffer + index)[0] != 0xff ? 1 : 0;
                 return;
             }

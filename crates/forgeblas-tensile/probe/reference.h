@@ -38,6 +38,8 @@ struct Comparison {
     Matrices d;
     const Expected* expected;
     double of_value, of_magnitude;
+    /// Above 0, only the lower triangle may be written; below 0, only the upper one.
+    int triangle;
     int* wrong;
 };
 forge::Status compare(const Comparison& comparison);

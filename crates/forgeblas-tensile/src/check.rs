@@ -33,6 +33,12 @@ const LARGE_CASES: [Case; 5] = [
     (Size::new(16, 16, 16).times(70_000), false, 0, 1, 0, "strided"),
 ];
 
+/// gemmt takes no solution index, so these run on the solutions that the library chooses.
+const TRIANGLES: [Case; 2] = [
+    (Size::new(144, 144, 48), false, 0, 2, 0, "lower"),
+    (Size::new(67, 67, 21), false, 1, -1, 0, "upper"),
+];
+
 /// A line for each failure and a summary, and whether there were none.
 pub(crate) fn check(probe: &mut Probe, types: &[Type]) -> Result<(String, bool)> {
     let large = if probe.target.family == Family::Cpu { &[][..] } else { &LARGE_CASES };
@@ -46,8 +52,14 @@ pub(crate) fn check(probe: &mut Probe, types: &[Type]) -> Result<(String, bool)>
             "the kernel library has no usable {input} solution: choose types with --type"
         );
         passed.extend(indices.iter().map(|&index| (index, 0)));
+        let whole = CASES
+            .iter()
+            .chain(large)
+            .flat_map(|case| indices.iter().map(move |&index| (case, index)));
+        let triangles = TRIANGLES.iter().filter(|_| input.bytes() >= 4).map(|case| (case, 0));
+        let runs: Vec<_> = whole.chain(triangles).collect();
         for transposes in Transposes::ALL {
-            for &(size, wide, padding, alpha, beta, call) in CASES.iter().chain(large) {
+            for &(&(size, wide, padding, alpha, beta, call), index) in &runs {
                 let job = Job {
                     kind: Kind { input, transposes },
                     size,
@@ -57,16 +69,16 @@ pub(crate) fn check(probe: &mut Probe, types: &[Type]) -> Result<(String, bool)>
                     beta,
                     call,
                 };
-                for &index in &indices {
-                    match probe.run(job, index, 0.0)? {
-                        Outcome::Declined => {}
-                        Outcome::Right { .. } => *passed.entry(index).or_default() += 1,
-                        Outcome::Wrong { name } => {
-                            failures.push(format!("wrong: solution {index} ({name}) on {job}\n"))
-                        }
-                        Outcome::Crashed => {
-                            failures.push(format!("crashed: solution {index} on {job}\n"))
-                        }
+                match probe.run(job, index, 0.0)? {
+                    Outcome::Declined => {}
+                    Outcome::Right { .. } => {
+                        _ = passed.entry(index).and_modify(|count| *count += 1)
+                    }
+                    Outcome::Wrong { name } => {
+                        failures.push(format!("wrong: solution {index} ({name}) on {job}\n"))
+                    }
+                    Outcome::Crashed => {
+                        failures.push(format!("crashed: solution {index} on {job}\n"))
                     }
                 }
             }

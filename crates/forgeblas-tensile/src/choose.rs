@@ -10,7 +10,7 @@ use crate::solution::Kernel;
 const WORTHWHILE: f64 = 0.03;
 
 /// The fastest row for each size, using at most `most_kernels` kernels for each kind of problem.
-pub(crate) fn best_rows(timed: &[Row], most_kernels: impl Fn(Kind) -> usize) -> Vec<Row> {
+pub(crate) fn best_rows(timed: &[Row], most_kernels: usize) -> Vec<Row> {
     let mut kinds: BTreeMap<Kind, BTreeMap<Size, Vec<Row>>> = BTreeMap::new();
     for row in timed {
         if let (Some(size), Some(_)) = (row.size, row.microseconds) {
@@ -18,8 +18,8 @@ pub(crate) fn best_rows(timed: &[Row], most_kernels: impl Fn(Kind) -> usize) -> 
         }
     }
     let mut best = Vec::new();
-    for (kind, sizes) in &kinds {
-        let kept = keep(sizes, most_kernels(*kind));
+    for sizes in kinds.values() {
+        let kept = keep(sizes, most_kernels);
         best.extend(sizes.values().filter_map(|rows| fastest(rows, &kept)));
     }
     best

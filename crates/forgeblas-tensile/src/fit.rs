@@ -44,18 +44,18 @@ impl Fit {
             Instruction::Wgmma => warpgroup(kernel)?,
             _ => tiled(kernel, family)?,
         };
-        let shared = family.shared_bytes() / kernel.resident;
-        ensure!(
-            fit.shared_bytes <= shared,
-            "it needs {} bytes of shared memory, and a block can have {shared}",
-            fit.shared_bytes
-        );
         let registers =
             (family.register_file() / fit.threads / kernel.resident).min(MOST_REGISTERS);
         ensure!(
             fit.registers <= registers || family == Family::Cpu,
             "it needs about {} registers, and a lane can have {registers}",
             fit.registers
+        );
+        let shared = family.shared_bytes() / kernel.resident;
+        ensure!(
+            fit.shared_bytes <= shared,
+            "it needs {} bytes of shared memory, and a block can have {shared}",
+            fit.shared_bytes
         );
         Ok(fit)
     }

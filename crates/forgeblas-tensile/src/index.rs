@@ -6,7 +6,7 @@ use rmp::encode;
 use crate::fit::Fit;
 use crate::library::Shard;
 use crate::logic::{Logic, Row};
-use crate::problem::{Transposes, Type};
+use crate::problem::{Kind, Transposes, Type};
 use crate::solution::{Solution, Transfer};
 use crate::target::Family;
 use crate::{candidates, source};
@@ -181,7 +181,7 @@ fn parameters(solution: &Solution, family: Family) -> Result<Value> {
 }
 
 fn on_demand(input: Type, family: Family) -> Result<Vec<Value>> {
-    let kinds = Transposes::ALL.map(|transposes| crate::problem::Kind { input, transposes });
+    let kinds = Transposes::ALL.map(|transposes| Kind { input, transposes });
     let kernels = kinds.into_iter().flat_map(|kind| candidates::on_demand(family, kind));
     kernels
         .map(|kernel| {

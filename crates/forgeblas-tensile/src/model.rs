@@ -20,8 +20,9 @@ const SIZES: [Size; 9] = [
     Size::new(255, 255, 65535),
 ];
 
-/// What a compute unit reads from the cache in a cycle, in bytes.
+/// What a compute unit reads in a cycle from the cache and from shared memory, in bytes.
 const CACHE_BYTES: f64 = 32.0;
+const SHARED_BYTES: f64 = 128.0;
 /// How many lanes of a compute unit can start a read in a cycle.
 const READS: f64 = 16.0;
 /// The cycles that a read from memory takes, and that a second launch takes.
@@ -46,12 +47,8 @@ pub(crate) fn logic(target: &Target) -> Logic {
             }
         }
     }
-    // Build time is what people turn the library off for, so only the types that a GPU is good at
-    // get a second kernel.
-    let most_kernels = |kind: Kind| {
-        let has_matrix = !Instruction::matrices(family, kind.input).is_empty();
-        if family != Family::Cpu && (has_matrix || kind.input.bytes() >= 4) { 2 } else { 1 }
-    };
+    // Build time is what people turn the library off for, so a guess gets few kernels.
+    let most_kernels = if family == Family::Cpu { 1 } else { 2 };
     let mut rows = choose::best_rows(&estimates, most_kernels);
     rows.iter_mut().for_each(|row| row.microseconds = None);
     Logic { target: target.clone(), device: None, rows }
@@ -83,7 +80,14 @@ fn cycles(family: Family, solution: Solution, size: Size) -> Option<f64> {
     let arithmetic = area * f64::from(kernel.depth) / peak(solution);
     let reading = elements * f64::from(kernel.kind.input.bytes()) / CACHE_BYTES;
     let addressing = elements / f64::from(kernel.vector) / READS;
-    let stage = arithmetic.max(reading) + 0.25 * arithmetic.min(reading) + addressing;
+    // Likewise in shared memory, for the tile of a lane or of a wave.
+    let owner = kernel.thread.unwrap_or(kernel.wave);
+    let shared_elements =
+        area * f64::from(kernel.depth * (owner.m + owner.n)) / f64::from(owner.m * owner.n);
+    let sharing = shared_elements * f64::from(kernel.kind.input.bytes()) / SHARED_BYTES;
+    // These three overlap, though not perfectly.
+    let longest = arithmetic.max(reading).max(sharing);
+    let stage = 0.75 * longest + 0.25 * (arithmetic + reading + sharing) + addressing;
     // Occupancy: while one block waits for its reads, the others on the unit work.
     let stage = stage.max(LATENCY / together);
 

@@ -25,7 +25,7 @@ pub(crate) struct Job {
     pub(crate) padding: u32,
     pub(crate) alpha: i32,
     pub(crate) beta: i32,
-    /// strided, in-place, pointer-arrays or device-scalars.
+    /// strided, in-place, pointer-arrays, device-scalars, or for gemmt lower or upper.
     pub(crate) call: &'static str,
 }
 

@@ -91,7 +91,7 @@ pub(crate) fn tune(options: &Options) -> Result<bool> {
     }
 
     journal.rows.retain(|row| trial_of(row).is_some_and(|trial| trials.contains(&trial)));
-    let best = choose::best_rows(&journal.rows, |_| options.most_kernels);
+    let best = choose::best_rows(&journal.rows, options.most_kernels);
     // What this run did not time stays as it was.
     let rows: BTreeMap<_, _> =
         earlier.rows.iter().chain(&best).map(|row| ((row.kind, row.size), *row)).collect();

@@ -1,0 +1,108 @@
+//! How forgeblas finds its kernels, chooses among them, and does without them.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{ask, build_library, copy_of_library, logic, scratch, source};
+
+const F32: &str = "run 0 0 f32 f32 NN 70 50 30 1 0 2 1 strided";
+const F32_TRANSPOSED: &str = "run 0 0 f32 f32 TN 70 50 30 1 0 2 1 strided";
+const F64: &str = "run 0 0 f64 f64 NN 70 50 30 1 0 2 1 strided";
+const CODE: &str = "TensileLibrary_Type_f32_cpu.co";
+const SHARD: &str = "TensileLibrary_Type_f32_cpu.dat";
+const ROOT: &str = "TensileLibrary_lazy_cpu.dat";
+
+fn ask_library(library: &Path, questions: &[&str]) -> (Vec<String>, String) {
+    ask(&[("ROCBLAS_TENSILE_LIBPATH", library)], questions)
+}
+
+#[test]
+fn the_kernels_beside_the_library_are_used() {
+    let (answers, warnings) = ask(&[], &[F32, F64]);
+    assert!(answers[0].starts_with("right gemm_f32_NN_"), "{answers:?}");
+    assert!(answers[1].starts_with("right gemm_f64_NN_"), "{answers:?}");
+    assert_eq!(warnings, "");
+}
+
+#[test]
+fn a_file_is_not_opened_before_its_first_use() {
+    let library = copy_of_library();
+    for name in [CODE, SHARD] {
+        fs::remove_file(library.path().join(name)).unwrap();
+    }
+    let (answers, warnings) = ask_library(library.path(), &[F64]);
+    assert!(answers[0].starts_with("right gemm_f64"), "{answers:?}");
+    assert_eq!(warnings, "");
+}
+
+#[test]
+fn a_missing_or_damaged_file_gives_one_warning_and_the_fallback() {
+    type Damage = fn(&Path, Vec<u8>);
+    let missing: Damage = |path, _| fs::remove_file(path).unwrap();
+    let empty: Damage = |path, _| fs::write(path, "").unwrap();
+    let cut: Damage = |path, bytes| fs::write(path, &bytes[..bytes.len() / 2]).unwrap();
+    let noise: Damage = |path, bytes| fs::write(path, vec![0x91; bytes.len()]).unwrap();
+    let other_kernels: Damage = |path, _| {
+        _ = fs::copy(path.with_file_name("TensileLibrary_Type_f16_cpu.co"), path).unwrap()
+    };
+    let newer: Damage = |path, mut bytes| {
+        assert_eq!(&bytes[2..9], b"format\x01");
+        bytes[8] = 2;
+        fs::write(path, bytes).unwrap();
+    };
+    for name in [CODE, SHARD, ROOT] {
+        for damage in [missing, empty, cut, noise, if name == CODE { other_kernels } else { newer }]
+        {
+            let library = copy_of_library();
+            let path = library.path().join(name);
+            damage(&path, fs::read(&path).unwrap());
+
+            let (answers, warnings) = ask_library(library.path(), &[F32, F32_TRANSPOSED, F32, F64]);
+            assert!(
+                answers[..3].iter().all(|answer| answer.starts_with("right fallback")),
+                "{name}: {answers:?}"
+            );
+            assert_eq!(answers[3].starts_with("right gemm_f64"), name != ROOT, "{answers:?}");
+            assert_eq!(warnings.lines().count(), 1, "{warnings}");
+            assert!(warnings.contains(name) && warnings.contains("fallback"), "{warnings}");
+        }
+    }
+}
+
+#[test]
+fn the_exact_size_is_taken_and_otherwise_the_nearest_that_suits() {
+    let folder = scratch();
+    let row = |size: &str, rest: &str| {
+        format!(
+            "type=f32 transposes=NN size={size} instruction=fma block=32x32 wave=32x32 thread=4x8 stages=1 {rest}"
+        )
+    };
+    let rows = [
+        row("32x32x32", "depth=4 vector=4"),
+        row("128x128x32", "depth=8 vector=4"),
+        row("32x32x2048", "depth=8 vector=4 split=4"),
+        row("127x127x31", "depth=16 vector=1"),
+        "type=f32 transposes=NN size=4x4x4 use=fallback".to_owned(),
+    ];
+    let logic = logic(folder.path(), "cpu", &rows.each_ref().map(String::as_str));
+    let library = build_library(&source("native"), folder.path(), &[&logic]);
+
+    for (problem, expected) in [
+        ("NN 32 32 32 1 0", "depth4_vector4_registers1 "),
+        ("NN 128 128 32 1 0", "depth8_vector4_registers1 "),
+        ("NN 48 40 32 1 0", "depth4_vector4_registers1 "),
+        ("NN 100 96 32 1 0", "depth8_vector4_registers1 "),
+        ("NN 40 32 1000 1 0", "_split4 "),
+        ("NN 33 32 32 1 0", "depth16_vector1"),
+        ("NN 32 32 32 1 1", "depth16_vector1"),
+        ("NN 8 4 4 1 0", "fallback"),
+        ("NT 32 32 32 1 0", "fallback"),
+    ] {
+        let (answers, _) =
+            ask_library(&library, &[&format!("run 0 0 f32 f32 {problem} 1 1 strided")]);
+        assert!(
+            answers[0].starts_with("right") && answers[0].contains(expected),
+            "{problem}: {answers:?}"
+        );
+    }
+}

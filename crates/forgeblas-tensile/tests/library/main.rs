@@ -1,0 +1,9 @@
+//! The kernel library, from the generator's command line to results through forgeblas.
+
+mod compile;
+mod devices;
+mod emulation;
+mod generator;
+mod loading;
+mod support;
+mod tuner;
