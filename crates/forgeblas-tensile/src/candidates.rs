@@ -2,9 +2,10 @@
 
 use crate::fit::Fit;
 use crate::instruction::Instruction;
+use crate::logic::Logic;
 use crate::problem::{Kind, Size, Type};
 use crate::solution::{Kernel, Solution, Tile, Transfer};
-use crate::target::Family;
+use crate::target::{Family, Target};
 
 /// A block's rows and columns, a wave's, the depth, the stages, and the resident blocks.
 type Shape = [u32; 7];
@@ -29,9 +30,11 @@ const NVIDIA_F32: &[Shape] = &[
     [256, 128, 128, 32, 8, 3, 1],
     [256, 128, 128, 32, 16, 3, 1],
     [128, 128, 128, 32, 8, 3, 2],
+    [128, 128, 64, 64, 8, 3, 2],
     [128, 64, 64, 32, 8, 3, 3],
     [128, 64, 64, 32, 16, 3, 3],
-    [64, 128, 64, 32, 8, 3, 3],
+    [128, 64, 32, 32, 16, 4, 2],
+    [64, 128, 32, 64, 16, 3, 3],
     [64, 64, 64, 32, 8, 3, 6],
     [64, 64, 32, 32, 16, 3, 4],
     [64, 16, 32, 16, 16, 3, 8],
@@ -52,6 +55,7 @@ const NVIDIA_F64: &[Shape] = &[
 const NVIDIA_NARROW: &[Shape] = &[
     [128, 128, 64, 64, 16, 4, 2],
     [128, 128, 64, 32, 16, 3, 1],
+    [128, 64, 64, 32, 16, 3, 3],
     [64, 64, 32, 32, 16, 3, 4],
     [32, 32, 16, 16, 16, 3, 8],
     [16, 16, 16, 16, 16, 2, 8],
@@ -85,14 +89,24 @@ pub(crate) fn kernels(family: Family, kind: Kind) -> Vec<Kernel> {
         _ => NARROW_WAVE_VECTOR,
     };
     let mut kernels = tiled(family, kind, shapes);
+    // An operand that must be transposed is copied element by element unless it passes registers.
+    let is_transposing = |kernel: &&Kernel| {
+        kernel.instruction == Instruction::Fma
+            && kernel.transfer == Transfer::Async
+            && kernel.vector > 1
+            && kernel.block.m >= 128
+    };
+    let through_registers =
+        |kernel: &Kernel| Kernel { transfer: Transfer::Registers, stages: 2, ..*kernel };
+    kernels.extend(Vec::from_iter(kernels.iter().filter(is_transposing).map(through_registers)));
     kernels.extend(WGMMA.iter().map(|&[m, n, stages, cluster, resident]| Kernel {
         kind,
         instruction: Instruction::Wgmma,
         block: Tile { m, n },
         wave: Tile { m, n: 64 },
         thread: None,
-        depth: 64,
-        vector: 8,
+        depth: 128 / kind.input.bytes(),
+        vector: kind.input.widest_vector(),
         stages,
         transfer: Transfer::Bulk,
         cluster,
@@ -109,6 +123,13 @@ pub(crate) fn on_demand(family: Family, kind: Kind) -> Vec<Kernel> {
     let mut kernels = tiled(family, kind, &shapes);
     kernels.retain(|kernel| Fit::of(kernel, family).is_ok());
     kernels
+}
+
+/// Both of the above for every kind of problem.
+pub(crate) fn listing(target: &Target) -> Logic {
+    let all = Kind::all()
+        .flat_map(|kind| [kernels(target.family, kind), on_demand(target.family, kind)].concat());
+    Logic::listing(target, all.map(|kernel| Solution { kernel, split: 1 }))
 }
 
 /// Each shape with the widest accesses, and with single elements for any alignment.
@@ -160,7 +181,7 @@ pub(crate) fn solutions(family: Family, kernel: Kernel, size: Size) -> Vec<Solut
         let room = u64::from(family.compute_units() * blocks_per_unit) / kernel.tiles(size);
         room.min((size.k / (8 * kernel.depth)).into()).min(256) as u32
     };
-    let mut splits = vec![1, filling(1), filling(kernel.resident.max(2))];
+    let mut splits = vec![1, filling(1), filling(2), filling(kernel.resident.max(2))];
     splits.retain(|&split| split > 0 && kernel.serves(size));
     splits.dedup();
     splits.into_iter().map(|split| Solution { kernel, split }).collect()

@@ -13,7 +13,7 @@ use crate::probe::Probe;
 use crate::problem::{Kind, Transposes, Type};
 use crate::target::Target;
 use crate::words::write_file;
-use crate::{check, library, model, plot, report, tune};
+use crate::{candidates, check, library, model, plot, report, tune};
 
 const HELP: &str = include_str!("help.txt");
 
@@ -108,14 +108,16 @@ pub(crate) fn run() -> Result<bool> {
         Some("check") => check(options),
         Some("tune") => tune(options),
         Some("report") => report(options),
-        Some("model") => {
-            let target: Target = options.optional("target")?.context("--target is required")?;
-            options.finish()?;
-            print(model::logic(&target).to_string())
-        }
+        Some("model") => print(model::logic(&only_target(options)?).to_string()),
+        Some("candidates") => print(candidates::listing(&only_target(options)?).to_string()),
         Some(other) => bail!("there is no command `{other}`: see --help"),
         None => bail!("a command is required: see --help"),
     }
+}
+
+fn only_target(mut options: Options) -> Result<Target> {
+    let target = options.optional("target")?.context("--target is required")?;
+    options.finish().map(|()| target)
 }
 
 fn generate(mut options: Options) -> Result<bool> {

@@ -115,12 +115,17 @@ fn check_parameters(kernel: &Kernel, family: Family) -> Result<()> {
 }
 
 fn warpgroup(kernel: &Kernel) -> Result<Fit> {
-    let Kernel { block, wave, depth, vector, stages, cluster, .. } = *kernel;
+    let Kernel { kind, block, wave, depth, vector, stages, cluster, .. } = *kernel;
+    let bytes = kind.input.bytes();
+    ensure!(bytes == 2 || (kind.transposes.a && !kind.transposes.b), "wgmma takes i8 only as TN");
     ensure!(
         (64..=256).contains(&block.m) && wave == Tile { m: block.m, n: 64 },
         "with wgmma a wave has 64 columns and all of the block's 64, 128 or 256 rows"
     );
-    ensure!(depth == 64 && vector == 8, "bulk transfers have depth=64 and vector=8");
+    ensure!(
+        depth * bytes == 128 && vector * bytes == 16,
+        "with bulk transfers the depth is 128 bytes, and the vector 16"
+    );
     ensure!(
         matches!(cluster, 1 | 2) && block.m >= 64 * cluster,
         "a cluster is 1 or 2 blocks, with 64 rows for each"
@@ -133,7 +138,7 @@ fn warpgroup(kernel: &Kernel) -> Result<Fit> {
         a: operand,
         b: operand,
         vector_d: 4,
-        shared_bytes: stages * ((block.m + block.n) * depth * 2 + 16) + warps * 4096,
+        shared_bytes: stages * ((block.m + block.n) * depth * bytes + 16) + warps * 4096,
         registers: block.m / 2 + bookkeeping(Family::Hopper),
         ..Fit::default()
     })

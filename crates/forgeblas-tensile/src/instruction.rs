@@ -85,7 +85,7 @@ impl Instruction {
         match self {
             Self::Fma => true,
             Self::Matrix(_) => Self::matrices(family, input).contains(&self),
-            Self::Wgmma => family == Hopper && input.bytes() == 2,
+            Self::Wgmma => family == Hopper && input.bytes() <= 2,
         }
     }
 }

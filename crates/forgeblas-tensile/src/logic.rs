@@ -100,6 +100,21 @@ impl Logic {
         logic.with_context(|| format!("{} names no target: is it a logic file?", path.display()))
     }
 
+    /// Solutions that no size leads to.
+    pub(crate) fn listing(target: &Target, solutions: impl IntoIterator<Item = Solution>) -> Self {
+        let row = |solution: Solution| Row {
+            kind: solution.kernel.kind,
+            size: None,
+            solution: Some(solution),
+            microseconds: None,
+        };
+        Self {
+            target: target.clone(),
+            device: None,
+            rows: solutions.into_iter().map(row).collect(),
+        }
+    }
+
     /// Each solution once, in the order of their indices.
     pub(crate) fn solutions(&self) -> BTreeSet<Solution> {
         self.rows.iter().filter_map(|row| row.solution).collect()

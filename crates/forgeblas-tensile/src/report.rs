@@ -44,7 +44,7 @@ pub(crate) struct Options<'a> {
 pub(crate) fn measure(tensile: &mut Probe, options: &Options<'_>) -> Result<Vec<Rates>> {
     // A kernel library with nothing in it leaves every call to the fallback, as ~tensile does.
     let empty = options.work.join("no-kernels");
-    let logic = Logic { target: tensile.target.clone(), device: None, rows: Vec::new() };
+    let logic = Logic::listing(&tensile.target, []);
     let processor = &logic.target.processor;
     write_file(&empty.join(library::root_name(processor)), index::root(processor, &logic, &[])?)?;
     let mut fallback = Probe::start(options.program, Some(&empty))?;

@@ -157,17 +157,7 @@ fn measure(
 ) -> Result<()> {
     // With no size in its logic, the library's own choice is the fallback.
     let solutions: BTreeSet<Solution> = trials.iter().filter_map(|trial| trial.2).collect();
-    let row = |solution: &Solution| Row {
-        kind: solution.kernel.kind,
-        size: None,
-        solution: Some(*solution),
-        microseconds: None,
-    };
-    let candidates = Logic {
-        target: journal.target.clone(),
-        device: None,
-        rows: solutions.iter().map(row).collect(),
-    };
+    let candidates = Logic::listing(&journal.target, solutions);
     let indices = library::indices(&candidates);
     let mut probe = Probe::start(&options.probe, Some(&build(options, &candidates)?))?;
 

@@ -93,13 +93,17 @@ FORGE_DEVICE void store_pieces(unsigned line, const unsigned (&pieces)[4]) {
                  : "memory");
 }
 
-constexpr int line_bytes = 2 * bulk_side;
+constexpr int line_bytes = bulk_column_bytes;
 constexpr int box_bytes = line_bytes * bulk_side;
 
-/// Describes to wgmma the 16 values of k from `k` on, in a row of boxes with swizzled lines.
+/// One wgmma takes this share of a box's values of k.
+constexpr int steps_per_box = 4;
+
+/// Describes to wgmma one step's part of a row of boxes with swizzled lines.
 template <bool AlongK>
-FORGE_DEVICE unsigned long long describe(unsigned boxes, int k) {
-    const unsigned long long start = boxes % (1 << 18) / 16 + k * (AlongK ? 2 : line_bytes) / 16;
+FORGE_DEVICE unsigned long long describe(unsigned boxes, int step) {
+    const unsigned long long start =
+        boxes % (1 << 18) / 16 + step * (AlongK ? line_bytes : box_bytes) / steps_per_box / 16;
     constexpr unsigned long long between_boxes = AlongK ? 1 : box_bytes / 16;
     constexpr unsigned long long between_eight_lines = 8 * line_bytes / 16;
     constexpr unsigned long long swizzle_128_bytes = 1;
@@ -120,50 +124,61 @@ FORGE_DEVICE void await_products() {
 }
 
 /// Stops the compiler from moving uses of the sums across this point.
-template <int Count>
-FORGE_DEVICE void pin(float (&sums)[Count]) {
+template <class Sum, int Count>
+FORGE_DEVICE void pin(Sum (&sums)[Count]) {
     FORGE_UNROLL
-    for (float& sum : sums) {
-        asm volatile("" : "+f"(sum)::"memory");
+    for (Sum& sum : sums) {
+        if constexpr (same_type<Sum, float>) {
+            asm volatile("" : "+f"(sum)::"memory");
+        } else {
+            asm volatile("" : "+r"(sum)::"memory");
+        }
     }
 }
 
+// An asm statement names each of its 32, 64 or 128 sums, and then its operands `l` and `r` and the
+// flags that say which of them to transpose.
 // clang-format off
-#define TENSILE_SUMS_4(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
-#define TENSILE_SUMS_16(i) TENSILE_SUMS_4(i), TENSILE_SUMS_4((i) + 4), TENSILE_SUMS_4((i) + 8), TENSILE_SUMS_4((i) + 12)
-#define TENSILE_SUMS_32(i) TENSILE_SUMS_16(i), TENSILE_SUMS_16((i) + 16)
-#define TENSILE_SUMS_64(i) TENSILE_SUMS_32(i), TENSILE_SUMS_32((i) + 32)
-#define TENSILE_TEN(t) "%" #t "0,%" #t "1,%" #t "2,%" #t "3,%" #t "4,%" #t "5,%" #t "6,%" #t "7,%" #t "8,%" #t "9,"
+#define TENSILE_SUMS_4(c, i) c(sums[i]), c(sums[(i) + 1]), c(sums[(i) + 2]), c(sums[(i) + 3])
+#define TENSILE_SUMS_16(c, i) TENSILE_SUMS_4(c, i), TENSILE_SUMS_4(c, (i) + 4),                    \
+                              TENSILE_SUMS_4(c, (i) + 8), TENSILE_SUMS_4(c, (i) + 12)
+#define TENSILE_SUMS_32(c, i) TENSILE_SUMS_16(c, i), TENSILE_SUMS_16(c, (i) + 16)
+#define TENSILE_SUMS_64(c, i) TENSILE_SUMS_32(c, i), TENSILE_SUMS_32(c, (i) + 32)
+#define TENSILE_TEN(t) "%" #t "0,%" #t "1,%" #t "2,%" #t "3,%" #t "4,"                             \
+                       "%" #t "5,%" #t "6,%" #t "7,%" #t "8,%" #t "9,"
 #define TENSILE_THIRTY TENSILE_TEN() TENSILE_TEN(1) TENSILE_TEN(2)
 #define TENSILE_SIXTY TENSILE_THIRTY TENSILE_TEN(3) TENSILE_TEN(4) TENSILE_TEN(5)
-#define TENSILE_WGMMA(shape, type, registers, ...)                                                 \
-    asm volatile("wgmma.mma_async.sync.aligned." shape ".f32." type "." type " {" registers ";"    \
-                 : __VA_ARGS__ : "l"(left), "l"(right), "n"(int{!LeftAlongK}), "n"(int{!RightAlongK}))
-#define TENSILE_WGMMA_OF(type)                                                                     \
+#define TENSILE_WITH_FLAGS(l, r) ", 1, 1, " l ", " r
+#define TENSILE_NO_FLAGS(l, r)
+#define TENSILE_WGMMA(text, ...)                                                                   \
+    asm volatile("wgmma.mma_async.sync.aligned.m64" text ";" : __VA_ARGS__                         \
+                 : "l"(left), "l"(right), "n"(int{!LeftAlongK}), "n"(int{!RightAlongK}))
+#define TENSILE_WGMMA_OF(form, c, flags)                                                           \
     if constexpr (Count == 32) {                                                                   \
-        TENSILE_WGMMA("m64n64k16", type, TENSILE_THIRTY "%30,%31}, %32, %33, 1, 1, 1, %34, %35",   \
-                      TENSILE_SUMS_32(0));                                                         \
+        TENSILE_WGMMA("n64" form " {" TENSILE_THIRTY "%30,%31}, %32, %33, 1" flags("%34", "%35"),  \
+                      TENSILE_SUMS_32(c, 0));                                                      \
     } else if constexpr (Count == 64) {                                                            \
-        TENSILE_WGMMA("m64n128k16", type,                                                          \
-                      TENSILE_SIXTY "%60,%61,%62,%63}, %64, %65, 1, 1, 1, %66, %67",               \
-                      TENSILE_SUMS_64(0));                                                         \
+        TENSILE_WGMMA("n128" form " {" TENSILE_SIXTY "%60,%61,%62,%63}, %64, %65, 1"               \
+                      flags("%66", "%67"), TENSILE_SUMS_64(c, 0));                                 \
     } else {                                                                                       \
-        TENSILE_WGMMA("m64n256k16", type,                                                          \
-                      TENSILE_SIXTY TENSILE_TEN(6) TENSILE_TEN(7) TENSILE_TEN(8) TENSILE_TEN(9)    \
-                      TENSILE_TEN(10) TENSILE_TEN(11) "%120,%121,%122,%123,%124,%125,%126,%127},"  \
-                      " %128, %129, 1, 1, 1, %130, %131",                                          \
-                      TENSILE_SUMS_64(0), TENSILE_SUMS_64(64));                                    \
+        TENSILE_WGMMA("n256" form " {" TENSILE_SIXTY TENSILE_TEN(6) TENSILE_TEN(7) TENSILE_TEN(8)  \
+                      TENSILE_TEN(9) TENSILE_TEN(10) TENSILE_TEN(11)                               \
+                      "%120,%121,%122,%123,%124,%125,%126,%127}, %128, %129, 1"                    \
+                      flags("%130", "%131"), TENSILE_SUMS_64(c, 0), TENSILE_SUMS_64(c, 64));       \
     }
 // clang-format on
 
-/// Starts sums += left right for the warpgroup: 64 rows, 2 `Count` columns, 16 deep.
-template <class T, bool LeftAlongK, bool RightAlongK, int Count>
-FORGE_DEVICE void start_product(float (&sums)[Count], unsigned long long left,
+/// Starts sums += left right for the warpgroup: 64 rows, 2 `Count` columns, 32 bytes deep.
+template <class T, bool LeftAlongK, bool RightAlongK, class Sum, int Count>
+FORGE_DEVICE void start_product(Sum (&sums)[Count], unsigned long long left,
                                 unsigned long long right) {
     if constexpr (same_type<T, f16>) {
-        TENSILE_WGMMA_OF("f16")
+        TENSILE_WGMMA_OF("k16.f32.f16.f16", "+f", TENSILE_WITH_FLAGS)
+    } else if constexpr (same_type<T, bf16>) {
+        TENSILE_WGMMA_OF("k16.f32.bf16.bf16", "+f", TENSILE_WITH_FLAGS)
     } else {
-        TENSILE_WGMMA_OF("bf16")
+        static_assert(LeftAlongK && RightAlongK);
+        TENSILE_WGMMA_OF("k32.s32.s8.s8", "+r", TENSILE_NO_FLAGS)
     }
 }
 

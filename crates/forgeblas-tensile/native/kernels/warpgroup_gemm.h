@@ -1,4 +1,4 @@
-// D = alpha op(A) op(B) + beta C for 16-bit inputs on Hopper.
+// D = alpha op(A) op(B) + beta C for 16-bit and 8-bit inputs on Hopper.
 //
 // Blocks stay resident and take tile after tile. One thread keeps a ring of `stages` buffers full
 // with bulk copies, which also supply the zeros past the edges. Each other warpgroup multiplies 64
@@ -14,7 +14,8 @@ namespace forge::tensile {
 template <class Config>
 class WarpgroupGemm {
     using Input = typename Config::Input;
-    using Sums = float[Config::block_m / 2];
+    using Sum = typename Config::Sum;
+    using Sums = Sum[Config::block_m / 2];
     static constexpr int cluster = Config::cluster;
     static constexpr int boxes_a = Config::block_m / bulk_side;
     static constexpr int boxes_b = Config::block_n / bulk_side;
@@ -26,7 +27,7 @@ class WarpgroupGemm {
     static constexpr bool a_along_k = Config::transpose_a;
     static constexpr bool b_along_k = !Config::transpose_b;
     static_assert(barriers_at + 16 * Config::stages <= Config::shared_bytes);
-    static_assert(Config::depth == bulk_side && boxes_a % cluster == 0);
+    static_assert(Config::depth * sizeof(Input) == hopper::line_bytes && boxes_a % cluster == 0);
 
   public:
     FORGE_DEVICE WarpgroupGemm(const BulkArguments& args, unsigned char* shared)
@@ -117,20 +118,20 @@ class WarpgroupGemm {
     FORGE_DEVICE void consume(int group) {
         for_each_tile([&](const Work& work) {
             const int n = work.n + static_cast<int>(thread_index().x / 32) * bulk_store_columns;
-            const bool reads_c = value_of<Input, float>(args_, args_.beta) != 0;
+            const bool reads_c = value_of<Input, Sum>(args_, args_.beta) != 0;
             if (reads_c) {
                 output(work).template prefetch<Config::block_m, bulk_store_columns, 32>(
                     lane_index(), work.m, n);
             }
             Sums sums = {};
             accumulate(sums, group, work.k_count);
-            if (!maps_.has_d) {
-                store_by_lanes(sums, work, n);
-            } else if (reads_c) {
-                store_in_bulk<true>(sums, work, n);
-            } else {
-                store_in_bulk<false>(sums, work, n);
+            if constexpr (sizeof(Input) == 2) {
+                if (maps_.has_d) {
+                    return reads_c ? store_in_bulk<true>(sums, work, n)
+                                   : store_in_bulk<false>(sums, work, n);
+                }
             }
+            store_by_lanes(sums, work, n);
         });
         hopper::await_bulk_stores<0>();
     }
@@ -152,10 +153,10 @@ class WarpgroupGemm {
             const unsigned b = buffer() + (boxes_a + group) * hopper::box_bytes;
             hopper::begin_products();
             FORGE_UNROLL
-            for (int k = 0; k < Config::depth; k += 16) {
+            for (int step = 0; step < hopper::steps_per_box; ++step) {
                 hopper::start_product<Input, b_along_k, a_along_k>(
-                    sums, hopper::describe<b_along_k>(b, k),
-                    hopper::describe<a_along_k>(buffer(), k));
+                    sums, hopper::describe<b_along_k>(b, step),
+                    hopper::describe<a_along_k>(buffer(), step));
             }
             hopper::commit_products();
             // These products stay in flight; those of the buffer before are now complete.
@@ -178,7 +179,7 @@ class WarpgroupGemm {
         return outboxes_at + static_cast<int>(thread_index().x / 32) * 2 * outbox_bytes;
     }
 
-    FORGE_DEVICE Output<Input, float> output(const Work& work) const {
+    FORGE_DEVICE Output<Input, Sum> output(const Work& work) const {
         return {args_, work.batch, work.split, args_.splits > 1};
     }
 
@@ -201,8 +202,8 @@ class WarpgroupGemm {
     /// The warp rounds its 16 columns box by box, and goes on while the copy engine writes them.
     template <bool ReadsC>
     FORGE_DEVICE void store_in_bulk(const Sums& sums, const Work& work, int n) {
-        const float alpha = value_of<Input, float>(args_, args_.alpha);
-        const float beta = value_of<Input, float>(args_, args_.beta);
+        const float alpha = value_of<Input, Sum>(args_, args_.alpha);
+        const float beta = value_of<Input, Sum>(args_, args_.beta);
         const unsigned lane = thread_index().x % 32;
         FORGE_UNROLL
         for (int box = 0; box < boxes_a; ++box) {
@@ -244,19 +245,19 @@ class WarpgroupGemm {
     FORGE_DEVICE void store_by_lanes(const Sums& sums, const Work& work, int n) const {
         constexpr int rows = 32;
         constexpr int stride = rows + 8;
-        const Output<Input, float> to_d = output(work);
+        const Output<Input, Sum> to_d = output(work);
         const unsigned lane = thread_index().x % 32;
 
-        float* piece = reinterpret_cast<float*>(shared_ + outboxes());
-        float* mine = piece + lane / 4 * stride + lane % 4 * 2;
+        Sum* piece = reinterpret_cast<Sum*>(shared_ + outboxes());
+        Sum* mine = piece + lane / 4 * stride + lane % 4 * 2;
         TENSILE_NO_UNROLL
         for (int row = 0; row < Config::block_m; row += rows) {
             sync_wave();
             FORGE_UNROLL
             for (int slot = 0; slot < Config::block_m / 2; slot += 2) {
                 if (slot / 4 * 8 / rows * rows == row) {
-                    float* to = mine + slot / 2 % 2 * 8 * stride + slot / 4 * 8 % rows;
-                    *reinterpret_cast<Pack<float, 2>*>(to) = {{sums[slot], sums[slot + 1]}};
+                    Sum* to = mine + slot / 2 % 2 * 8 * stride + slot / 4 * 8 % rows;
+                    *reinterpret_cast<Pack<Sum, 2>*>(to) = {{sums[slot], sums[slot + 1]}};
                 }
             }
             sync_wave();

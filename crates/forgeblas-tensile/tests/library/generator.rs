@@ -112,6 +112,22 @@ fn the_model_uses_the_matrix_cores_that_a_gpu_has_and_says_that_it_is_untuned() 
 }
 
 #[test]
+fn the_printed_candidates_and_the_model_are_valid_logic_files() {
+    let folder = scratch();
+    for command in ["candidates", "model"] {
+        let logic = succeed(generator(command).args(["--target", "sm_90"]));
+        assert!(logic.contains("instruction=wgmma"));
+        fs::write(folder.path().join("sm_90.logic"), logic).unwrap();
+        succeed(
+            generator("generate --target sm_90 --logic")
+                .arg(folder.path())
+                .arg("--output")
+                .arg(folder.path()),
+        );
+    }
+}
+
+#[test]
 fn several_targets_share_an_index_for_each_processor() {
     let folder = scratch();
     let targets =

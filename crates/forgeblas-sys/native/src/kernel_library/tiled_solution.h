@@ -96,8 +96,8 @@ class TiledSolution final : public Solution {
                (problem.m | problem.n | problem.k | problem.batch_count) < largest &&
                tiles_m(problem) * tiles_n(problem) <= forge::max_grid.x / problem.batch_count &&
                is_vectorized(problem, p.vector_a, p.vector_b, p.vector_d) &&
-               (!p.bulk || (suits_bulk_copies(problem.a, problem.batch_count) &&
-                            suits_bulk_copies(problem.b, problem.batch_count)));
+               (!p.bulk ||
+                (suits_bulk_copies(problem, problem.a) && suits_bulk_copies(problem, problem.b)));
     }
 
     size_t workspace_bytes(const Problem& problem) const override {
@@ -216,15 +216,16 @@ class TiledSolution final : public Solution {
         const int64_t m = problem.m, n = problem.n, k = problem.k, batch = problem.batch_count;
         forge::tensile::BulkArguments args{};
         args.common = common;
-        FORGE_TRY(describe(args.a, problem.a, p.transpose_a ? k : m, p.transpose_a ? m : k, batch,
+        FORGE_TRY(describe(args.a, problem, problem.a, p.transpose_a ? k : m, p.transpose_a ? m : k,
                            bulk_side));
-        FORGE_TRY(describe(args.b, problem.b, p.transpose_b ? n : k, p.transpose_b ? k : n, batch,
+        FORGE_TRY(describe(args.b, problem, problem.b, p.transpose_b ? n : k, p.transpose_b ? k : n,
                            bulk_side));
         args.has_d = !common.wide_output && common.splits == 1 &&
                      problem.fill == rocblas_fill_full && m % 8 == 0 &&
-                     suits_bulk_copies(problem.d, batch) && (batch == 1 || problem.d.stride != 0);
+                     suits_bulk_copies(problem, problem.d) && (batch == 1 || problem.d.stride != 0);
         if (args.has_d) {
-            FORGE_TRY(describe(args.d, problem.d, m, n, batch, forge::tensile::bulk_store_columns));
+            FORGE_TRY(
+                describe(args.d, problem, problem.d, m, n, forge::tensile::bulk_store_columns));
         }
         const auto clusters =
             static_cast<uint32_t>(forge::max(1, problem.compute_units * p.resident / p.cluster));

@@ -49,7 +49,9 @@ struct BulkArguments {
     bool has_d; ///< D is 16 bits wide, and can be written by bulk copies.
 };
 
-/// A bulk copy reads a square of this side, and writes `bulk_side` x `bulk_store_columns`.
+/// A bulk copy moves a box with columns of `bulk_column_bytes`. A read has `bulk_side` columns,
+/// which for 16-bit elements makes a square, and a write has `bulk_store_columns`.
+constexpr int bulk_column_bytes = 128;
 constexpr int bulk_side = 64;
 constexpr int bulk_store_columns = 16;
 
