@@ -121,15 +121,8 @@ fn add_compilers(environment: &mut Environment, package: Package<'_>, work: &Wor
     environment.insert("CXX".into(), cxx.compiler.clone().into());
     environment.insert("HCC_AMDGPU_TARGET".into(), HIPCC_DEFAULT_TARGET.into());
 
-    // Store paths differ from cell to cell. Mapped away, they reach neither files nor cache keys.
-    let folders = package.visible().into_iter().filter(|each| each.toolchain().is_some());
-    let folders = folders.map(|each| (each.prefix(), each.id().name()));
-    let maps: Vec<String> = folders
-        .chain([(private, package.id().name())])
-        .map(|(folder, name)| format!("-ffile-prefix-map={}=/gfxforge/{name}", folder.display()))
-        .collect();
-    for name in ["CFLAGS", "CXXFLAGS", "HIPFLAGS"] {
-        add_flags(environment, name, &maps);
+    for name in ["CFLAGS", "CXXFLAGS"] {
+        add_flags(environment, name, &prefix_maps(package, private));
     }
     add_flags(environment, "CXXFLAGS", &cxx.flags);
 
@@ -151,6 +144,16 @@ fn add_compilers(environment: &mut Environment, package: Package<'_>, work: &Wor
             main.facts.runtime_folder.iter().map(|folder| format!("-L{}", folder.display()));
         add_flags(environment, "CUDAFLAGS", &runtime.chain(main.flags.clone()).collect::<Vec<_>>());
     }
+}
+
+/// Store paths differ from cell to cell. Mapped away, they reach neither files nor cache keys.
+pub(crate) fn prefix_maps(package: Package<'_>, private: &Path) -> Vec<String> {
+    let built = package.visible().into_iter().filter(|each| each.toolchain().is_some());
+    let folders = built.map(|each| (each.prefix(), each.id().name()));
+    folders
+        .chain([(private, package.id().name())])
+        .map(|(folder, name)| format!("-ffile-prefix-map={}=/gfxforge/{name}", folder.display()))
+        .collect()
 }
 
 /// Puts `flags` ahead of those that the variable has, which therefore win.

@@ -10,7 +10,8 @@ use gfxforge_store::At;
 use gfxforge_target::{Processor, Target};
 
 use super::Build;
-use crate::environment::{Environment, add_flags};
+use crate::environment::{Environment, add_flags, prefix_maps};
+use crate::process::quoted;
 use crate::toolchain::Kind;
 use crate::{Phase, Result, Toolchain, tools};
 
@@ -101,6 +102,9 @@ fn use_hip_language(
         build.job.package.targets().into_iter().filter_map(processor).collect();
     let (clang, flags) = hip.for_hip_language(&processors);
     add_flags(environment, "HIPFLAGS", &[flags, hip.flags.clone()].concat());
+    // Not in HIPFLAGS: to identify the compiler, CMake splits those at every space, quoted or not.
+    let maps = quoted(prefix_maps(build.job.package, build.job.private));
+    defines.insert("CMAKE_HIP_FLAGS_INIT".into(), maps.into());
     defines.insert("CMAKE_HIP_COMPILER".into(), clang.into());
     // hipcc would compile plain C++ as HIP too, for a target of its own choosing.
     defines.insert("CMAKE_CXX_COMPILER".into(), clang.into());
