@@ -32,6 +32,12 @@ const FULL: &[Tool] = &[
     ("/usr/sbin/slurmd", "slurmd"),
     ("sbatch", "slurm-client"),
     ("munge", "munge"),
+    ("hostname", "hostname"),
+    ("rpmbuild", "rpm"),
+    ("shellcheck", "shellcheck"),
+    ("strace", "strace"),
+    ("unshare", "util-linux"),
+    ("/usr/share/doc/python3-venv", "python3-venv"),
 ];
 
 /// The crates whose tests run on whichever `libforgeblas.so` FORGEBLAS_PREFIX names.

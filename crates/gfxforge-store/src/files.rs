@@ -27,6 +27,17 @@ pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<()> {
     file.persist(path).map(drop).at("write", path)
 }
 
+/// Keeps a folder that holds only our files out of backups, and out of a source tree that
+/// contains it. One that a person also uses must stay in both.
+pub(crate) fn tag_as_cache(folder: &Path) -> Result<()> {
+    const SIGNATURE: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55\n";
+    const OURS: [&str; 2] = ["builtin", "cc"];
+    if children(folder)?.iter().all(|entry| OURS.iter().any(|name| entry.ends_with(name))) {
+        write_atomically(&folder.join("CACHEDIR.TAG"), SIGNATURE)?;
+    }
+    Ok(())
+}
+
 /// Removes a folder if it is there, also when a build left parts of it read-only.
 pub fn remove_tree(folder: &Path) -> Result<()> {
     match fs::remove_dir_all(folder) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{children, read_json, write_json};
+use crate::files::{children, read_json, tag_as_cache, write_json};
 use crate::{At, Error, Memo, PackageId, Record, Result, relocate, remove_tree};
 
 /// A folder of prefixes that any number of processes may share.
@@ -42,9 +42,7 @@ impl Store {
         let root = fs::canonicalize(root).at("open the store", root)?;
         let marker = root.join("store.json");
         if read_json::<Marker>(&marker)?.is_none() {
-            // The tag keeps the store out of backups, and out of a source tree that contains it.
-            let tag = root.join("CACHEDIR.TAG");
-            fs::write(&tag, "Signature: 8a477f597d28d172789f06886806bc55\n").at("write", &tag)?;
+            tag_as_cache(&root)?;
             write_json(&marker, &Marker {})?;
         }
         let path = root.join("locks/store");

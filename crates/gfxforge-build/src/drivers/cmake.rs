@@ -103,7 +103,8 @@ fn use_hip_language(
     let (clang, flags) = hip.for_hip_language(&processors);
     add_flags(environment, "HIPFLAGS", &[flags, hip.flags.clone()].concat());
     // Not in HIPFLAGS: to identify the compiler, CMake splits those at every space, quoted or not.
-    let maps = quoted(prefix_maps(build.job.package, build.job.private));
+    // The leading space keeps it from stripping the quotes off the value.
+    let maps = format!(" {}", quoted(prefix_maps(build.job.package, build.job.private)));
     defines.insert("CMAKE_HIP_FLAGS_INIT".into(), maps.into());
     defines.insert("CMAKE_HIP_COMPILER".into(), clang.into());
     // hipcc would compile plain C++ as HIP too, for a target of its own choosing.

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 
-use crate::files::children;
+use crate::files::{children, tag_as_cache};
 use crate::{At, Result, write_atomically};
 
 /// Named objects, as a folder or an object store has them. Names are `group/file`.
@@ -34,6 +34,7 @@ impl Storage for Folder {
     }
 
     fn put(&self, name: &str, content: &mut dyn Read) -> Result<()> {
+        tag_as_cache(&self.0)?;
         write_atomically(&self.address(name), content)
     }
 

@@ -137,3 +137,14 @@ fn locked_crates_are_keyed_as_far_as_the_package_uses_them() {
     assert_eq!(hash("a", "a"), hash("a", "b"));
     assert_ne!(hash("a", "a"), hash("b", "a"));
 }
+
+#[test]
+fn a_crate_may_hold_its_own_recipes_store_and_cache() {
+    let project = Project::new();
+    project.write("Cargo.toml", "[package]\nname = 'app'\nversion = '1.0.0'\nedition = '2021'\n");
+    project.write("src/main.rs", "fn main() {}");
+    project.recipe_from("app", "path = '..'", "cargo", "");
+    assert_eq!(with_status(&project.json(&["build", "--cache", "cache"], 0), "built"), ["app"]);
+    project.write("recipes/matrix.toml", "format = 1\n[[cell]]\nspec = 'app'\n");
+    assert_eq!(with_status(&project.json(&["matrix", "--cache", "cache"], 0), "reused"), ["app"]);
+}
