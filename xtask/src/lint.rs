@@ -1,6 +1,8 @@
 //! `cargo xtask lint`.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use crate::tools::{self, Tool};
@@ -10,6 +12,7 @@ const TOOLS: &[Tool] = &[
     ("g++", "g++"),
     ("make", "make"),
     ("cmake", "cmake"),
+    ("/usr/include/hip/hip_runtime_api.h", "libamdhip64-dev"),
     ("clang-format-22", "clang-format-22"),
     ("clang-tidy-22", "clang-tidy-22"),
     ("shellcheck", "shellcheck"),
@@ -24,15 +27,30 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    tools::provide(tools::lacking(TOOLS), args.install_deps)?;
+    let mut needs = tools::lacking(TOOLS);
+    // The CUDA backend's host code is checked against the real headers.
+    let nvcc = tools::nvcc(&mut needs);
+    tools::provide(needs, args.install_deps)?;
+
     let shell = crate::shell()?;
     cmd!(shell, "cargo fmt --all --check").run()?;
-    let native = tracked(&shell, &["*.c", "*.cpp", "*.cu", "*.h", "*.hip", "*.hpp"])?;
+    let native = tracked(&shell, &["*.c", "*.cpp", "*.h", "*.hpp"])?;
+    eprintln!("$ clang-format-22 on {} files", native.len());
     cmd!(shell, "clang-format-22 --dry-run --Werror {native...}").quiet().run()?;
     let scripts = tracked(&shell, &["*.sh", ".ci/run"])?;
     cmd!(shell, "shellcheck {scripts...}").run()?;
     cmd!(shell, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
-    Ok(())
+    tidy(&shell, &nvcc)
+}
+
+/// The flags come from the nearest `compile_flags.txt`, and headers are checked where they are included.
+fn tidy(shell: &Shell, nvcc: &Path) -> Result<()> {
+    let cuda = nvcc.ancestors().nth(2).context("nvcc lies in no toolkit")?.join("include");
+    let jobs = std::thread::available_parallelism()?.to_string();
+    let sources = tracked(shell, &["*.c", "*.cpp"])?.join("\0");
+    let tidy =
+        cmd!(shell, "xargs -0 -n1 -P{jobs} clang-tidy-22 --quiet --extra-arg=-idirafter{cuda}");
+    Ok(tidy.stdin(sources).run()?)
 }
 
 fn tracked(shell: &Shell, patterns: &[&str]) -> Result<Vec<String>> {

@@ -1,7 +1,6 @@
 //! `cargo xtask test`.
 
 use anyhow::Result;
-use gfxforge_build::{Need, installed_nvcc};
 use xshell::cmd;
 
 use crate::tools::{self, Tool};
@@ -58,10 +57,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let shell = crate::shell()?;
     let mut needs = tools::lacking(&[QUICK, if args.full { FULL } else { &[] }].concat());
     if args.full {
-        let nvcc = shell.var_os("CUDACXX").map(Into::into).or_else(|| which::which("nvcc").ok());
-        let nvcc = nvcc.unwrap_or_else(installed_nvcc);
-        needs.0.extend((!nvcc.exists()).then_some(Need::Nvcc));
-        shell.set_var("CUDACXX", nvcc);
+        shell.set_var("CUDACXX", tools::nvcc(&mut needs));
     }
     tools::provide(needs, args.install_deps)?;
     if args.full {

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use gfxforge_build::{Error, Need, Needs};
+use gfxforge_build::{Error, Need, Needs, installed_nvcc};
 use xshell::{Shell, cmd};
 
 /// A program on PATH or an absolute path, and the Debian package that has it.
@@ -21,6 +21,14 @@ pub(crate) fn lacking(tools: &[Tool]) -> Needs {
             .map(|(_, package)| Need::Debian(package))
             .collect(),
     )
+}
+
+/// Where nvcc is, or will be once `needs` are installed.
+pub(crate) fn nvcc(needs: &mut Needs) -> PathBuf {
+    let found = env::var_os("CUDACXX").map(PathBuf::from).or_else(|| which::which("nvcc").ok());
+    let nvcc = found.filter(|nvcc| nvcc.exists()).unwrap_or_else(installed_nvcc);
+    needs.0.extend((!nvcc.exists()).then_some(Need::Nvcc));
+    nvcc
 }
 
 /// Installs `needs` if it may; else they are an error that gives the command.

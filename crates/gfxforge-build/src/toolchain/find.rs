@@ -15,10 +15,13 @@ use crate::{Error, Result};
 /// The versioned names that are looked for, such as `clang++-22`.
 const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 15..=30;
 
+/// A toolchain, or why its compiler does not work.
+type Probed = Result<Arc<Toolchain>, String>;
+
 /// The compilers of this machine. Each is probed only when a package might get it.
 pub(crate) struct Toolchains<'a> {
     memo: &'a Memo<'a>,
-    entries: Vec<(Candidate, OnceCell<Result<Arc<Toolchain>, String>>)>,
+    entries: Vec<(Candidate, OnceCell<Probed>)>,
     declared: usize,
 }
 
@@ -48,13 +51,13 @@ impl<'a> Toolchains<'a> {
     }
 
     /// Every compiler that was found, working or not.
-    pub(crate) fn survey(&self) -> Vec<(PathBuf, Result<Arc<Toolchain>, String>)> {
+    pub(crate) fn survey(&self) -> Vec<(PathBuf, Probed)> {
         (0..self.entries.len())
             .map(|at| (self.entries[at].0.compiler.clone(), self.probed(at)))
             .collect()
     }
 
-    fn probed(&self, at: usize) -> Result<Arc<Toolchain>, String> {
+    fn probed(&self, at: usize) -> Probed {
         let (candidate, probed) = &self.entries[at];
         let probe = || {
             let mut candidate = candidate.clone();
