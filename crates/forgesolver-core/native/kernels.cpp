@@ -32,10 +32,6 @@ static Outcome outcome(Status status) {
 
 extern "C" {
 
-Outcome forgesolver_create_urgent_stream(Stream* stream) {
-    return outcome(forge::create_urgent_stream(*stream));
-}
-
 size_t forgesolver_kernel_lu_scratch_bytes(int32_t rows) {
     static_assert(sizeof(lu::Proposal<double>) == sizeof(lu::Proposal<Complex<double>>));
     return 2 * ceil_div(rows, lu::lanes) * sizeof(lu::Proposal<double>);

@@ -47,10 +47,8 @@ FORGE_DEVICE bool is_zero(T x) {
     return re(x) == 0 && im(x) == 0;
 }
 
-template <typename T>
-FORGE_DEVICE bool is_finite(T x) {
-    return re(x) * 0 == 0 && im(x) * 0 == 0;
-}
+template <typename R>
+constexpr R smallest_normal = sizeof(R) == sizeof(float) ? 0x1p-126 : 0x1p-1022;
 
 template <typename R>
 FORGE_DEVICE R absolute(R x) {

@@ -16,6 +16,11 @@ constexpr int cols_per_lane = 4;
 constexpr int cols_per_block = solve_groups * cols_per_lane;
 
 template <typename T>
+struct Row {
+    T at[cols_per_lane];
+};
+
+template <typename T>
 struct SolveArgs {
     View<T> l;
     bool conjugated;
@@ -23,17 +28,16 @@ struct SolveArgs {
     View<T> b;
 };
 
-/// B := inverse(L) B by forward substitution. A lane holds one row of four columns of B.
+/// B := inverse(L) B by forward substitution. A lane holds one row of four columns of B, and the
+/// 32 lanes of those columns lie in one wave.
 template <typename T>
 FORGE_KERNEL(solve_lanes)
 void solve_kernel(FORGE_ARGS(SolveArgs<T>) args) {
     const auto& [l, conjugated, diagonal, b] = args;
     FORGE_SHARED T lower[order][order];
-    FORGE_SHARED T solved[order][cols_per_block];
     const int row = lane() % order;
     const int group = lane() / order;
-    const int slot = group * cols_per_lane;
-    const int64_t first_col = int64_t{block_id()} * cols_per_block + slot;
+    const int64_t first_col = (int64_t{block_id()} * solve_groups + group) * cols_per_lane;
     T x[cols_per_lane] = {};
     for (int i = 0; i < cols_per_lane; ++i) {
         if (row < b.rows && first_col + i < b.cols) {
@@ -52,28 +56,24 @@ void solve_kernel(FORGE_ARGS(SolveArgs<T>) args) {
     }
     sync_block();
     // Divisions would be most of each step, so lanes invert their diagonal entries side by side.
-    // Only a subnormal one, whose reciprocal overflows, is left to divide by.
-    const T pivot = lower[row][row];
-    T weight = pivot;
+    // A subnormal one is first lifted by `boost`, so that its reciprocal does not overflow.
+    T weight = diagonal == Diagonal::unit ? from_real<T>(1) : lower[row][row];
+    Real<T> boost = 1;
     if (diagonal == Diagonal::stored && row < b.rows) {
-        weight = from_real<T>(1) / pivot;
+        boost = magnitude(weight) < smallest_normal<Real<T>> ? 0x1p64 : 1;
+        weight = from_real<T>(1) / (weight * boost);
     }
-    const bool divides = diagonal == Diagonal::stored && !is_finite(weight);
+    const int first_lane = forge::lane_index() - row;
     for (int step = 0; step < b.rows; ++step) {
-        const T entry = lower[step][row];
-        if (row == step) {
-            for (int i = 0; i < cols_per_lane; ++i) {
-                if (divides) {
-                    x[i] = x[i] / pivot;
-                } else if (diagonal != Diagonal::unit) {
-                    x[i] = x[i] * weight;
-                }
-                solved[step][slot + i] = x[i];
-            }
+        Row<T> own;
+        for (int i = 0; i < cols_per_lane; ++i) {
+            own.at[i] = x[i] * weight * boost;
         }
-        sync_block();
-        for (int i = 0; row > step && i < cols_per_lane; ++i) {
-            x[i] = x[i] - entry * solved[step][slot + i];
+        const Row<T> solved = forge::shuffle(own, first_lane + step);
+        const T entry = lower[step][row];
+        for (int i = 0; i < cols_per_lane; ++i) {
+            const T kept = row == step ? solved.at[i] : x[i];
+            x[i] = row > step ? x[i] - entry * solved.at[i] : kept;
         }
     }
     for (int i = 0; i < cols_per_lane; ++i) {

@@ -77,18 +77,17 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn check(self, subject: &str) -> Result<()> {
+    fn check(self, kernel: &str) -> Result<()> {
         if self.status == rocblas_status_success {
             return Ok(());
         }
         // SAFETY: the message is a static C string.
         let reason = unsafe { CStr::from_ptr(self.message) }.to_string_lossy();
-        Err(Error::from_status(self.status, format!("{subject} did not start: {reason}")))
+        Err(Error::from_status(self.status, format!("the {kernel} kernel did not start: {reason}")))
     }
 }
 
 unsafe extern "C" {
-    safe fn forgesolver_create_urgent_stream(stream: &mut hipStream_t) -> Outcome;
     safe fn forgesolver_kernel_lu_scratch_bytes(rows: i32) -> usize;
     fn forgesolver_kernel_lu(
         stream: hipStream_t,
@@ -130,12 +129,6 @@ unsafe extern "C" {
     fn forgesolver_kernel_first_zero(stream: hipStream_t, a: &Block, info: *mut c_void) -> Outcome;
 }
 
-/// Makes a stream whose kernels start ahead of other streams'. The caller destroys it.
-pub(crate) fn create_urgent_stream() -> Result<hipStream_t> {
-    let mut stream = std::ptr::null_mut();
-    forgesolver_create_urgent_stream(&mut stream).check("a second stream").map(|()| stream)
-}
-
 /// The number of `i32` words through which the LU panel's thread blocks talk.
 pub(crate) fn lu_mailbox_len(a: Block) -> usize {
     forgesolver_kernel_lu_scratch_bytes(a.rows) / size_of::<i32>()
@@ -161,7 +154,7 @@ impl Queue<'_> {
         // SAFETY: the panel fits the kernel's tile, and each array has the length that it uses.
         let outcome =
             unsafe { forgesolver_kernel_lu(self.stream, &a, offset as i32, pivots, info, mailbox) };
-        outcome.check("the LU panel kernel")
+        outcome.check("LU panel")
     }
 
     pub(crate) fn swap_rows(&self, a: Block, swaps: Swaps) -> Result<()> {
@@ -179,7 +172,7 @@ impl Queue<'_> {
         };
         // SAFETY: the run lies inside `a` and the pivots, and the kernel checks each pivot's value.
         let outcome = unsafe { forgesolver_kernel_swap_rows(self.stream, &a, &run) };
-        outcome.check("the row interchange kernel")
+        outcome.check("row interchange")
     }
 
     pub(crate) fn substitute(
@@ -194,7 +187,7 @@ impl Queue<'_> {
         // SAFETY: the triangle fits the kernel's tile, and matches `b` in size and type.
         let outcome =
             unsafe { forgesolver_kernel_substitute(self.stream, &a, upper, diagonal, &b) };
-        outcome.check("the substitution kernel")
+        outcome.check("substitution")
     }
 
     pub(crate) fn cholesky_tile(&self, a: Block, offset: usize, info: Block) -> Result<()> {
@@ -202,7 +195,7 @@ impl Queue<'_> {
         let info = info.array(DataType::I32, 1);
         // SAFETY: the triangle fits the kernel's tile.
         let outcome = unsafe { forgesolver_kernel_cholesky(self.stream, &a, offset as i32, info) };
-        outcome.check("the Cholesky kernel")
+        outcome.check("Cholesky")
     }
 
     pub(crate) fn householder_panel(&self, a: Block, tau: Block) -> Result<()> {
@@ -210,7 +203,7 @@ impl Queue<'_> {
         let tau = tau.array(a.data_type, a.cols());
         // SAFETY: each column has a diagonal entry and a place in `tau`.
         let outcome = unsafe { forgesolver_kernel_householder(self.stream, &a, tau) };
-        outcome.check("the Householder kernel")
+        outcome.check("Householder")
     }
 
     /// Copies `from` into `to`, converting the type.
@@ -237,7 +230,7 @@ impl Queue<'_> {
         // SAFETY: the sizes agree, and the kernel can load each block that it reads.
         let outcome =
             unsafe { forgesolver_kernel_transfer(self.stream, &from, &to, how, divisor, norms) };
-        outcome.check("the copy kernel")
+        outcome.check("copy")
     }
 
     /// Writes the norm of each column to `norms`, a row of `f64`.
@@ -247,7 +240,7 @@ impl Queue<'_> {
         // SAFETY: the kernel can load `a`, and each column has a place in `norms`.
         let outcome =
             unsafe { forgesolver_kernel_norms(self.stream, &a, norm == Norm::Sum, norms) };
-        outcome.check("the norm kernel")
+        outcome.check("norm")
     }
 
     /// Sets `info` to the place, from 1, of the first zero on a square's diagonal, or to 0.
@@ -256,6 +249,6 @@ impl Queue<'_> {
         let info = info.array(DataType::I32, 1);
         // SAFETY: the kernel can load `a`, whose diagonal is as long as a row.
         let outcome = unsafe { forgesolver_kernel_first_zero(self.stream, &a, info) };
-        outcome.check("the rank kernel")
+        outcome.check("rank")
     }
 }

@@ -8,12 +8,11 @@ use std::ops::Range;
 use forgeblas::{DataType, Op, Result};
 
 use crate::kernels::{Diagonal, Swaps, lu_mailbox_len, lu_panel_width};
-use crate::queue::SideQueue;
 use crate::triangular::Triangle;
 use crate::{Block, Queue, Scratch};
 
 /// The columns of a wide panel: the depth of the products that do most of the work.
-pub const PANEL_WIDTH: usize = 256;
+pub const PANEL_WIDTH: usize = 512;
 
 /// Computes `c -= a b` for the columns right of a wide panel.
 pub type Update<'a> = &'a dyn Fn(Block, Block, Block) -> Result<()>;
@@ -37,14 +36,10 @@ pub fn factor_with(
     }
     let mailbox = Scratch::new(DataType::I32, 1, lu_mailbox_len(a))?;
     queue.zero(mailbox.block())?;
-    let work = Factorization { a, pivots, info, mailbox: mailbox.block() };
-    let order = a.rows().min(a.cols());
-    if order > 2 * PANEL_WIDTH {
-        return work.look_ahead(queue, update);
-    }
-    for panel in panels(0..order, PANEL_WIDTH) {
-        work.factor_panel(queue, panel.clone())?;
-        work.propagate(queue, &panel, 0..a.cols(), panel.clone(), update)?;
+    let work = Factorization { queue, a, pivots, info, mailbox: mailbox.block() };
+    for panel in panels(0..a.rows().min(a.cols()), PANEL_WIDTH) {
+        work.factor_panel(panel.clone())?;
+        work.propagate(panel, 0..a.cols(), update)?;
     }
     Ok(())
 }
@@ -58,6 +53,7 @@ pub(crate) fn panels(
 }
 
 struct Factorization<'a> {
+    queue: &'a Queue<'a>,
     a: Block<'a>,
     pivots: Block<'a>,
     info: Block<'a>,
@@ -65,50 +61,27 @@ struct Factorization<'a> {
 }
 
 impl Factorization<'_> {
-    /// Updates the next panel's columns first, and factors them on a second stream while the rest
-    /// are updated.
-    fn look_ahead(&self, main: &Queue, update: Update) -> Result<()> {
-        let streams = SideQueue::new()?;
-        let side = streams.beside(main)?;
-        let (order, cols) = (self.a.rows().min(self.a.cols()), self.a.cols());
-        streams.order(main, &side)?;
-        for panel in panels(0..order, PANEL_WIDTH) {
-            self.factor_panel(&side, panel.clone())?;
-            streams.order(&side, main)?;
-            let next = panel.end..order.min(panel.end + PANEL_WIDTH);
-            self.propagate(main, &panel, next.clone(), next.start..next.start, update)?;
-            streams.order(main, &side)?;
-            self.propagate(main, &panel, 0..cols, panel.start..next.end, update)?;
-        }
-        Ok(())
-    }
-
-    fn factor_panel(&self, queue: &Queue, cols: Range<usize>) -> Result<()> {
-        let update: Update = &|l, u, rest| queue.subtract_product(l, u, rest);
+    fn factor_panel(&self, cols: Range<usize>) -> Result<()> {
+        let queue = self.queue;
         for narrow in panels(cols.clone(), lu_panel_width(self.a.data_type())) {
             let panel = self.a.part(narrow.start.., narrow.clone());
             queue.lu_panel(panel, narrow.start, [self.pivots, self.info, self.mailbox])?;
-            self.propagate(queue, &narrow, cols.clone(), narrow.clone(), update)?;
+            self.propagate(narrow, cols.clone(), &|l, u, rest| queue.subtract_product(l, u, rest))?;
         }
         Ok(())
     }
 
-    /// Brings a factored panel's interchanges to the columns of `cols` on both sides of `skip`,
-    /// and its elimination to those on the right.
-    fn propagate(
-        &self,
-        queue: &Queue,
-        panel: &Range<usize>,
-        cols: Range<usize>,
-        skip: Range<usize>,
-        update: Update,
-    ) -> Result<()> {
-        let (a, right) = (self.a, skip.end..cols.end);
-        let skip = skip.start - cols.start..skip.end - cols.start;
+    /// Brings a factored panel's interchanges to the other columns of `cols`, and its elimination
+    /// to those on its right.
+    fn propagate(&self, panel: Range<usize>, cols: Range<usize>, update: Update) -> Result<()> {
+        let a = self.a;
+        let skip = panel.start - cols.start..panel.end - cols.start;
+        let right = panel.end..cols.end;
         let swaps = Swaps { pivots: self.pivots, rows: panel.clone(), skip, backwards: false };
-        queue.swap_rows(a.part(.., cols), swaps)?;
+        self.queue.swap_rows(a.part(.., cols), swaps)?;
         let u = a.part(panel.clone(), right.clone());
-        Triangle::lower(a.part(panel.clone(), panel.clone()), Diagonal::Unit).solve(queue, u)?;
+        Triangle::lower(a.part(panel.clone(), panel.clone()), Diagonal::Unit)
+            .solve(self.queue, u)?;
         update(a.part(panel.end.., panel.clone()), u, a.part(panel.end.., right))
     }
 }

@@ -3,11 +3,10 @@
 use std::marker::PhantomData;
 use std::ptr;
 
-use forgeblas::{Element, Error, Event, Handle, Result, sys};
+use forgeblas::{Element, Error, Handle, Result, sys};
 
 use crate::Block;
 use crate::gemm::{Gemm, Product};
-use crate::kernels::create_urgent_stream;
 
 /// A handle, borrowed for one solver call, with the GEMM function to use on it.
 pub struct Queue<'a> {
@@ -68,50 +67,6 @@ impl<'a> Queue<'a> {
             Error::check("the solver's stream", sys::forgeblas_stream_synchronize(self.stream))?;
         }
         Ok(values)
-    }
-}
-
-/// A second queue, for short work on the critical path. It has a handle of its own, because a
-/// handle's workspace serves one stream at a time.
-pub(crate) struct SideQueue {
-    handle: Handle,
-    stream: sys::hipStream_t,
-    mark: Event,
-}
-
-impl SideQueue {
-    pub(crate) fn new() -> Result<Self> {
-        let side =
-            Self { handle: Handle::new()?, mark: Event::new()?, stream: create_urgent_stream()? };
-        // SAFETY: the stream lives as long as the handle is used.
-        let status = unsafe { sys::rocblas_set_stream(side.handle.as_raw(), side.stream) };
-        Error::check("rocblas_set_stream", status).map(|()| side)
-    }
-
-    /// The queue, with the same GEMM function as `main`.
-    pub(crate) fn beside(&self, main: &Queue) -> Result<Queue<'_>> {
-        Queue::new(&self.handle, main.gemm)
-    }
-
-    /// Holds back the work that `then` gets from now on, until that of `first` so far is done.
-    pub(crate) fn order(&self, first: &Queue, then: &Queue) -> Result<()> {
-        let mark = self.mark.as_raw();
-        // SAFETY: the event and both streams are alive.
-        unsafe {
-            Error::check(
-                "forgeblas_event_record",
-                sys::forgeblas_event_record(mark, first.stream),
-            )?;
-            let status = sys::forgeblas_stream_wait_event(then.stream, mark);
-            Error::check("forgeblas_stream_wait_event", status)
-        }
-    }
-}
-
-impl Drop for SideQueue {
-    fn drop(&mut self) {
-        // SAFETY: this is the last use of the stream, and the runtime lets its work finish.
-        unsafe { sys::forgeblas_stream_destroy(self.stream) };
     }
 }
 

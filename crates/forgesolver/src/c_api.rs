@@ -26,6 +26,7 @@ macro_rules! export {
         |$queue:ident, $element:ident| $body:block
     ) => {
         const _: () = {
+            #[allow(clippy::too_many_arguments, reason = "they are LAPACK's")]
             unsafe fn shared(
                 $element: DataType, handle: rocblas_handle, $($name: $type),*
             ) -> rocblas_status {

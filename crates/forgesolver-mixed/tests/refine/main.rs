@@ -58,8 +58,8 @@ fn refines_complex_systems() {
 
 #[test]
 fn half_precision_reaches_the_same_accuracy_in_more_steps() {
-    let (mut a, b) = (Matrix::random::<f64>(561, 561), Matrix::random::<f64>(561, 2));
-    (0..561).for_each(|i| a[(i, i)] += 20.0);
+    let (mut a, b) = (Matrix::random::<f64>(661, 661), Matrix::random::<f64>(661, 2));
+    (0..661).for_each(|i| a[(i, i)] += 20.0);
     let [single, half] = [Precision::Single, Precision::Half]
         .map(|precision| corrections(check::<f64>(precision, &a, &b)));
     assert!(single < half, "{single} and {half} corrections");

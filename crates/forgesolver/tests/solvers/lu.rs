@@ -65,7 +65,7 @@ fn solves_each_transpose<T: Number>() {
 
 #[test]
 fn solves_across_several_wide_panels() {
-    check_solves::<f64>(803, 2);
+    check_solves::<f64>(1063, 2);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn divides_by_a_subnormal_pivot() {
 }
 
 #[test]
-fn looks_ahead_on_tall_and_wide_matrices() {
+fn factors_tall_and_wide_matrices_past_one_wide_panel() {
     for (rows, cols) in [(600, 515), (515, 600)] {
         assert_eq!(check_factors::<f32>(&Matrix::random::<f32>(rows, cols)).0, 0);
     }

@@ -99,10 +99,6 @@ Status create_stream(Stream& stream) {
     return create(stream);
 }
 
-Status create_urgent_stream(Stream& stream) {
-    return create(stream);
-}
-
 Status destroy_stream(Stream stream) {
     return release(stream);
 }

@@ -48,16 +48,6 @@ Status create_stream(Stream& stream) {
     return {};
 }
 
-Status create_urgent_stream(Stream& stream) {
-    int lowest = 0;
-    int highest = 0;
-    FORGE_TRY(to_status(GPU(DeviceGetStreamPriorityRange)(&lowest, &highest)));
-    GPU(Stream_t) created = nullptr;
-    FORGE_TRY(to_status(GPU(StreamCreateWithPriority)(&created, GPU(StreamNonBlocking), highest)));
-    stream = reinterpret_cast<Stream>(created);
-    return {};
-}
-
 Status destroy_stream(Stream stream) {
     return to_status(GPU(StreamDestroy)(native(stream)));
 }

@@ -62,8 +62,6 @@ Status copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, s
 Status fill(void* to, int byte, size_t size, Stream stream);
 
 Status create_stream(Stream& stream);
-/// A stream whose blocks start ahead of other streams', and which the null stream does not order.
-Status create_urgent_stream(Stream& stream);
 Status destroy_stream(Stream stream);
 Status synchronize(Stream stream);
 Status wait_for(Stream stream, Event event);
