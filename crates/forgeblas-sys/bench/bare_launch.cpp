@@ -2,12 +2,19 @@
 
 #include <forge/kernel.h>
 
-struct NoArguments {
-    int unused;
+template <int Size>
+struct Bytes {
+    char unused[Size];
 };
 
-FORGE_KERNEL(1) void nothing(FORGE_ARGS(NoArguments) /*args*/) {}
+template <int Size>
+FORGE_KERNEL(1)
+void nothing(FORGE_ARGS(Bytes<Size>) /*args*/) {}
 
-forge::Status bare_launch(forge::Stream stream) {
-    return forge::launch("nothing", nothing, {{}, {}, 0, stream}, NoArguments{});
+forge::Status bare_launch() {
+    return forge::launch("nothing", nothing<1>, {}, Bytes<1>{});
+}
+
+forge::Status bare_launch_with_arguments() {
+    return forge::launch("nothing", nothing<224>, {}, Bytes<224>{});
 }

@@ -147,7 +147,10 @@ struct Bench {
             std::vector<double> microseconds;
         };
         std::vector<Kind> kinds = {
-            {"empty kernel", [] { check(bare_launch(nullptr).ok(), "the launch failed"); }, {}},
+            {"empty kernel", [] { check(bare_launch().ok(), "the launch failed"); }, {}},
+            {"with arguments",
+             [] { check(bare_launch_with_arguments().ok(), "the launch failed"); },
+             {}},
             {"plan ID", plan, {}},
             {"rocblas_gemm_ex", [&] { check(run_product(rocblas_gemm_ex, handle, product)); }, {}},
         };

@@ -172,7 +172,11 @@ rocblas_status forgeblas_xgemm(rocblas_datatype type, forgeblas_order order,
         FORGEBLAS_TRY(check_operands(p));
     }
 
-    FORGEBLAS_TRY(report(forge::get_device(p.device)));
+    // Asking the runtime is a noticeable part of a call's cost.
+    static const bool has_one_device = forge::device_count() == 1;
+    if (!has_one_device) {
+        FORGEBLAS_TRY(report(forge::get_device(p.device)));
+    }
     const auto lent = static_cast<int64_t>(workspace != nullptr ? workspace_size : 0);
     const Geometry geometry{p.device, type, order, trans_a, trans_b, m, n, k, lda, ldb, ldc, lent};
     return guarded([&] {
