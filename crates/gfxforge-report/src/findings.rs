@@ -126,7 +126,7 @@ fn about_symbols(
     let (symbols, kernels) = (count(total, "symbol"), count(total, "kernel"));
     match (code, library) {
         (Code::UnresolvedSymbol, Some(library)) => {
-            format!("{file} needs {symbols} that {library} does not give it")
+            format!("{file} imports {symbols} that nothing defines, expected from {library}")
         }
         (Code::UnresolvedSymbol, None) => format!("{file} imports {symbols} that nothing defines"),
         (Code::MissingExport, _) => format!("{file} does not export {symbols} of its contract"),

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use gfxforge_verify::{DeviceCode, FileKind, FileReport, Finding};
 
 use crate::page::{Align, Bar, Block, Chart, Depth, Fold, Page, Segment, Table, Tone};
-use crate::words::{count, distinct_tail, file_name, list, number, size, target_order};
+use crate::words::{count, distinct_tail, file_name, list, number, shorten, size, target_order};
 
 /// More loose code objects than this in one folder are shown as one.
 const LOOSE_FILES_SHOWN: usize = 8;
+const LONGEST_RUNPATH: usize = 72;
 
 /// One file, or the loose code objects of one folder.
 pub(super) struct Holder<'a> {
@@ -77,7 +78,7 @@ pub(super) fn page(files: &[FileReport], depth: Depth) -> Page {
     let holders = holders(files, depth);
     let mut blocks = size_chart(&holders);
     blocks.push(Block::Heading("Files"));
-    blocks.extend(holders.iter().map(|holder| Block::Fold(fold(holder))));
+    blocks.extend(holders.iter().map(|holder| Block::Fold(fold(holder, depth))));
     let code = files.iter().flat_map(|file| &file.device_code);
     let headline = match code.map(|code| &code.target).collect::<BTreeSet<_>>().len() {
         0 => "no device code".to_owned(),
@@ -86,11 +87,11 @@ pub(super) fn page(files: &[FileReport], depth: Depth) -> Page {
     Page { command: "inspect", verdict: count(files.len(), "file").into(), headline, blocks }
 }
 
-pub(super) fn fold(holder: &Holder) -> Fold {
+pub(super) fn fold(holder: &Holder, depth: Depth) -> Fold {
     let mut blocks = Vec::new();
     let kind = match holder.files[..] {
         [file] => {
-            blocks.extend(linkage(file));
+            blocks.extend(linkage(file, depth));
             kind_name(file.kind).to_owned()
         }
         [] => "folder".to_owned(),
@@ -131,11 +132,22 @@ fn kind_name(kind: FileKind) -> &'static str {
     }
 }
 
-fn linkage(file: &FileReport) -> Vec<Block> {
+/// A wheel may list a hundred folders.
+fn runpath(folders: &[String], depth: Depth) -> String {
+    let all = folders.join(":");
+    match shorten(&all, LONGEST_RUNPATH) {
+        short if short != all && depth == Depth::Brief => {
+            format!("{short} ({})", count(folders.len(), "folder"))
+        }
+        _ => all,
+    }
+}
+
+fn linkage(file: &FileReport, depth: Depth) -> Vec<Block> {
     let facts = [
         ("soname", file.soname.clone().unwrap_or_default()),
         ("needs", list(&file.needed)),
-        ("runpath", file.runpath.join(":")),
+        ("runpath", runpath(&file.runpath, depth)),
     ];
     let facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
     let lists = [

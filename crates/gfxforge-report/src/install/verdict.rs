@@ -154,7 +154,7 @@ fn drill_down(report: &Report) -> Vec<Block> {
     }
     for holder in &holders {
         let own: Vec<&Finding> = report.findings.iter().filter(|f| holder.is_about(f)).collect();
-        let mut fold = contents::fold(holder);
+        let mut fold = contents::fold(holder, Depth::Browser);
         fold.blocks.splice(0..0, findings::folds(own.iter().copied(), Depth::Browser, |_| None));
         let label = match Verdict::of(&own.iter().copied().cloned().collect::<Vec<_>>()) {
             _ if own.is_empty() => fold.label,

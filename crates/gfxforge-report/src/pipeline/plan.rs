@@ -8,6 +8,8 @@ use super::split;
 const MAX_SHARED_JOBS: usize = 48;
 /// With its prefix and suffix, an ID stays under GitHub's 100 characters.
 const LONGEST_NAME: usize = 80;
+/// For a compile job whose recipe does not state its memory.
+const USUAL_PEAK: u64 = 2 << 30;
 
 /// The packages of a whole matrix. One that several cells use stands once.
 #[derive(Debug, Clone, Default)]
@@ -49,9 +51,9 @@ pub struct Job {
     pub cells: Vec<String>,
     /// The arguments of each `gfxforge matrix` that it runs.
     pub runs: Vec<Vec<String>>,
-    /// The largest peak of one compile job that its recipes state.
+    /// The largest peak of one compile job among its packages, in bytes.
     #[serde(skip)]
-    pub memory: Option<u64>,
+    pub memory: u64,
 }
 
 /// The jobs that build a matrix.
@@ -111,8 +113,8 @@ impl Plan {
         let needs: BTreeSet<&usize> = packages.iter().filter_map(|p| builder.get(p)).collect();
         let needs = needs.into_iter().map(|&job| self.shared[job].id.clone()).collect();
         // If a shared job fails, those after it build its packages themselves.
-        let memory = packages.iter().filter_map(|&p| graph.packages[p].memory).max();
-        Job { id, needs, memory, ..Job::default() }
+        let memory = packages.iter().map(|&p| graph.packages[p].memory.unwrap_or(USUAL_PEAK)).max();
+        Job { id, needs, memory: memory.unwrap_or(0), ..Job::default() }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::{Invocation, Job, Plan, arguments, quote, tag_as_output};
 
-/// For a compile job whose recipe does not say.
-const USUAL_PEAK: u64 = 1 << 30;
+/// Enough to merge reports, or to verify what is already built.
+const LEAST_PEAK: u64 = 1 << 29;
 
 /// What each Slurm job asks for, and runs.
 #[derive(Debug, Clone, Default)]
@@ -104,7 +104,7 @@ impl Cluster {
     }
 
     fn mebibytes(&self, job: &Job) -> u64 {
-        let peak = job.memory.unwrap_or(USUAL_PEAK);
+        let peak = job.memory.max(LEAST_PEAK);
         self.memory.unwrap_or(peak.saturating_mul(self.cpus().into())).div_ceil(1 << 20)
     }
 }
