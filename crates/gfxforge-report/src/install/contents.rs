@@ -7,7 +7,7 @@ use gfxforge_verify::{DeviceCode, FileKind, FileReport, Finding};
 use crate::page::{Align, Bar, Block, Chart, Depth, Fold, Page, Segment, Table, Tone};
 use crate::words::{count, distinct_tail, file_name, list, number, shorten, size, target_order};
 
-/// More loose code objects than this in one folder are shown as one.
+/// `inspect` shows more loose code objects than this, in one folder, as one.
 const LOOSE_FILES_SHOWN: usize = 8;
 const LONGEST_RUNPATH: usize = 72;
 
@@ -48,7 +48,8 @@ fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
-pub(super) fn holders(files: &[FileReport], depth: Depth) -> Vec<Holder<'_>> {
+/// The loose code objects of a folder are one holder if there are more than `most_apart`.
+pub(super) fn holders(files: &[FileReport], most_apart: usize) -> Vec<Holder<'_>> {
     let mut folders: BTreeMap<&str, Vec<&FileReport>> = BTreeMap::new();
     let mut holders = Vec::new();
     for file in files {
@@ -58,7 +59,7 @@ pub(super) fn holders(files: &[FileReport], depth: Depth) -> Vec<Holder<'_>> {
         }
     }
     for (folder, files) in folders {
-        if files.len() > LOOSE_FILES_SHOWN && depth != Depth::Full {
+        if files.len() > most_apart {
             holders.push(Holder { path: folder.to_owned(), files });
         } else {
             holders
@@ -75,7 +76,7 @@ pub(crate) fn targets_of(files: Vec<&FileReport>) -> Vec<String> {
 }
 
 pub(super) fn page(files: &[FileReport], depth: Depth) -> Page {
-    let holders = holders(files, depth);
+    let holders = holders(files, if depth == Depth::Full { usize::MAX } else { LOOSE_FILES_SHOWN });
     let mut blocks = size_chart(&holders);
     blocks.push(Block::Heading("Files"));
     blocks.extend(holders.iter().map(|holder| Block::Fold(fold(holder, depth))));

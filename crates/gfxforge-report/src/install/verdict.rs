@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxforge_verify::{Checked, Coverage, Finding, Report, Verdict};
+use gfxforge_verify::{Checked, Coverage, Finding, Report, Severity, Verdict};
 
 use super::Verification;
 use super::contents::{self, Holder};
@@ -142,8 +142,12 @@ fn waived(waived: &[Waived], depth: Depth) -> Option<Block> {
 
 /// The chart of sizes, and a fold for each library with its own findings and contents.
 fn drill_down(report: &Report) -> Vec<Block> {
-    let mut holders = contents::holders(&report.files, Depth::Brief);
+    let mut holders = contents::holders(&report.files, 1);
     let mut blocks = contents::size_chart(&holders);
+    if !report.targets.is_empty() && report.checked.solutions > 0 {
+        let note = "Tensile files are read, and counted, only for the requested targets";
+        blocks.push(Block::line(Tone::Muted.says(note)));
+    }
     for row in &report.grid {
         if !holders.iter().any(|holder| holder.path == row.file) {
             holders.push(Holder::empty(&row.file));
@@ -156,10 +160,10 @@ fn drill_down(report: &Report) -> Vec<Block> {
         let own: Vec<&Finding> = report.findings.iter().filter(|f| holder.is_about(f)).collect();
         let mut fold = contents::fold(holder, Depth::Browser);
         fold.blocks.splice(0..0, findings::folds(own.iter().copied(), Depth::Browser, |_| None));
-        let label = match Verdict::of(&own.iter().copied().cloned().collect::<Vec<_>>()) {
-            _ if own.is_empty() => fold.label,
-            Verdict::Incomplete => Tone::Bad.says(findings::tally(own)),
-            Verdict::Complete | Verdict::Unchecked => Tone::Warn.says(findings::tally(own)),
+        let label = match own.iter().map(|finding| finding.severity).min() {
+            Some(Severity::Error) => Tone::Bad.says(findings::tally(own)),
+            Some(Severity::Warning) => Tone::Warn.says(findings::tally(own)),
+            None => fold.label,
         };
         let anchor = anchor(&holder.path, report);
         blocks.push(Block::Fold(Fold { label, anchor, open: false, ..fold }));
