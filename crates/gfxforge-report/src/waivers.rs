@@ -6,7 +6,7 @@ use globset::{Glob, GlobSet};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use crate::words::file_name;
+use crate::words::{file_name, printable, shorten};
 use crate::{Error, symbols};
 
 /// The waivers of any number of files.
@@ -86,7 +86,11 @@ impl Waivers {
     pub fn read(&mut self, source: &str, text: &str) -> Result<(), Error> {
         let line = |offset: usize| text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1;
         let placed = |(offset, problem): Misread| {
-            Error::Invalid(format!("{source}:{}: {problem}", line(offset)))
+            let number = line(offset);
+            let written = shorten(text.lines().nth(number - 1).unwrap_or_default(), 120);
+            // A no-break space from a web page looks like any other.
+            let written = printable(&written).replace('\u{a0}', r"\u{a0}");
+            Error::Invalid(format!("{source}:{number}: {}\n  | {written}", printable(&problem)))
         };
         let misread = |error: toml::de::Error| {
             placed((error.span().map_or(0, |span| span.start), error.message().to_owned()))

@@ -24,6 +24,9 @@ pub(super) struct Unit<'a> {
 /// An old unit and its new counterpart. One of them may be absent.
 pub(super) type Pair<'a> = (Option<&'a Unit<'a>>, Option<&'a Unit<'a>>);
 
+/// Units that give the same text are paired.
+type Likeness<'a> = &'a dyn Fn(&Unit) -> Option<String>;
+
 impl<'a> Unit<'a> {
     pub(super) fn real_exports(&self) -> BTreeSet<&'a str> {
         &self.exports - &self.stubs
@@ -91,7 +94,7 @@ pub(super) fn units(files: &[FileReport]) -> Vec<Unit<'_>> {
 /// paired whatever it is called.
 pub(super) fn pair<'a>(old: &'a [Unit], new: &'a [Unit]) -> Vec<Pair<'a>> {
     let is_sole = |units: &[Unit], kind| units.iter().filter(|unit| unit.kind == kind).count() == 1;
-    let keys: [&dyn Fn(&Unit) -> Option<String>; 4] = [
+    let keys: [Likeness; 4] = [
         &|unit| Some(unit.path.clone()),
         &|unit| Some(format!("{} {}", lasting_parts(folder_of(&unit.path)).join("/"), unit.name())),
         &|unit| Some(unit.name()),

@@ -26,6 +26,9 @@ fn statuses(grid: &Value) -> Vec<&str> {
 /// Runs the pipeline cold, then again from the engine's caches with a job lost.
 fn run_twice(engine_name: &str, run: fn(&mut Engine, &str)) {
     let project = three_cells(CI);
+    // The whole checkout is this one's source, and what a job adds to it must not change its key.
+    let recipe = project.read("recipes/blas.toml");
+    project.write("recipes/blas.toml", &recipe.replace("'../blas'", "'..'\nsubdir = 'blas'"));
     std::fs::rename(project.path("recipes/matrix.toml"), project.path("it's $a ${{ b }}.toml"))
         .unwrap();
     let pipeline =
