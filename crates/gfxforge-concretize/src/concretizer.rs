@@ -27,6 +27,8 @@ pub struct Concretizer<'r> {
 pub(crate) struct Problem<'r> {
     pub request: Request,
     pub asks: Vec<Ask>,
+    /// The backend that the request's list of targets implies.
+    pub backend: Option<&'static str>,
     pub model: Model<'r>,
 }
 
@@ -78,8 +80,9 @@ impl<'r> Concretizer<'r> {
         let mut model =
             Model::clone(&*self.model(Scope::new(&request).keeping_only(&self.open_variants))?);
         let asks = Ask::all_in(&request);
-        model.add_request(&asks, typed.implied_backend());
-        Ok(Problem { request, asks, model })
+        let backend = typed.implied_backend();
+        model.add_request(&asks, backend);
+        Ok(Problem { request, asks, backend, model })
     }
 
     fn model(&self, scope: Scope) -> Result<Arc<Model<'r>>> {

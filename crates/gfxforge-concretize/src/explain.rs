@@ -3,7 +3,8 @@
 use std::fmt;
 
 use gfxforge_recipe::{
-    AMDGPU_TARGET, Conflict, Located, Place, Policy, Recipe, Request, Requirement, VariantKind,
+    AMDGPU_TARGET, CUDA_ARCH, Conflict, Located, Place, Policy, Recipe, Request, Requirement,
+    VariantKind,
 };
 use gfxforge_spec::Spec;
 
@@ -213,9 +214,13 @@ impl Problem<'_> {
         let ask = &self.asks[index];
         let name = ask.root.and_then(|root| self.request.roots[root].name.clone());
         let spec = Spec { name, ..ask.spec.clone() };
-        let scope =
-            if ask.root.is_none() && !spec.variants.is_empty() { " on every package" } else { "" };
-        let asked = Reason { place: None, text: format!("the request asks for `{spec}`{scope}") };
+        let mut text = format!("the request asks for `{spec}`");
+        if let (None, Some(key)) = (ask.root, spec.variants.keys().next()) {
+            text += " on every package";
+            let backend = self.backend.filter(|_| key == AMDGPU_TARGET || key == CUDA_ARCH);
+            text.extend(backend.map(|backend| format!(", and so for `backend={backend}`")));
+        }
+        let asked = Reason { place: None, text };
         [asked].into_iter().chain(missing_from(&self.model.layout, &spec)).collect()
     }
 

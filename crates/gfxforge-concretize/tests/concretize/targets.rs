@@ -78,6 +78,7 @@ fn a_target_is_never_dodged_by_changing_the_backend() {
     let loose =
         GPU.replace(", sticky = true", "") + "conflict = [{ spec = 'amdgpu_target=gfx803' }]";
     Stack::new(&[("a", loose)]).fails_with("amdgpu_target=gfx803", &["a conflicts with"]);
+    stack("").fails_with("amdgpu_target=gfx90a solver backend=cpu", &["so for `backend=rocm`"]);
 }
 
 #[test]

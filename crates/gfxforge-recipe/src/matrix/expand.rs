@@ -120,6 +120,9 @@ impl<'a> Expander<'a> {
     fn parse(&self, item: Item<'_>, sigil: &str) -> Result<Entry> {
         let text = format!("{sigil}{}", item.text()?);
         let specs = Spec::parse_all(&text).map_err(|error| item.spec_error(error))?;
+        if specs.is_empty() {
+            return Err(item.error("the spec is empty").hint("`*` asks for nothing"));
+        }
         let mut request = Request::default();
         let added = specs.iter().try_for_each(|spec| request.add(spec));
         added.and_then(|()| request.checked(self.repository)).map_err(|e| e.at(&item.place()))?;

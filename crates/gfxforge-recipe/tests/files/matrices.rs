@@ -82,6 +82,7 @@ fn a_bad_matrix_is_refused() {
     let huge = format!("matrix = [{{ rows = {:?} }}]", [["+tensile"; 10]; 30]);
     for (text, advice) in [
         ("", "no cells"),
+        ("cell = [{ spec = ' ' }]", "the spec is empty"),
         ("matrix = [{ rows = ['+tensile'] }]", "a row is a list"),
         ("matrix = [{ rows = [[]] }]", "this row is empty"),
         ("matrix = [{ rows = [['~tensle']] }]", "did you mean `tensile`?"),
