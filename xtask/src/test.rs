@@ -32,6 +32,7 @@ const FULL: &[Tool] = &[
     ("sbatch", "slurm-client"),
     ("munge", "munge"),
     ("hostname", "hostname"),
+    ("python3", "python3"),
     ("rpmbuild", "rpm"),
     ("shellcheck", "shellcheck"),
     ("strace", "strace"),
