@@ -38,7 +38,7 @@ elseif(FORGE_BACKEND STREQUAL "cuda")
 else()
   set(targets cpu)
   separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
-  set(compile "${CMAKE_CXX_COMPILER}" -O2 ${flags} -shared -fPIC -fvisibility=hidden
+  set(compile "${CMAKE_CXX_COMPILER}" -O3 ${flags} -shared -fPIC -fvisibility=hidden
     -fno-strict-aliasing -fwrapv)
 endif()
 

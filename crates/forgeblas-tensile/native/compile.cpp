@@ -83,7 +83,7 @@ class Compiler {
 [[noreturn]] void compile_for_host(const char* include, const char* source, const char* output) {
     const char* chosen = getenv("CXX");
     const char* compiler = chosen != nullptr ? chosen : "c++";
-    execlp(compiler, compiler, "-std=c++17", "-O2", "-shared", "-fPIC", "-fvisibility=hidden",
+    execlp(compiler, compiler, "-std=c++17", "-O3", "-shared", "-fPIC", "-fvisibility=hidden",
            "-fno-strict-aliasing", "-fwrapv", include, "-x", "c++", source, "-o", output, nullptr);
     fail("cannot run ", compiler);
 }

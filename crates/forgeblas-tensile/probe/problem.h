@@ -105,7 +105,8 @@ class Problem {
     template <class T>
     T* on_device(const std::vector<T>& values) {
         T* copy = allocate<T>(values.size());
-        require(forge::copy(copy, values.data(), values.size() * sizeof(T), nullptr));
+        require(forge::copy(static_cast<void*>(copy), static_cast<const void*>(values.data()),
+                            values.size() * sizeof(T), nullptr));
         require(forge::synchronize(forge::Stream{}));
         return copy;
     }

@@ -159,7 +159,7 @@ fn tune(mut options: Options) -> Result<bool> {
         sizes: options.all_or("size", &tune::SIZES)?,
         candidates: options.optional_path("candidates"),
         milliseconds: options.milliseconds(2.0)?,
-        most_kernels: options.optional("most-kernels")?.unwrap_or(5),
+        most_kernels: options.optional("most-kernels")?.unwrap_or(6),
         cmake: std::mem::take(&mut options.rest),
     };
     options.finish()?;

@@ -140,7 +140,6 @@ impl Size {
     }
 
     /// The rate of a product that takes so long, in 10^12 operations a second.
-
     pub(crate) fn tflops(self, microseconds: f64) -> f64 {
         let products: f64 = [self.m, self.n, self.k, self.batch].map(f64::from).iter().product();
         2.0 * products / microseconds / 1e6

@@ -21,14 +21,17 @@ use crate::words::write_file;
 use crate::{candidates, choose, library};
 
 /// Squares, a factorization's updates, thin and deep products, and batches; aligned and not.
-pub(crate) const SIZES: [Size; 29] = [
+pub(crate) const SIZES: [Size; 43] = [
     Size::cube(64),
     Size::cube(256),
     Size::cube(512),
+    Size::cube(768),
     Size::cube(1000),
     Size::cube(1024),
+    Size::cube(1536),
     Size::cube(2048),
     Size::cube(4096),
+    Size::new(1536, 1536, 128),
     Size::new(2048, 2048, 32),
     Size::new(2048, 2048, 256),
     Size::new(6144, 6144, 64),
@@ -40,17 +43,28 @@ pub(crate) const SIZES: [Size; 29] = [
     Size::new(64, 65536, 256),
     Size::new(4096, 16, 4096),
     Size::new(16, 4096, 4096),
+    Size::new(2048, 256, 4096),
+    Size::new(256, 2048, 4096),
+    Size::new(32, 32, 16384),
+    Size::new(128, 128, 8192),
     Size::new(256, 256, 65536),
     Size::cube(16).times(16384),
     Size::cube(64).times(4096),
     Size::cube(256).times(256),
+    Size::cube(63),
     Size::cube(255),
     Size::new(4095, 4095, 63),
     Size::new(16383, 31, 255),
     Size::cube(1025),
     Size::cube(4097),
+    Size::new(3, 4095, 4095),
+    Size::new(4095, 3, 4095),
+    Size::new(63, 4095, 1023),
+    Size::new(31, 31, 16383),
+    Size::new(127, 127, 8191),
     Size::new(255, 255, 65535),
     Size::cube(31).times(4096),
+    Size::cube(127).times(256),
 ];
 
 pub(crate) struct Options {

@@ -20,6 +20,12 @@ class VectorCore {
     static constexpr int run_m = min<int>(rows, 16 / sizeof(Sum));
     static constexpr int run_n = min<int>(columns, 16 / sizeof(Sum));
     static_assert(lanes_m * lanes_n == Config::wave_size);
+    // On a GPU each multiply-add then reuses an operand of the last. A CPU could not vectorize it.
+#if defined(FORGE_CPU)
+    static constexpr bool goes_back_and_forth = false;
+#else
+    static constexpr bool goes_back_and_forth = true;
+#endif
 
   public:
     static constexpr int step = 1;
@@ -46,8 +52,7 @@ class VectorCore {
         for (int j = 0; j < columns; ++j) {
             FORGE_UNROLL
             for (int turn = 0; turn < rows; ++turn) {
-                // Back and forth, so that each multiply-add reuses an operand of the last.
-                const int i = j % 2 == 0 ? turn : rows - 1 - turn;
+                const int i = !goes_back_and_forth || j % 2 == 0 ? turn : rows - 1 - turn;
                 sums_[j][i] = multiply_add(operands.a[i], operands.b[j], sums_[j][i]);
             }
         }

@@ -94,15 +94,16 @@ class TiledSolution final : public Solution {
                p.transpose_a == (problem.op_a != rocblas_operation_none) &&
                p.transpose_b == (problem.op_b != rocblas_operation_none) &&
                (problem.m | problem.n | problem.k | problem.batch_count) < largest &&
-               tiles_m(problem) * tiles_n(problem) <= forge::max_grid.x / problem.batch_count &&
+               tiles_m(problem) * tiles_n(problem) <= forge::max_grid.x &&
+               tiles_m(problem) * tiles_n(problem) * problem.batch_count <= forge::max_grid.x &&
                is_vectorized(problem, p.vector_a, p.vector_b, p.vector_d) &&
                (!p.bulk ||
                 (suits_bulk_copies(problem, problem.a) && suits_bulk_copies(problem, problem.b)));
     }
 
     size_t workspace_bytes(const Problem& problem) const override {
-        const int64_t splits = forge::ceil_div(problem.k, k_per_split(problem));
-        return splits > 1 ? splits * sums_bytes(problem) : 0;
+        const int64_t part = k_per_split(problem);
+        return part < problem.k ? forge::ceil_div(problem.k, part) * sums_bytes(problem) : 0;
     }
 
     forge::Status launch(const Problem& problem) const override {
@@ -129,16 +130,19 @@ class TiledSolution final : public Solution {
             &args);
     }
 
-    int64_t tiles_m(const Problem& problem) const {
-        return forge::ceil_div(problem.m, parameters.block_m);
-    }
+    int64_t tiles_m(const Problem& problem) const { return pieces(problem.m, parameters.block_m); }
 
     /// A cluster counts as one tile.
     int64_t tiles_n(const Problem& problem) const {
-        return forge::ceil_div(problem.n, int64_t{parameters.block_n} * parameters.cluster);
+        return pieces(problem.n, parameters.block_n * parameters.cluster);
     }
 
   private:
+    /// Tiles are powers of two, and a division would show in the cost of a planned call.
+    static int64_t pieces(int64_t extent, int tile) {
+        return (extent + tile - 1) >> __builtin_ctz(tile);
+    }
+
     size_t sums_bytes(const Problem& problem) const {
         return problem.m * problem.n * problem.batch_count * size_of(type_.sum);
     }
@@ -198,7 +202,7 @@ class TiledSolution final : public Solution {
         args.tiles_m = static_cast<int>(tiles_m(problem));
         args.tiles_n = static_cast<int>(tiles_n(problem));
         args.k_per_split = static_cast<int>(k_per_split(problem));
-        args.splits = static_cast<int>(forge::ceil_div(problem.k, args.k_per_split));
+        args.splits = args.k_per_split < args.k ? (args.k - 1) / args.k_per_split + 1 : 1;
         args.part = problem.fill == rocblas_fill_lower   ? Part::lower
                     : problem.fill == rocblas_fill_upper ? Part::upper
                                                          : Part::all;
