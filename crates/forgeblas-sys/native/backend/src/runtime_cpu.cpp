@@ -76,6 +76,14 @@ Status release(void* memory) {
     return {};
 }
 
+Status allocate_pinned(void*& memory, size_t size) {
+    return allocate(memory, size);
+}
+
+Status release_pinned(void* memory) {
+    return release(memory);
+}
+
 Status copy(void* to, const void* from, size_t size, Stream /*stream*/) {
     memmove(to, from, size);
     return {};

@@ -68,6 +68,14 @@ Status device_info(int device, DeviceInfo& info) {
     return {};
 }
 
+Status allocate_pinned(void*& memory, size_t size) {
+    return to_status(cudaHostAlloc(&memory, size, cudaHostAllocPortable | cudaHostAllocMapped));
+}
+
+Status release_pinned(void* memory) {
+    return to_status(cudaFreeHost(memory));
+}
+
 Status load_module(Module& module, const char* path) {
     cudaLibrary_t loaded = nullptr;
     FORGE_TRY(to_status(

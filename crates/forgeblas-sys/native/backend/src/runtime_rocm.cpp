@@ -108,6 +108,14 @@ Status device_info(int device, DeviceInfo& info) {
     return {};
 }
 
+Status allocate_pinned(void*& memory, size_t size) {
+    return to_status(hipHostMalloc(&memory, size, hipHostMallocPortable | hipHostMallocMapped));
+}
+
+Status release_pinned(void* memory) {
+    return to_status(hipHostFree(memory));
+}
+
 Status load_module(Module& module, const char* path) {
     hipModule_t loaded = nullptr;
     FORGE_TRY(to_status(hipModuleLoad(&loaded, path)));

@@ -54,6 +54,9 @@ Status device_info(int device, DeviceInfo& info);
 
 Status allocate(void*& memory, size_t size);
 Status release(void* memory);
+/// Host memory that kernels reach at the same address. Synchronize before reading what they wrote.
+Status allocate_pinned(void*& memory, size_t size);
+Status release_pinned(void* memory);
 
 /// Either side may be on the host or the device.
 Status copy(void* to, const void* from, size_t size, Stream stream);
