@@ -44,8 +44,15 @@ pub(crate) fn succeed(command: &mut Command) -> String {
 }
 
 pub(crate) fn generator(words: &str) -> Command {
-    let mut command = Command::new(GENERATOR);
+    let mut command = program(GENERATOR);
     command.args(words.split_whitespace());
+    command
+}
+
+/// Cargo puts other crates' builds on the loader's path, and one of them is forgeblas ~tensile.
+fn program(path: impl AsRef<Path>) -> Command {
+    let mut command = Command::new(path.as_ref());
+    command.env_remove("LD_LIBRARY_PATH");
     command
 }
 
@@ -126,7 +133,7 @@ pub(crate) fn ask(environment: &[(&str, &Path)], questions: &[&str]) -> (Vec<Str
     let mut input = tempfile::tempfile().unwrap();
     writeln!(input, "{}", questions.join("\n")).unwrap();
     input.rewind().unwrap();
-    let mut probe = Command::new(&*PROBE);
+    let mut probe = program(&*PROBE);
     probe.env_remove("ROCBLAS_TENSILE_LIBPATH").envs(environment.iter().copied());
     let output = output(probe.stdin(input));
     assert_eq!(output.code, Some(0), "{output:?}");
