@@ -1,6 +1,6 @@
 //! Finds `libforgeblas.so` in `FORGEBLAS_PREFIX`, or else builds it from `native/`.
 //!
-//! Dependents' build scripts get `DEP_FORGEBLAS_ROOT`, `_INCLUDE`, `_LIB`, `_BACKEND`, and
+//! Dependents' build scripts get `DEP_FORGEBLAS_ROOT`, `_INCLUDE`, `_LIB`, `_BACKEND`, `_PROFILER` and
 //! `_BACKEND_DIR`: the folder of `ForgeBackend.cmake`, for kernels of their own.
 
 use std::env;
@@ -11,7 +11,17 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 /// What CMake reads from the environment on its first run.
-const TOOLCHAIN_VARIABLES: [&str; 5] = ["CXX", "GPU_TARGETS", "CUDACXX", "CUDAARCHS", "CUDAFLAGS"];
+const TOOLCHAIN_VARIABLES: [&str; 9] = [
+    "CXX",
+    "GPU_TARGETS",
+    "CUDACXX",
+    "CUDAARCHS",
+    "CUDAFLAGS",
+    "FORGE_PROFILER",
+    "CUPTI_ROOT",
+    "ROCTRACER_ROOT",
+    "ROCPROFILER_SDK_ROOT",
+];
 
 fn main() {
     if let Err(message) = run() {
@@ -34,7 +44,8 @@ fn run() -> Result<(), String> {
         Some(prefix) => PathBuf::from(prefix),
         None => build(&native, &out, wanted.unwrap_or("cpu")),
     };
-    let backend = backend_of(&prefix)?;
+    let backend = setting_of(&prefix, "backend")?;
+    let profiler = setting_of(&prefix, "profiler")?;
     if let Some(wanted) = wanted.filter(|wanted| *wanted != backend) {
         return Err(format!(
             "the feature `{wanted}` is on, but the forgeblas in {} is for {backend}",
@@ -53,6 +64,7 @@ fn run() -> Result<(), String> {
     println!("cargo::metadata=include={}", prefix.join("include").display());
     println!("cargo::metadata=lib={}", lib.display());
     println!("cargo::metadata=backend={backend}");
+    println!("cargo::metadata=profiler={profiler}");
     println!("cargo::metadata=backend_dir={}", native.join("backend").display());
     Ok(())
 }
@@ -65,6 +77,9 @@ fn build(native: &Path, out: &Path, backend: &str) -> PathBuf {
     println!("cargo::rerun-if-changed={}", native.display());
     let mut config = cmake::Config::new(native);
     config.profile("Release").define("FORGE_BACKEND", backend);
+    if let Some(profiler) = env::var_os("FORGE_PROFILER").filter(|name| !name.is_empty()) {
+        config.define("FORGE_PROFILER", profiler);
+    }
     if backend == "rocm" {
         config.define("CMAKE_CXX_COMPILER", env::var_os("CXX").unwrap_or("hipcc".into()));
     }
@@ -77,14 +92,14 @@ fn build(native: &Path, out: &Path, backend: &str) -> PathBuf {
     config.out_dir(out.join(format!("{:x}", toolchain.finish()))).build()
 }
 
-/// The backend that an install was built for, which its pkg-config file states.
-fn backend_of(prefix: &Path) -> Result<String, String> {
+/// How an install was built, which its pkg-config file states.
+fn setting_of(prefix: &Path, name: &str) -> Result<String, String> {
     let file = prefix.join("lib/pkgconfig/forgeblas.pc");
     let text = fs::read_to_string(&file).ok().filter(|_| prefix.is_absolute());
-    let backend = text
+    let value = text
         .as_deref()
-        .and_then(|text| text.lines().find_map(|line| line.strip_prefix("backend=")));
-    backend.map(str::to_owned).ok_or_else(|| {
+        .and_then(|text| text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')));
+    value.map(str::to_owned).ok_or_else(|| {
         format!(
             "FORGEBLAS_PREFIX is {}, which is not the absolute path of a forgeblas install; \
              unset it to build one",

@@ -1,4 +1,4 @@
-//! Compiles `native/` for the backend of the `libforgeblas.so` that is linked.
+//! Compiles `native/` for the backend and the profiler of the `libforgeblas.so` that is linked.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -19,6 +19,7 @@ const TOOLCHAIN_VARIABLES: [&str; 7] = [
 fn main() -> Result<(), String> {
     let from_cargo = |name| env::var(name).map_err(|error| format!("{name}: {error}"));
     let backend = from_cargo("DEP_FORGEBLAS_BACKEND")?;
+    let profiler = from_cargo("DEP_FORGEBLAS_PROFILER")?;
     let backend_source = from_cargo("DEP_FORGEBLAS_BACKEND_DIR")?;
     println!("cargo::rerun-if-changed=native");
     println!("cargo::rerun-if-changed={backend_source}");
@@ -29,7 +30,8 @@ fn main() -> Result<(), String> {
         println!("cargo::rerun-if-env-changed={name}");
         env::var_os(name).hash(&mut toolchain);
     }
-    let folder = format!("{}/{backend}-{:x}", from_cargo("OUT_DIR")?, toolchain.finish());
+    let folder =
+        format!("{}/{backend}-{profiler}-{:x}", from_cargo("OUT_DIR")?, toolchain.finish());
 
     // CMake is started directly: the `cmake` crate would first probe the compiler, which for hipcc
     // takes longer than the kernels do.
@@ -39,6 +41,13 @@ fn main() -> Result<(), String> {
         format!("-DFORGE_BACKEND={backend}"),
         format!("-DFORGE_BACKEND_SOURCE={backend_source}"),
     ]);
+    if profiler != "none" {
+        // These kernels report to the tracer that was installed with forgeblas.
+        let tracer = from_cargo("DEP_FORGEBLAS_LIB")? + "/libforgetrace.so";
+        configure.arg(format!("-DFORGE_PROFILER={profiler}"));
+        configure.arg(format!("-DFORGE_TRACE_LIBRARY={tracer}"));
+        println!("cargo::rustc-link-lib=dylib=forgetrace");
+    }
     if backend == "rocm" && env::var_os("CXX").is_none() {
         configure.env("CXX", "hipcc");
     }

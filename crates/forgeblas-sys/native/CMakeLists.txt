@@ -52,6 +52,10 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(forgeblas-config-version.cmake COMPATIBILITY SameMajorVersion)
 configure_file(cmake/forgeblas.pc.in forgeblas.pc @ONLY)
 install(TARGETS forgeblas EXPORT forgeblas LIBRARY DESTINATION lib)
+if(TARGET forgetrace)
+  # CMake exports a library only with those that it needs.
+  install(TARGETS forgetrace EXPORT forgeblas LIBRARY DESTINATION lib)
+endif()
 install(DIRECTORY include/forgeblas DESTINATION include)
 install(EXPORT forgeblas
   FILE forgeblas-config.cmake NAMESPACE forgeblas:: DESTINATION lib/cmake/forgeblas)

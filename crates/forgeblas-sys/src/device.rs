@@ -4,6 +4,9 @@ use core::ffi::{c_char, c_int, c_void};
 
 use crate::types::*;
 
+/// Captured work, ready to launch.
+pub type forgeblas_graph = *mut c_void;
+
 unsafe extern "C" {
     pub fn forgeblas_backend() -> *const c_char;
     pub fn forgeblas_last_error() -> *const c_char;
@@ -39,6 +42,10 @@ unsafe extern "C" {
     pub fn forgeblas_stream_destroy(stream: hipStream_t) -> rocblas_status;
     pub fn forgeblas_stream_synchronize(stream: hipStream_t) -> rocblas_status;
     pub fn forgeblas_stream_wait_event(stream: hipStream_t, event: hipEvent_t) -> rocblas_status;
+    pub fn forgeblas_graph_begin(stream: hipStream_t) -> rocblas_status;
+    pub fn forgeblas_graph_end(stream: hipStream_t, graph: *mut forgeblas_graph) -> rocblas_status;
+    pub fn forgeblas_graph_launch(graph: forgeblas_graph, stream: hipStream_t) -> rocblas_status;
+    pub fn forgeblas_graph_destroy(graph: forgeblas_graph) -> rocblas_status;
     pub fn forgeblas_event_create(event: *mut hipEvent_t) -> rocblas_status;
     pub fn forgeblas_event_destroy(event: hipEvent_t) -> rocblas_status;
     pub fn forgeblas_event_record(event: hipEvent_t, stream: hipStream_t) -> rocblas_status;
@@ -48,4 +55,5 @@ unsafe extern "C" {
         start: hipEvent_t,
         stop: hipEvent_t,
     ) -> rocblas_status;
+    pub fn forgeblas_trace_stop() -> rocblas_status;
 }

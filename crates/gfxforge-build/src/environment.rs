@@ -81,6 +81,9 @@ pub(crate) fn for_build(package: Package<'_>, work: &Work, private: &Path) -> En
     environment.insert("LC_ALL".into(), "C.UTF-8".into());
     environment.insert("TMPDIR".into(), private.join("tmp").into());
     environment.extend(work.passed_env.iter().map(|(name, value)| (name.clone(), value.into())));
+    for found in &work.prerequisites {
+        environment.insert(found.variable.clone(), found.root.clone().into());
+    }
 
     let prefixes: Vec<&Path> = package.visible().into_iter().map(Package::prefix).collect();
     for (name, mut folders) in search_paths(&prefixes) {

@@ -8,11 +8,11 @@ use gfxforge_spec::Spec;
 use crate::reader::{Item, Table};
 use crate::suggest::suggest;
 use crate::{
-    Build, Consumes, Contract, Install, Located, Patch, Place, Placeholder, Release, Resource,
-    Result, SourceFile, Test, Variant,
+    Build, Consumes, Contract, Install, Located, Patch, Place, Placeholder, Prerequisite, Release,
+    Resource, Result, SourceFile, Test, Variant,
 };
 
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 21] = [
     "format",
     "name",
     "description",
@@ -25,6 +25,7 @@ const KEYS: [&str; 20] = [
     "patch",
     "variants",
     "dependency",
+    "prerequisite",
     "conflict",
     "requirement",
     "provides",
@@ -67,6 +68,8 @@ pub struct Recipe {
     pub variants: Vec<Variant>,
     /// What it needs.
     pub dependencies: Vec<Dependency>,
+    /// What it needs the machine to have.
+    pub prerequisites: Vec<Prerequisite>,
     /// The builds that cannot be.
     pub conflicts: Vec<Conflict>,
     /// What its builds must meet.
@@ -178,6 +181,7 @@ impl Recipe {
             patches: Vec::new(),
             variants: Vec::new(),
             dependencies: Vec::new(),
+            prerequisites: Vec::new(),
             conflicts: Vec::new(),
             requirements: Vec::new(),
             provides: Vec::new(),
@@ -208,6 +212,7 @@ impl Recipe {
             patches: table.list("patch", Patch::read)?,
             variants: variants.collect::<Result<_>>()?,
             dependencies: table.list("dependency", Dependency::read)?,
+            prerequisites: table.list("prerequisite", Prerequisite::read)?,
             conflicts: table.list("conflict", Conflict::read)?,
             requirements: table.list("requirement", Requirement::read)?,
             provides: table.list("provides", Provides::read)?,
@@ -241,6 +246,7 @@ impl Recipe {
         self.graph_conditions()
             .chain(self.conflicts.iter().flat_map(|rule| [&rule.spec, &rule.when]))
             .chain(self.requirements.iter().flat_map(|rule| rule.specs.iter().chain([&rule.when])))
+            .chain(self.prerequisites.iter().map(|prerequisite| &prerequisite.when))
             .chain(self.resources.iter().map(|resource| &resource.when))
             .chain(self.patches.iter().map(|patch| &patch.when))
             .chain(self.build.iter().flat_map(|build| &build.cases).map(|(when, _)| when))

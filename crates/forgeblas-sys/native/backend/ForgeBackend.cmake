@@ -8,9 +8,13 @@
 # rocm reads GPU_TARGETS (or AMDGPU_TARGETS) and takes hipcc or a bare clang++ as the C++ compiler.
 # cuda reads CMAKE_CUDA_ARCHITECTURES. Failing those, the environment's GPU_TARGETS or CUDAARCHS
 # serves: the choice of GPU is never left to the compiler.
+#
+# FORGE_PROFILER other than none makes the target trace its work: see trace/ForgeTrace.cmake.
 include_guard(GLOBAL)
 
 set(FORGE_BACKEND cpu CACHE STRING "Where kernels run: rocm, cuda or cpu")
+set(FORGE_PROFILER none CACHE STRING
+  "What times the work for FORGE_TRACE: none, events, roctracer, rocprofiler-sdk or cupti")
 set(FORGE_BACKEND_DIR "${CMAKE_CURRENT_LIST_DIR}")
 set(FORGE_LANGUAGES CXX)
 
@@ -51,6 +55,10 @@ elseif(NOT FORGE_BACKEND STREQUAL "cpu")
   message(FATAL_ERROR "FORGE_BACKEND is '${FORGE_BACKEND}': use rocm, cuda or cpu")
 endif()
 
+if(NOT FORGE_PROFILER STREQUAL "none")
+  include("${FORGE_BACKEND_DIR}/trace/ForgeTrace.cmake")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
@@ -58,6 +66,13 @@ endif()
 # Compiles `target` for the backend and links the runtime layer into it. Only the sources after
 # KERNELS go through the device compiler.
 function(forge_target target)
+  _forge_untraced_target(${ARGV})
+  if(NOT FORGE_PROFILER STREQUAL "none")
+    _forge_trace(${target})
+  endif()
+endfunction()
+
+function(_forge_untraced_target target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" KERNELS)
   string(TOUPPER "${FORGE_BACKEND}" backend)
   set(runtime "${FORGE_BACKEND_DIR}/src/runtime_${FORGE_BACKEND}.cpp")

@@ -3,6 +3,7 @@
 #include "checks.h"
 #include "fallback.h"
 #include "handle.h"
+#include "traced_launch.h"
 
 namespace forgeblas {
 namespace {
@@ -128,7 +129,7 @@ forge::Status launch_with_workspace(rocblas_handle handle, const Solution& solut
         return launch_with_workspace(handle, best_solution(p, kernel_library::Effort::lookup), p);
     }
     handle->last_solution = solution.name();
-    FORGE_TRY(solution.launch(p));
+    FORGE_TRY(traced_launch(solution, p));
     return needed != 0 ? handle->workspace.mark_used(p.stream) : forge::Status{};
 }
 

@@ -2,6 +2,8 @@
 
 #include "status.h"
 
+#include <forge/trace.h>
+
 #include <stdio.h>
 
 using forgeblas::fail;
@@ -129,6 +131,31 @@ rocblas_status forgeblas_stream_wait_event(hipStream_t stream, hipEvent_t event)
     return event != nullptr ? report(forge::wait_for(stream, event)) : null_argument();
 }
 
+rocblas_status forgeblas_graph_begin(hipStream_t stream) {
+    return stream != nullptr ? report(forge::begin_capture(stream)) : null_argument();
+}
+
+rocblas_status forgeblas_graph_end(hipStream_t stream, forgeblas_graph* graph) {
+    if (stream == nullptr || graph == nullptr) {
+        return null_argument();
+    }
+    forge::Graph captured = nullptr;
+    const forge::Status status = forge::end_capture(stream, captured);
+    *graph = reinterpret_cast<forgeblas_graph>(captured);
+    return report(status);
+}
+
+rocblas_status forgeblas_graph_launch(forgeblas_graph graph, hipStream_t stream) {
+    return graph != nullptr
+               ? report(forge::launch_graph(reinterpret_cast<forge::Graph>(graph), stream))
+               : null_argument();
+}
+
+rocblas_status forgeblas_graph_destroy(forgeblas_graph graph) {
+    return graph != nullptr ? report(forge::destroy_graph(reinterpret_cast<forge::Graph>(graph)))
+                            : null_argument();
+}
+
 rocblas_status forgeblas_event_create(hipEvent_t* event) {
     return event != nullptr ? report(forge::create_event(*event)) : null_argument();
 }
@@ -152,4 +179,8 @@ rocblas_status forgeblas_event_elapsed_ms(float* milliseconds, hipEvent_t start,
     FORGEBLAS_TRY(forgeblas_event_synchronize(start));
     FORGEBLAS_TRY(forgeblas_event_synchronize(stop));
     return report(forge::elapsed_ms(*milliseconds, start, stop));
+}
+
+rocblas_status forgeblas_trace_stop() {
+    return report(forge::trace::stop());
 }

@@ -3,6 +3,7 @@
 #include "call.h"
 #include "checks.h"
 #include "handle.h"
+#include "traced_launch.h"
 
 #include <forge/numeric.h>
 
@@ -120,8 +121,8 @@ forge::Status run_plan(const Plan& plan, Problem& problem, bool has_work) {
     problem.compute_units = plan.compute_units;
     // Offsets are not part of a geometry, so this call may lack the alignment that the first had.
     const bool suits = !lacks_product(problem) && plan.solution->accepts(problem);
-    return (suits ? *plan.solution : best_solution(problem, kernel_library::Effort::lookup))
-        .launch(problem);
+    return traced_launch(
+        suits ? *plan.solution : best_solution(problem, kernel_library::Effort::lookup), problem);
 }
 
 } // namespace

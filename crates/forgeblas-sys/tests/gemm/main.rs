@@ -6,6 +6,7 @@
 mod arguments;
 mod device;
 mod events;
+mod graphs;
 mod handle;
 mod limits;
 mod plans;

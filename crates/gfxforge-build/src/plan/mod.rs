@@ -4,6 +4,7 @@ mod choose;
 mod external;
 mod inputs;
 mod planner;
+mod prerequisite;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,6 +47,7 @@ pub(crate) struct Work {
     pub source: Origin,
     /// By their place among the recipe's resources.
     pub resources: Vec<(usize, Origin)>,
+    pub prerequisites: Vec<prerequisite::Found>,
     /// The user's variables that the site file lets through.
     pub passed_env: Vec<(String, String)>,
 }

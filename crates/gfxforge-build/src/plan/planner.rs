@@ -10,7 +10,7 @@ use gfxforge_concretize::{Graph, Node};
 use gfxforge_recipe::{Site, Source, System};
 use gfxforge_store::{Memo, PackageId, Store, digest_file};
 
-use super::{Compilers, Driver, Plan, Step, Work, choose, external, inputs};
+use super::{Compilers, Driver, Plan, Step, Work, choose, external, inputs, prerequisite};
 use crate::error::refuse;
 use crate::source::{CargoProject, Origin};
 use crate::system::{Needs, program};
@@ -151,8 +151,20 @@ impl<'a> Planner<'a> {
             }
         }
         let source = self.main_origin(node, &driver)?;
-        let work =
-            Work { compilers, driver, source, resources, passed_env: self.passed_env.clone() };
+        let wanted = node.recipe.prerequisites.iter().filter(|p| graph.satisfies(index, &p.when));
+        let prerequisites: Vec<_> = wanted
+            .map(|each| prerequisite::find(each, &node.name, compilers.main()))
+            .collect::<Result<_>>()?;
+        for found in &prerequisites {
+            // The place counts too, since what is linked to it holds its path.
+            let files = external::fingerprint(self.memo, &found.files)?;
+            key.set(
+                format!("prerequisite {}", found.name),
+                format!("{} {files}", found.root.display()),
+            );
+        }
+        let passed_env = self.passed_env.clone();
+        let work = Work { compilers, driver, source, resources, prerequisites, passed_env };
         inputs::add_work(&mut key, graph, index, &work, self.store.root())?;
         if let Some(build) = &node.recipe.build {
             let generate = build.settings(|when| graph.satisfies(index, when)).generate;

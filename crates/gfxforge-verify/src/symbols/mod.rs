@@ -24,7 +24,7 @@ const PLATFORM_LIBRARIES: &str = "\
     c m dl rt pthread util resolv anl mvec crypt z zstd tinfo numa elf drm drm_amdgpu \
     gcc_s stdc++ atomic gomp gfortran quadmath c++ c++abi unwind omp \
     amdhip64 hsa-runtime64 hsakmt amd_comgr hiprtc hiprtc-builtins roctx64 roctracer64 \
-    rocprofiler-register cuda cudart nvrtc nvJitLink";
+    rocprofiler-register rocprofiler-sdk cuda cudart cupti nvrtc nvJitLink";
 
 pub(crate) fn is_platform_library(name: &str) -> bool {
     let stem = name.strip_prefix("lib").and_then(|rest| rest.split(".so").next());

@@ -14,6 +14,7 @@ mod matrix;
 mod recipe;
 mod run;
 mod spec;
+mod trace;
 mod verify;
 
 pub(crate) use self::verify::Reports;
@@ -37,6 +38,7 @@ pub(crate) enum Command {
     Cc(cc::Args),
     Find(find::Args),
     Run(run::Args),
+    Trace(trace::Args),
     Explain(explain::Args),
     Gc(gc::Args),
     Doctor(doctor::Args),
@@ -57,6 +59,7 @@ impl Command {
             Self::Cc(args) => cc::run(args, global),
             Self::Find(args) => find::run(args, global),
             Self::Run(args) => run::run(args, global),
+            Self::Trace(args) => trace::run(args, global),
             Self::Explain(args) => explain::run(args, global),
             Self::Gc(args) => gc::run(args, global),
             Self::Doctor(args) => doctor::run(args, global),

@@ -1,14 +1,15 @@
 // The runtime layer on the host: memory is the heap's, and every call finishes before it returns.
 
+#include "capture.h"
 #include "scheduler.h"
+
+#include <forge/trace.h>
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-struct ihipStream_t {};
 
 struct ihipEvent_t {
     /// Nanoseconds on the monotonic clock; 0 until it is recorded.
@@ -24,7 +25,7 @@ struct OpaqueModule {
 
 namespace {
 
-constexpr Status out_of_memory{Error::out_of_memory, "out of memory"};
+using cpu::out_of_memory;
 
 template <class T>
 Status create(T*& object) {
@@ -38,6 +39,19 @@ int64_t time_of(Event event) {
 
 bool is_within(Dim3 size, Dim3 limit) {
     return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
+}
+
+/// Calls `work(data)` now, or keeps both for the graph that is being captured.
+template <class Work>
+Status submit(const trace::Operation& operation, Work work, const void* data = nullptr,
+              size_t size = 0) {
+    const auto run = [=](Stream stream, const void* kept) {
+        trace::Operation on_stream = operation;
+        on_stream.stream = stream;
+        return trace::traced(on_stream, [&] { return work(kept); });
+    };
+    Graph graph = cpu::capture_of(operation.stream);
+    return graph != nullptr ? cpu::append(*graph, run, data, size) : run(operation.stream, data);
 }
 
 } // namespace
@@ -84,43 +98,84 @@ Status release_pinned(void* memory) {
     return release(memory);
 }
 
-Status copy(void* to, const void* from, size_t size, Stream /*stream*/) {
-    memmove(to, from, size);
-    return {};
+Status copy(void* to, const void* from, size_t size, Stream stream) {
+    return copy_2d(to, size, from, size, size, 1, stream);
 }
 
 Status copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t size,
-               size_t count, Stream /*stream*/) {
-    for (size_t run = 0; run < count; ++run) {
-        memmove(static_cast<char*>(to) + run * to_pitch,
-                static_cast<const char*>(from) + run * from_pitch, size);
-    }
-    return {};
+               size_t count, Stream stream) {
+    return submit(trace::copy_of(size * count, stream), [=](const void* /*data*/) {
+        for (size_t run = 0; run < count; ++run) {
+            memmove(static_cast<char*>(to) + run * to_pitch,
+                    static_cast<const char*>(from) + run * from_pitch, size);
+        }
+        return Status{};
+    });
 }
 
-Status fill(void* to, int byte, size_t size, Stream /*stream*/) {
-    memset(to, byte, size);
-    return {};
+Status fill(void* to, int byte, size_t size, Stream stream) {
+    return submit(trace::fill_of(size, stream), [=](const void* /*data*/) {
+        memset(to, byte, size);
+        return Status{};
+    });
 }
 
 Status create_stream(Stream& stream) {
-    return create(stream);
+    void* memory = nullptr;
+    FORGE_TRY(allocate(memory, sizeof *stream));
+    stream = static_cast<Stream>(memory);
+    *stream = {stream, nullptr};
+    return {};
 }
 
 Status destroy_stream(Stream stream) {
+    if (cpu::is_own(stream)) {
+        cpu::destroy(stream->capture);
+    }
     return release(stream);
 }
 
-Status synchronize(Stream /*stream*/) {
-    return {};
+Status synchronize(Stream stream) {
+    return is_capturing(stream) ? Status{Error::invalid_value,
+                                         "a stream cannot be waited for while it is being captured"}
+                                : Status{};
 }
 
 Status wait_for(Stream /*stream*/, Event /*event*/) {
     return {};
 }
 
-bool is_capturing(Stream /*stream*/) {
-    return false;
+bool is_capturing(Stream stream) {
+    return cpu::capture_of(stream) != nullptr;
+}
+
+Status begin_capture(Stream stream) {
+    if (!cpu::is_own(stream) || is_capturing(stream)) {
+        return {Error::invalid_value, "only a created stream can be captured, and once at a time"};
+    }
+    return create(stream->capture);
+}
+
+Status end_capture(Stream stream, Graph& graph) {
+    graph = cpu::capture_of(stream);
+    if (graph == nullptr) {
+        return {Error::invalid_value, "the stream is not being captured"};
+    }
+    stream->capture = nullptr;
+    return {};
+}
+
+Status launch_graph(Graph graph, Stream stream) {
+    if (is_capturing(stream)) {
+        return {Error::invalid_value, "a graph cannot be launched into a capture"};
+    }
+    return trace::traced(trace::graph_launch_on(stream),
+                         [&] { return cpu::replay(*graph, stream); });
+}
+
+Status destroy_graph(Graph graph) {
+    cpu::destroy(graph);
+    return {};
 }
 
 Status create_event(Event& event) {
@@ -131,10 +186,13 @@ Status destroy_event(Event event) {
     return release(event);
 }
 
-Status record(Event event, Stream /*stream*/) {
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    __atomic_store_n(&event->time, now.tv_sec * 1'000'000'000 + now.tv_nsec, __ATOMIC_RELAXED);
+Status record(Event event, Stream stream) {
+    // As on a GPU, a captured event only orders the capture, and gets no time.
+    if (!is_capturing(stream)) {
+        timespec now{};
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        __atomic_store_n(&event->time, now.tv_sec * 1'000'000'000 + now.tv_nsec, __ATOMIC_RELAXED);
+    }
     return {};
 }
 
@@ -179,7 +237,7 @@ Status allow_shared_bytes(const Kernel& /*kernel*/, size_t size) {
                : Status{Error::invalid_value, "too much shared memory for one block"};
 }
 
-Status launch(const Kernel& kernel, const Launch& how, const void* args) {
+Status launch(const Kernel& kernel, const Launch& how, const void* args, size_t args_size) {
     if (how.cooperative) {
         return {Error::invalid_value, "this backend has no cooperative launch"};
     }
@@ -193,8 +251,9 @@ Status launch(const Kernel& kernel, const Launch& how, const void* args) {
         FORGE_TRY(record(how.start, how.stream));
     }
     const auto entry = reinterpret_cast<cpu::Entry>(const_cast<void*>(kernel.address));
-    FORGE_TRY(
-        cpu::run_grid(entry, args, how, kernel.module != nullptr ? kernel.module->bind : nullptr));
+    const cpu::Bind bind = kernel.module != nullptr ? kernel.module->bind : nullptr;
+    const auto run = [=](const void* data) { return cpu::run_grid(entry, data, how, bind); };
+    FORGE_TRY(submit(trace::launch_of(kernel, how), run, args, args_size));
     return how.stop != nullptr ? record(how.stop, how.stream) : Status{};
 }
 

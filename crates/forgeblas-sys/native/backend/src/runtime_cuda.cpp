@@ -36,6 +36,8 @@ Status to_status(cudaError_t result) {
     case cudaErrorInvalidDevice:
     case cudaErrorInvalidPitchValue:
     case cudaErrorInvalidResourceHandle:
+    case cudaErrorIllegalState:
+    case cudaErrorStreamCaptureUnsupported:
         return {Error::invalid_value, cudaGetErrorString(result)};
     default:
         return {Error::failed, cudaGetErrorString(result)};
@@ -97,15 +99,18 @@ Status allow_shared_bytes(const Kernel& kernel, size_t size) {
         kernel.address, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(size)));
 }
 
-Status launch(const Kernel& kernel, const Launch& how, const void* args) {
+Status launch(const Kernel& kernel, const Launch& how, const void* args, size_t /*args_size*/) {
     if (how.start != nullptr) {
         FORGE_TRY(record(how.start, how.stream));
     }
     void* list[] = {const_cast<void*>(args)};
     const auto queue = how.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
-    FORGE_TRY(to_status(queue(kernel.address, {how.grid.x, how.grid.y, how.grid.z},
-                              {how.block.x, how.block.y, how.block.z}, list, how.shared_bytes,
-                              native(how.stream))));
+    const auto call = [&] {
+        return to_status(queue(kernel.address, {how.grid.x, how.grid.y, how.grid.z},
+                               {how.block.x, how.block.y, how.block.z}, list, how.shared_bytes,
+                               native(how.stream)));
+    };
+    FORGE_TRY(trace::traced(trace::launch_of(kernel, how), call));
     return how.stop != nullptr ? record(how.stop, how.stream) : Status{};
 }
 

@@ -2,7 +2,7 @@
 // defines GPU(Name), native() and to_status().
 #pragma once
 
-#include <forge/runtime.h>
+#include <forge/trace.h>
 
 namespace forge {
 
@@ -28,17 +28,23 @@ Status release(void* memory) {
 }
 
 Status copy(void* to, const void* from, size_t size, Stream stream) {
-    return to_status(GPU(MemcpyAsync)(to, from, size, GPU(MemcpyDefault), native(stream)));
+    return trace::traced(trace::copy_of(size, stream), [&] {
+        return to_status(GPU(MemcpyAsync)(to, from, size, GPU(MemcpyDefault), native(stream)));
+    });
 }
 
 Status copy_2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t size,
                size_t count, Stream stream) {
-    return to_status(GPU(Memcpy2DAsync)(to, to_pitch, from, from_pitch, size, count,
-                                        GPU(MemcpyDefault), native(stream)));
+    return trace::traced(trace::copy_of(size * count, stream), [&] {
+        return to_status(GPU(Memcpy2DAsync)(to, to_pitch, from, from_pitch, size, count,
+                                            GPU(MemcpyDefault), native(stream)));
+    });
 }
 
 Status fill(void* to, int byte, size_t size, Stream stream) {
-    return to_status(GPU(MemsetAsync)(to, byte, size, native(stream)));
+    return trace::traced(trace::fill_of(size, stream), [&] {
+        return to_status(GPU(MemsetAsync)(to, byte, size, native(stream)));
+    });
 }
 
 Status create_stream(Stream& stream) {
@@ -64,6 +70,31 @@ bool is_capturing(Stream stream) {
     auto state = GPU(StreamCaptureStatusNone);
     return stream != nullptr && to_status(GPU(StreamIsCapturing)(native(stream), &state)).ok() &&
            state != GPU(StreamCaptureStatusNone);
+}
+
+Status begin_capture(Stream stream) {
+    return to_status(GPU(StreamBeginCapture)(native(stream), GPU(StreamCaptureModeThreadLocal)));
+}
+
+Status end_capture(Stream stream, Graph& graph) {
+    GPU(Graph_t) captured = nullptr;
+    FORGE_TRY(to_status(GPU(StreamEndCapture)(native(stream), &captured)));
+    GPU(GraphExec_t) ready = nullptr;
+    const Status status = to_status(GPU(GraphInstantiateWithFlags)(&ready, captured, 0));
+    static_cast<void>(GPU(GraphDestroy)(captured));
+    graph = reinterpret_cast<Graph>(ready);
+    return status;
+}
+
+Status launch_graph(Graph graph, Stream stream) {
+    return trace::traced(trace::graph_launch_on(stream), [&] {
+        return to_status(
+            GPU(GraphLaunch)(reinterpret_cast<GPU(GraphExec_t)>(graph), native(stream)));
+    });
+}
+
+Status destroy_graph(Graph graph) {
+    return to_status(GPU(GraphExecDestroy)(reinterpret_cast<GPU(GraphExec_t)>(graph)));
 }
 
 Status create_event(Event& event) {

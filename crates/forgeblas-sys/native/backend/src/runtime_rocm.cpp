@@ -46,6 +46,8 @@ Status to_status(hipError_t result) {
         return {Error::out_of_memory, "out of device memory"};
     case hipErrorInvalidValue:
     case hipErrorInvalidHandle:
+    case hipErrorIllegalState:
+    case hipErrorStreamCaptureUnsupported:
         return {Error::invalid_value, hipGetErrorString(result)};
     default:
         return {Error::failed, hipGetErrorString(result)};
@@ -135,22 +137,26 @@ Status allow_shared_bytes(const Kernel& /*kernel*/, size_t /*size*/) {
     return {};
 }
 
-Status launch(const Kernel& kernel, const Launch& how, const void* args) {
+Status launch(const Kernel& kernel, const Launch& how, const void* args, size_t /*args_size*/) {
     if (how.cooperative) {
         return {Error::invalid_value, "this backend has no cooperative launch"};
     }
     void* list[] = {const_cast<void*>(args)};
+    const auto queue = [&](auto call) {
+        return trace::traced(trace::launch_of(kernel, how),
+                             [&] { return call(kernel, how, list); });
+    };
     if (how.start == nullptr && how.stop == nullptr) {
-        return launch_plain(kernel, how, list);
+        return queue(launch_plain);
     }
     // A graph does not capture the events that a launch call is given.
     if (!is_capturing(how.stream)) {
-        return launch_timed(kernel, how, list);
+        return queue(launch_timed);
     }
     if (how.start != nullptr) {
         FORGE_TRY(record(how.start, how.stream));
     }
-    FORGE_TRY(launch_plain(kernel, how, list));
+    FORGE_TRY(queue(launch_plain));
     return how.stop != nullptr ? record(how.stop, how.stream) : Status{};
 }
 

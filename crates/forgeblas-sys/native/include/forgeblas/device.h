@@ -1,6 +1,6 @@
-/* Memory, streams and events, spelled the same on every backend. The objects are the runtime's
- * own, so these calls mix freely with HIP's or CUDA's. On the cpu backend device memory is host
- * memory, and each call finishes before it returns. */
+/* Memory, streams, graphs and events, spelled the same on every backend. The objects are the
+ * runtime's own, so these calls mix freely with HIP's or CUDA's. On the cpu backend device memory
+ * is host memory, and each call that is not captured finishes before it returns. */
 #ifndef FORGEBLAS_DEVICE_H
 #define FORGEBLAS_DEVICE_H
 
@@ -44,6 +44,17 @@ FORGEBLAS_API rocblas_status forgeblas_stream_destroy(hipStream_t stream);
 FORGEBLAS_API rocblas_status forgeblas_stream_synchronize(hipStream_t stream);
 FORGEBLAS_API rocblas_status forgeblas_stream_wait_event(hipStream_t stream, hipEvent_t event);
 
+/* Captured work, ready to launch: a hipGraphExec_t or a cudaGraphExec_t. */
+typedef struct forgeblas_graph_* forgeblas_graph;
+
+/* Between these two calls, which one thread makes, the work on `stream` is kept instead of run.
+ * It must not allocate, free or wait. The null stream cannot be captured. */
+FORGEBLAS_API rocblas_status forgeblas_graph_begin(hipStream_t stream);
+FORGEBLAS_API rocblas_status forgeblas_graph_end(hipStream_t stream, forgeblas_graph* graph);
+/* Queues the work again, with the same addresses and host scalars, on any stream. */
+FORGEBLAS_API rocblas_status forgeblas_graph_launch(forgeblas_graph graph, hipStream_t stream);
+FORGEBLAS_API rocblas_status forgeblas_graph_destroy(forgeblas_graph graph);
+
 FORGEBLAS_API rocblas_status forgeblas_event_create(hipEvent_t* event);
 FORGEBLAS_API rocblas_status forgeblas_event_destroy(hipEvent_t event);
 FORGEBLAS_API rocblas_status forgeblas_event_record(hipEvent_t event, hipStream_t stream);
@@ -51,5 +62,9 @@ FORGEBLAS_API rocblas_status forgeblas_event_synchronize(hipEvent_t event);
 /* Waits for both events. One that was never recorded gives rocblas_status_invalid_value. */
 FORGEBLAS_API rocblas_status forgeblas_event_elapsed_ms(float* milliseconds, hipEvent_t start,
                                                         hipEvent_t stop);
+
+/* Waits for the devices and writes the trace that FORGE_TRACE asks for now, instead of at exit.
+ * Later work is not traced. With no trace, or no profiler in this build, it does nothing. */
+FORGEBLAS_API rocblas_status forgeblas_trace_stop(void);
 
 #endif

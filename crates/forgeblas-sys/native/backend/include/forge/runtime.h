@@ -1,5 +1,6 @@
-// The host's view of a backend: devices, memory, streams, events, modules and the one launch path.
-// It includes no vendor or C++ library header, so a kernel source can use it at no cost.
+// The host's view of a backend: devices, memory, streams, graphs, events, modules and the one
+// launch path. It includes no vendor or C++ library header, so a kernel source can use it at no
+// cost.
 #pragma once
 
 #include "base.h"
@@ -71,6 +72,16 @@ Status wait_for(Stream stream, Event event);
 /// Whether work on `stream` is being captured into a graph, which forbids allocating and waiting.
 bool is_capturing(Stream stream);
 
+/// Captured work, ready to launch: a hipGraphExec_t or a cudaGraphExec_t.
+using Graph = struct OpaqueGraph*;
+
+/// Until this thread calls end_capture(), work on `stream` is kept instead of run. The null stream
+/// cannot be captured.
+Status begin_capture(Stream stream);
+Status end_capture(Stream stream, Graph& graph);
+Status launch_graph(Graph graph, Stream stream);
+Status destroy_graph(Graph graph);
+
 Status create_event(Event& event);
 Status destroy_event(Event event);
 Status record(Event event, Stream stream);
@@ -110,7 +121,12 @@ struct Launch {
 };
 
 /// Queues a kernel; `args` points at its argument struct. Safe while a graph is being captured.
-Status launch(const Kernel& kernel, const Launch& how, const void* args);
+Status launch(const Kernel& kernel, const Launch& how, const void* args, size_t args_size);
+
+template <class Args>
+Status launch(const Kernel& kernel, const Launch& how, const Args* args) {
+    return launch(kernel, how, args, sizeof(Args));
+}
 
 #if defined(FORGE_CPU)
 template <class Args>
