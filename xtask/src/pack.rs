@@ -2,24 +2,30 @@
 
 pub(crate) mod stack;
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-use stack::{Stack, VARIANTS};
+use stack::{Stack, VARIANTS, install};
 
-/// The Cargo targets that travel: package, kind and name.
-const PROGRAMS: [(&str, &str, &str); 5] = [
-    ("forgeblas-sys", "test", "gemm"),
-    ("forgeblas", "test", "api"),
-    ("forgesolver", "test", "solvers"),
-    ("forgesolver-mixed", "test", "refine"),
-    ("forgesolver", "example", "lu_bench"),
+/// A Cargo target that travels: its package, kind and name, and its folder in the pack.
+type Program = [&'static str; 4];
+
+const PROGRAMS: [Program; 5] = [
+    ["forgeblas-sys", "test", "gemm", "tests"],
+    ["forgeblas", "test", "api", "tests"],
+    ["forgesolver", "test", "solvers", "tests"],
+    ["forgesolver-mixed", "test", "refine", "tests"],
+    ["forgesolver", "example", "lu_bench", "bench"],
 ];
+
+/// It is built against a traced forgeblas, so that the solver's own kernels are traced too.
+const TRACE_BENCH: Program = ["forgesolver", "example", "trace_bench", "."];
 
 /// Packs the stack's tests and benchmarks into a folder that runs on a machine with no Rust
 #[derive(clap::Args)]
@@ -29,6 +35,9 @@ pub(crate) struct Args {
     /// The GPU to build for, such as sm_90 or gfx90a, or cpu
     #[arg(long, default_value = "sm_90")]
     target: String,
+    /// A profiler to check beside `events`, such as cupti
+    #[arg(long, value_name = "NAME")]
+    profiler: Vec<String>,
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
@@ -37,9 +46,16 @@ pub(crate) fn run(args: Args) -> Result<()> {
     ensure!(is_free, "{} is not an empty folder; name a new one", dir.display());
 
     let shell = Shell::new()?;
+    let mut traced = BTreeMap::new();
+    for profiler in args.profiler.iter().map(String::as_str).chain(["events"]) {
+        let spec = format!("forgeblas+tensile profiler={profiler}");
+        traced.insert(profiler, install(&shell, "forgeblas", &spec, &args.target)?);
+    }
     let stack = Stack::build(&shell, &args.target)?;
+    let forgestream = install(&shell, "forgestream", "forgestream", &args.target)?;
     let benchmark = stack.build_benchmark(&shell)?;
-    let programs = build_programs(&shell, &stack)?;
+    let mut programs = build_programs(&shell, &stack, &stack.prefixes[0], &PROGRAMS)?;
+    programs.extend(build_programs(&shell, &stack, &traced["events"], &[TRACE_BENCH])?);
 
     for (variant, prefix) in VARIANTS.iter().zip(&stack.prefixes) {
         // Following the links brings the kernel library's files along.
@@ -47,14 +63,21 @@ pub(crate) fn run(args: Args) -> Result<()> {
         cmd!(shell, "cp -RL {lib} {folder}").quiet().run()?;
         cmd!(shell, "chmod -R u+w {folder}").quiet().run()?;
     }
-    shell.copy_file(benchmark, shell.create_dir(dir.join("bench"))?)?;
-    for (place, executable) in programs {
-        let to = dir.join(place);
-        shell.create_dir(to.parent().context("a program lies in a folder")?)?;
-        shell.copy_file(executable, to)?;
+    for (profiler, prefix) in traced {
+        let lib = shell.create_dir(dir.join("traced").join(profiler).join("lib"))?;
+        for library in ["libforgeblas.so.0", "libforgetrace.so.0"] {
+            shell.copy_file(prefix.join("lib").join(library), &lib)?;
+        }
+        symlink("../../../tensile/lib/rocblas", lib.join("rocblas"))?;
     }
+    shell.copy_file(forgestream.join("bin/forgestream"), &dir)?;
+    shell.copy_file(benchmark, shell.create_dir(dir.join("bench"))?)?;
+    for ([.., name, folder], executable) in programs {
+        shell.copy_file(executable, shell.create_dir(dir.join(folder))?.join(name))?;
+    }
+    let lu_size = if args.target.eq_ignore_ascii_case("cpu") { "256" } else { "8192" };
     let script = dir.join("run");
-    shell.write_file(&script, include_str!("pack/run.sh"))?;
+    shell.write_file(&script, include_str!("pack/run.sh").replace("@LU_SIZE@", lu_size))?;
     fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
     println!(
         "packed for {}: copy the folder to the machine, and start {}",
@@ -64,26 +87,30 @@ pub(crate) fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-/// Builds `PROGRAMS`, and returns each one's place in the pack with its executable.
-fn build_programs(shell: &Shell, stack: &Stack) -> Result<Vec<(PathBuf, PathBuf)>> {
-    let selection = PROGRAMS.iter().flat_map(|(package, kind, name)| {
+/// Builds `programs` against the forgeblas in `prefix`, and returns each with its executable.
+fn build_programs(
+    shell: &Shell,
+    stack: &Stack,
+    prefix: &Path,
+    programs: &[Program],
+) -> Result<Vec<(Program, PathBuf)>> {
+    let selection = programs.iter().flat_map(|[package, kind, name, _]| {
         [format!("--package={package}"), format!("--{kind}={name}")]
     });
     let (manifest, target_dir) = (crate::checkout().join("Cargo.toml"), stack.work.join("cargo"));
     // The backend is the prefix's, so no feature is needed.
     let messages = cmd!(shell, "cargo build --release --manifest-path {manifest} --target-dir {target_dir} --message-format json-render-diagnostics {selection...}")
         .envs(stack.toolchain.iter().cloned())
-        .env("FORGEBLAS_PREFIX", &stack.prefixes[0])
+        .env("FORGEBLAS_PREFIX", prefix)
         .env("CARGO_PROFILE_RELEASE_STRIP", "true")
         .read()?;
     let messages: Vec<Value> =
         messages.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
-    let place_and_executable = |(_, kind, name): &(&str, &str, &str)| {
+    let with_executable = |program @ [_, kind, name, _]: &Program| {
         let mut built = messages.iter().filter(|message| message["target"]["name"] == *name);
         let executable = built.find_map(|message| message["executable"].as_str());
         let executable = executable.with_context(|| format!("Cargo built no {kind} `{name}`"))?;
-        let folder = if *kind == "test" { "tests" } else { "bench" };
-        Ok((Path::new(folder).join(name), executable.into()))
+        Ok((*program, executable.into()))
     };
-    PROGRAMS.iter().map(place_and_executable).collect()
+    programs.iter().map(with_executable).collect()
 }

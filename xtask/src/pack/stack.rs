@@ -39,7 +39,7 @@ impl Stack {
         };
         let prefixes = VARIANTS
             .iter()
-            .map(|variant| install(shell, variant.spec, &target))
+            .map(|variant| install(shell, "forgeblas", variant.spec, &target))
             .collect::<Result<_>>()?;
         let folder = target.replace(':', "_").replace('+', "on");
         Ok(Self {
@@ -89,10 +89,11 @@ fn compiler_for(shell: &Shell, target: &str) -> Result<String> {
     })
 }
 
-fn install(shell: &Shell, spec: &str, target: &str) -> Result<PathBuf> {
+/// Builds and verifies `spec`, and returns the prefix of its package `name`.
+pub(super) fn install(shell: &Shell, name: &str, spec: &str, target: &str) -> Result<PathBuf> {
     let report = gfxforge(shell, &["build", spec, "--target", target])?;
     let cell = &report["cells"][0];
-    let package = items(&cell["packages"]).find(|package| package["name"] == "forgeblas");
+    let package = items(&cell["packages"]).find(|package| package["name"] == name);
     let prefix = package
         .filter(|_| cell["verdict"] == "complete")
         .and_then(|package| package["prefix"].as_str());
