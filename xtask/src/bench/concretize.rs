@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
+
+use super::measure::median_seconds;
 
 const RECIPES: usize = 50;
 const TARGETS: [&str; 10] = [
@@ -17,8 +18,8 @@ const TARGETS: [&str; 10] = [
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// How many times to run each size; the median is reported
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    runs: u32,
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    runs: u8,
 }
 
 /// Each package needs the next, so the graph of `p0` holds all 50. Each has three versions, six
@@ -57,12 +58,10 @@ fn matrix(roots: usize, unrolls: usize) -> String {
     )
 }
 
-fn time_listing(shell: &Shell, binary: &Path, cells: usize) -> Result<Duration> {
-    let start = Instant::now();
+fn list(shell: &Shell, binary: &Path, cells: usize) -> Result<()> {
     let list = cmd!(shell, "{binary} matrix --list --store store").quiet().read()?;
-    let elapsed = start.elapsed();
     ensure!(list.lines().count() == cells, "expected {cells} cells, not {}", list.lines().count());
-    Ok(elapsed)
+    Ok(())
 }
 
 pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
@@ -77,11 +76,8 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
     for unrolls in [1, 10] {
         let cells = 1000 * unrolls;
         fs::write(recipes.join("matrix.toml"), matrix(10, unrolls))?;
-        let times = (0..args.runs).map(|_| time_listing(shell, &binary, cells));
-        let mut times = times.collect::<Result<Vec<_>>>()?;
-        times.sort();
-        let median = times.get(times.len() / 2).context("no run was made")?;
-        println!("{cells:>6} cells  {:.2} s", median.as_secs_f64());
+        let median = median_seconds(args.runs.into(), || list(shell, &binary, cells))?;
+        println!("{cells:>6} cells  {median:.2} s");
     }
     Ok(())
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use super::measure::children_cpu_seconds;
+
 const TARGETS: [&str; 4] = ["gfx90a", "gfx942", "gfx1030", "gfx1100"];
 /// Those that hipcc 5.2 knows.
 const OLDER_TARGETS: [&str; 4] = ["gfx90a", "gfx906", "gfx908", "gfx1030"];
-/// The unit of the times in `/proc`.
-const TICKS_PER_SECOND: f64 = 100.0;
 
 /// Compares the CPU time of a matrix with no launcher, ccache and `gfxforge cc` (5 minutes)
 #[derive(clap::Args)]
@@ -60,9 +60,9 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
         for mode in &mut modes {
             let build = work.join(format!("{} {number}", mode.name));
             configure(shell, &args, cell, mode, &build)?;
-            let before = children_cpu_seconds(shell)?;
+            let before = children_cpu_seconds()?;
             cmd!(shell, "ninja -j1 --quiet -C {build}").quiet().ignore_stdout().run()?;
-            mode.seconds.push(children_cpu_seconds(shell)? - before);
+            mode.seconds.push(children_cpu_seconds()? - before);
             libraries.push(build.join("libkernels.so"));
         }
         let name = format!("{} checks={}", cell.targets, cell.check_numerics);
@@ -121,14 +121,6 @@ fn check(shell: &Shell, checker: &Path, plain: &Path, ours: &Path) -> Result<usi
     let found = cmd!(shell, "{checker} {ours}").read()?.lines().count();
     ensure!(found > 0, "its library registers no kernel");
     Ok(found)
-}
-
-/// User and system time of every process that has been waited for, with its descendants.
-fn children_cpu_seconds(shell: &Shell) -> Result<f64> {
-    let status = shell.read_file("/proc/self/stat")?;
-    let (_, after_name) = status.rsplit_once(") ").context("cannot read /proc/self/stat")?;
-    let ticks = after_name.split(' ').skip(13).take(2).map(str::parse::<f64>);
-    Ok(ticks.sum::<Result<f64, _>>()? / TICKS_PER_SECOND)
 }
 
 fn print_row(name: &str, modes: &[Mode], figure: impl Fn(&[f64]) -> f64) {

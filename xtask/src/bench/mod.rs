@@ -3,6 +3,7 @@
 mod concretize;
 mod gemm;
 mod launcher;
+mod measure;
 mod rebuild;
 mod verify;
 
@@ -28,8 +29,7 @@ enum Suite {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let shell = Shell::new()?;
-    shell.change_dir(crate::checkout());
+    let shell = crate::shell()?;
     match args.suite {
         Suite::Verify(args) => verify::run(args, &shell),
         Suite::Concretize(args) => concretize::run(args, &shell),

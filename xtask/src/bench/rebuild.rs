@@ -4,8 +4,10 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
+
+use super::measure::{children_cpu_seconds, median_seconds};
 
 const REPEATS: usize = 21;
 
@@ -24,14 +26,9 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
     for variant in ["~tensile", "+tensile"] {
         let words = ["build", variant, "--target", "gfx90a"];
         measure(shell, &gfxforge, &store, &words)?;
-        let repeats = (0..REPEATS).map(|_| Ok(measure(shell, &gfxforge, &store, &words)?.wall));
-        let mut times: Vec<f64> = repeats.collect::<Result<_>>()?;
-        times.sort_by(f64::total_cmp);
-        println!(
-            "up-to-date `{}`: {:.3} s, median of {REPEATS}",
-            words.join(" "),
-            times[REPEATS / 2]
-        );
+        let median =
+            median_seconds(REPEATS, || measure(shell, &gfxforge, &store, &words).map(drop))?;
+        println!("up-to-date `{}`: {median:.3} s, median of {REPEATS}", words.join(" "));
     }
     if args.matrix {
         for words in [["matrix"].as_slice(), &["matrix", "--no-launcher"]] {
@@ -61,12 +58,4 @@ fn measure(shell: &Shell, gfxforge: &Path, store: &Path, words: &[&str]) -> Resu
         String::from_utf8_lossy(&output.stdout)
     );
     Ok(cost)
-}
-
-/// The user and system time of this process's finished children.
-fn children_cpu_seconds() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/stat")?;
-    let (_, after_name) = status.rsplit_once(") ").context("cannot read /proc/self/stat")?;
-    let ticks = after_name.split(' ').skip(13).take(2).map(str::parse::<f64>);
-    Ok(ticks.sum::<Result<f64, _>>()? / 100.0)
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
@@ -65,7 +65,7 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
         library(&survey, &folder, "librocsolver.so")?,
     );
 
-    let time = |line: &Line| median_seconds(line, args.runs);
+    let time = |line: &Line| warm_seconds(line, args.runs);
     let baseline = |library: &Path| time(&line([&args.baseline, &library, &args.root]));
     let (baseline_blas, baseline_solver) = (baseline(&blas)?, baseline(&solver)?);
     let one = for_all_targets(std::slice::from_ref(&folder));
@@ -130,18 +130,16 @@ fn library(report: &Value, folder: &Path, soname: &str) -> Result<PathBuf> {
 }
 
 /// An untimed run comes first, to warm the page cache.
-fn median_seconds(line: &Line, runs: u8) -> Result<f64> {
-    let mut times = Vec::new();
-    for _ in 0..=runs {
-        let start = Instant::now();
+fn warm_seconds(line: &Line, runs: u8) -> Result<f64> {
+    let run = || {
         let status = command(line)
             .status()
             .with_context(|| format!("cannot start {}", line[0].display()))?;
         ensure!(status.success(), "{line:?} failed: {status}");
-        times.push(start.elapsed().as_secs_f64());
-    }
-    times[1..].sort_by(f64::total_cmp);
-    Ok(times[1 + usize::from(runs) / 2])
+        Ok(())
+    };
+    run()?;
+    super::measure::median_seconds(runs.into(), run)
 }
 
 /// The most anonymous memory seen, looking every millisecond. Mapped files are not heap.
