@@ -16,7 +16,7 @@ jobs:
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
       - name: Install gfxforge
         run: "cargo install --locked --debug --path crates/gfxforge"
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
           key: gfxforge-shared-forgeblas-generator.${{ github.run_id }}.${{ github.run_attempt }}
@@ -26,12 +26,12 @@ jobs:
       - name: Pack the prefixes
         run: "rm -rf gfxforge-ci/prefixes; gfxforge cache push --store gfxforge-ci/store --cache gfxforge-ci/prefixes || true"
         if: ${{ !cancelled() }}
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
           key: gfxforge-shared-forgeblas-generator.${{ github.run_id }}.${{ github.run_attempt }}
         if: ${{ !cancelled() }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: prefixes-shared-forgeblas-generator
           path: gfxforge-ci/prefixes
@@ -60,7 +60,7 @@ jobs:
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
       - name: Install gfxforge
         run: "cargo install --locked --debug --path crates/gfxforge"
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
           key: gfxforge-${{ matrix.job }}.${{ github.run_id }}.${{ github.run_attempt }}
@@ -70,7 +70,7 @@ jobs:
       - name: Summarize
         run: "cat gfxforge-ci/reports/${{ matrix.job }}.md >> \"$GITHUB_STEP_SUMMARY\""
         if: ${{ !cancelled() }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: report-${{ matrix.job }}
           path: gfxforge-ci/reports
@@ -79,7 +79,7 @@ jobs:
       - name: Pack the prefixes
         run: "rm -rf gfxforge-ci/prefixes; gfxforge cache push --store gfxforge-ci/store --cache gfxforge-ci/prefixes || true"
         if: ${{ !cancelled() }}
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
           key: gfxforge-${{ matrix.job }}.${{ github.run_id }}.${{ github.run_attempt }}
@@ -108,12 +108,12 @@ jobs:
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
       - name: Install gfxforge
         run: "cargo install --locked --debug --path crates/gfxforge"
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
           key: gfxforge-${{ matrix.job }}.${{ github.run_id }}.${{ github.run_attempt }}
           restore-keys: gfxforge-${{ matrix.job }}.
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: "prefixes-shared-forgeblas-generator"
           path: gfxforge-ci/prefixes
@@ -123,7 +123,7 @@ jobs:
       - name: Summarize
         run: "cat gfxforge-ci/reports/${{ matrix.job }}.md >> \"$GITHUB_STEP_SUMMARY\""
         if: ${{ !cancelled() }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: report-${{ matrix.job }}
           path: gfxforge-ci/reports
@@ -132,7 +132,7 @@ jobs:
       - name: Pack the prefixes
         run: "rm -rf gfxforge-ci/prefixes; gfxforge cache push --store gfxforge-ci/store --cache gfxforge-ci/prefixes || true"
         if: ${{ !cancelled() }}
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
           key: gfxforge-${{ matrix.job }}.${{ github.run_id }}.${{ github.run_attempt }}
@@ -149,7 +149,7 @@ jobs:
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
       - name: Install gfxforge
         run: "cargo install --locked --debug --path crates/gfxforge"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: "report-*"
           path: gfxforge-ci/reports
@@ -159,7 +159,7 @@ jobs:
       - name: Summarize
         run: "cat gfxforge-ci/grid/grid.md >> \"$GITHUB_STEP_SUMMARY\""
         if: ${{ !cancelled() }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: grid
           path: gfxforge-ci/grid

@@ -130,13 +130,13 @@ fn action(name: &str, inputs: &[(&str, &str)]) -> String {
 
 fn upload(name: &str, folder: &str) -> String {
     let inputs = [("name", name), ("path", folder), ("overwrite", "true")];
-    format!("{}        {UNLESS_CANCELLED}\n", action("actions/upload-artifact@v4", &inputs))
+    format!("{}        {UNLESS_CANCELLED}\n", action("actions/upload-artifact@v6", &inputs))
 }
 
 /// Unlike a name, a pattern may match nothing, as after a job that was lost.
 fn download(pattern: &str, folder: &str) -> String {
     let inputs = [("pattern", &*text(pattern)), ("path", folder), ("merge-multiple", "true")];
-    action("actions/download-artifact@v4", &inputs)
+    action("actions/download-artifact@v7", &inputs)
 }
 
 /// A cache never changes, so each run saves a new one. No ID holds a `.`, so no job's keys start
@@ -145,7 +145,7 @@ fn cache(verb: &str, job: &str, more: &[(&str, &str)]) -> String {
     let paths = text(&format!("{PREFIXES}\n{COMPILE_CACHE}"));
     let key = format!("gfxforge-{job}.${{{{ github.run_id }}}}.${{{{ github.run_attempt }}}}");
     action(
-        &format!("actions/cache/{verb}@v4"),
+        &format!("actions/cache/{verb}@v5"),
         &[&[("path", &*paths), ("key", &key)], more].concat(),
     )
 }

@@ -5,6 +5,11 @@ use super::{Invocation, Job, Plan, arguments, quote, tag_as_output};
 /// Enough to merge reports, or to verify what is already built.
 const LEAST_PEAK: u64 = 1 << 29;
 
+const SUBMIT: &str = "submit() { sbatch \"$@\"; }\n";
+const SUBMIT_WITH_A_GUESS: &str = r#"# The memory is a guess, and a cluster whose nodes declare none refuses any.
+submit() { sbatch "$@" || { echo "asking again without $1" >&2; shift; sbatch "$@"; }; }
+"#;
+
 /// What each Slurm job asks for, and runs.
 #[derive(Debug, Clone, Default)]
 pub struct Cluster {
@@ -25,7 +30,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// The options of `sbatch`, but for `--output` and `--dependency`.
+    /// The options of `sbatch`, but for `--mem`, `--output` and `--dependency`.
     pub fn options(&self, job: &Job) -> Vec<String> {
         let stated =
             [("partition", &self.partition), ("account", &self.account), ("time", &self.time)];
@@ -37,9 +42,13 @@ impl Cluster {
             format!("--job-name=gfxforge-{}", job.id),
             "--nodes=1".to_owned(),
             format!("--cpus-per-task={}", self.cpus()),
-            format!("--mem={}M", self.mebibytes(job)),
         ];
         always.into_iter().chain(stated).collect()
+    }
+
+    /// The option of `sbatch` that asks for memory.
+    pub fn memory_option(&self, job: &Job) -> String {
+        format!("--mem={}M", self.mebibytes(job))
     }
 
     /// The batch script. It takes the folder for its report, `ID.json`, as its argument.
@@ -69,23 +78,25 @@ impl Cluster {
             reports=$(mktemp -d gfxforge-slurm.XXXXXX)\n"
             .to_owned();
         out += &format!("{}\n", tag_as_output("\"$reports\""));
+        out += if self.memory.is_some() { SUBMIT } else { SUBMIT_WITH_A_GUESS };
         let number = |id: &String| plan.jobs().position(|job| job.id == *id).unwrap_or_default();
-        let submit = |variable: &str, job: &Job, options: &[String], script: &str| {
+        let submit = |variable: &str, job: &Job, cluster: &Self, script: &str| {
             // `sbatch --parsable` may add `;CLUSTER` to the ID.
             let needs: String =
                 job.needs.iter().map(|id| format!(":${{job{}%;*}}", number(id))).collect();
             let after =
                 if needs.is_empty() { needs } else { format!(" --dependency=\"afterany{needs}\"") };
-            let (id, options) = (&job.id, arguments(options));
+            let (id, memory) = (&job.id, cluster.memory_option(job));
+            let options = arguments(&cluster.options(job));
             format!(
                 "\nprintf %s {} > \"$reports/{id}.sh\"\n\
-                 {variable}=$(sbatch{options}{after} --output=\"$reports/{id}.log\" \"$reports/{id}.sh\" \"$reports\")\n\
+                 {variable}=$(submit {memory}{options}{after} --output=\"$reports/{id}.log\" \"$reports/{id}.sh\" \"$reports\")\n\
                  echo \"${variable} {id}\"\n",
                 quote(script)
             )
         };
         for (index, job) in plan.jobs().enumerate() {
-            out += &submit(&format!("job{index}"), job, &self.options(job), &self.script(job));
+            out += &submit(&format!("job{index}"), job, self, &self.script(job));
         }
         let needs = plan.cells.iter().map(|job| job.id.clone()).collect();
         let last = Job { id: "report".to_owned(), needs, ..Job::default() };
@@ -94,7 +105,7 @@ impl Cluster {
             quote(&self.program),
             arguments(&self.invocation.common)
         );
-        let small = Self { cpus: None, memory: None, ..self.clone() }.options(&last);
+        let small = Self { cpus: None, memory: None, ..self.clone() };
         out + &submit("last", &last, &small, &merge)
             + "echo \"The grid will be in $reports/report.log\"\n"
     }

@@ -81,6 +81,17 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
 }
 
 fn hosted(LoadedMatrix { ci, .. }: LoadedMatrix, invocation: Invocation) -> Hosted {
+    let is_outside = |path: &str| path.starts_with('/') || path.starts_with("../");
+    for option in &invocation.common {
+        if option.split_once('=').is_some_and(|(_, path)| is_outside(path)) {
+            output::note(&format!("warning: jobs get {option}, and have only the checkout"));
+        }
+    }
+    if ci.install.is_none() {
+        output::note(
+            "note: jobs take gfxforge from Cargo's registry; for git or a tarball, set `install` under [ci]",
+        );
+    }
     Hosted {
         runner: ci.runner,
         container: ci.container,

@@ -23,6 +23,15 @@ pub(crate) fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
 
 impl Cluster {
     pub(crate) fn start() -> Self {
+        Self::with_memory("CR_CPU_Memory", "RealMemory=4096")
+    }
+
+    /// Slurm's default: a node has 1 MB unless it is told otherwise.
+    pub(crate) fn without_memory() -> Self {
+        Self::with_memory("CR_CPU", "")
+    }
+
+    fn with_memory(resources: &str, memory: &str) -> Self {
         let mut cluster = Self { daemons: Vec::new(), folder: tempfile::tempdir().unwrap() };
         let top = cluster.folder.path().display().to_string();
         let line = |command: &mut Command| succeed(command).trim().to_owned();
@@ -38,9 +47,9 @@ impl Cluster {
              SlurmctldPidFile={top}/controller.pid\nSlurmdPidFile={top}/node.pid\n\
              SlurmctldLogFile={top}/controller.log\nSlurmdLogFile={top}/node.log\n\
              ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nMailProg=/bin/true\nKillWait=2\n\
-             SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU_Memory\nSlurmdParameters=config_overrides\n\
+             SelectType=select/cons_tres\nSelectTypeParameters={resources}\nSlurmdParameters=config_overrides\n\
              SchedulerParameters=batch_sched_delay=0,sched_interval=1\n\
-             NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=4096\n\
+             NodeName={host} NodeAddr=127.0.0.1 CPUs=2 {memory}\n\
              PartitionName=all Nodes={host} Default=YES State=UP\n"
         );
         fs::write(cluster.settings(), settings).unwrap();

@@ -130,3 +130,12 @@ fn this_repositorys_workflow_is_current() {
         "run: cargo xtask ci github --install-deps > .github/workflows/matrix.yml"
     );
 }
+
+#[test]
+fn what_a_hosted_job_may_lack_is_pointed_out() {
+    let project = three_cells("");
+    let run = project.run(&["ci", "gitlab", "--file", "../my projé/recipes/matrix.toml"]).expect(0);
+    assert!(run.stderr.contains("only the checkout") && run.stderr.contains("set `install`"));
+    project.append("recipes/matrix.toml", "[ci]\ninstall = 'true'");
+    assert_eq!(project.run(&["ci", "gitlab"]).expect(0).stderr, "");
+}

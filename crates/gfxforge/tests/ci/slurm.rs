@@ -57,7 +57,7 @@ fn slurm_gives_the_grid_of_a_local_run() {
 #[test]
 #[ignore = "full tier: needs Slurm"]
 fn the_printed_script_submits_the_jobs_and_merges_their_reports() {
-    let (project, cluster) = (three_cells(""), Cluster::start());
+    let (project, cluster) = (three_cells(""), Cluster::without_memory());
     let script = project.write("submit.sh", &project.run(&["ci", "slurm"]).expect(0).stdout);
     let programs = Path::new(env!("CARGO_BIN_EXE_gfxforge")).parent().unwrap();
     let mut shell = Command::new("sh");
@@ -68,6 +68,9 @@ fn the_printed_script_submits_the_jobs_and_merges_their_reports() {
     wait_until("the jobs end", || cluster.ask("squeue -h").is_empty());
     let log = project.read(said.split_whitespace().last().unwrap());
     assert!(log.starts_with("passed: 3 of 3 cells as expected"), "{log}");
+
+    let mut command = project.command(&["matrix", "--slurm", "--cell=fast"]);
+    Run::of(command.env("SLURM_CONF", cluster.settings())).expect(0).says(&["refused --mem=2048M"]);
 }
 
 #[test]

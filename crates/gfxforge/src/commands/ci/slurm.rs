@@ -136,11 +136,22 @@ impl<'a> Batch<'a> {
             arguments.extend((!ids.is_empty()).then(|| format!("--dependency=afterany{ids}")));
             arguments.extend([&script, &self.folder].map(|path| path.display().to_string()));
 
-            let id = queue::submit(&arguments).with_context(|| {
+            let memory = cluster.memory_option(job);
+            let id = match queue::submit(&[std::slice::from_ref(&memory), &arguments].concat()) {
+                // It was a guess, and a cluster whose nodes declare no memory refuses any.
+                Err(_) if cluster.memory.is_none() => queue::submit(&arguments).inspect(|_| {
+                    output::note(&format!(
+                        "warning: Slurm refused {memory}, so {} asks for no memory",
+                        job.id
+                    ));
+                }),
+                submitted => submitted,
+            };
+            let id = id.with_context(|| {
+                let options = cluster.options(job).join(" ");
                 format!(
-                    "cannot submit {} with `{}`; see [ci.slurm] in the matrix file",
-                    job.id,
-                    cluster.options(job).join(" ")
+                    "cannot submit {} with `{options} {memory}`; see [ci.slurm] in the matrix file",
+                    job.id
                 )
             })?;
             output::note(&format!("submitted {} as job {id}", job.id));
