@@ -44,11 +44,13 @@ pub fn search_paths(prefixes: &[&Path]) -> [(&'static str, Vec<PathBuf>); 4] {
 }
 
 pub(crate) fn library_folders(prefixes: &[&Path]) -> Vec<PathBuf> {
-    let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);
     let prefixes = prefixes.iter().filter(|prefix| !is_system(prefix));
-    let folders =
-        prefixes.flat_map(|prefix| ["lib", "lib64", &multiarch].map(|part| prefix.join(part)));
-    folders.filter(|folder| folder.is_dir()).collect()
+    prefixes.flat_map(|prefix| library_places(prefix)).filter(|folder| folder.is_dir()).collect()
+}
+
+/// Where a prefix may keep its libraries.
+pub(crate) fn library_places(prefix: &Path) -> [PathBuf; 3] {
+    ["lib", "lib64", &format!("lib/{}-linux-gnu", env::consts::ARCH)].map(|part| prefix.join(part))
 }
 
 /// Naming these would put the system's files ahead of a dependency's.
@@ -79,7 +81,10 @@ pub(crate) fn for_build(package: Package<'_>, work: &Work, private: &Path) -> En
         env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
     let mut environment: Environment = inherited.filter(|(name, _)| is_plumbing(name)).collect();
     environment.insert("LC_ALL".into(), "C.UTF-8".into());
-    environment.insert("TMPDIR".into(), private.join("tmp").into());
+    // Clang takes each `%` in this path for a place to put a random digit.
+    if !private.to_string_lossy().contains('%') {
+        environment.insert("TMPDIR".into(), private.join("tmp").into());
+    }
     environment.extend(work.passed_env.iter().map(|(name, value)| (name.clone(), value.into())));
     for found in &work.prerequisites {
         environment.insert(found.variable.clone(), found.root.clone().into());
@@ -122,6 +127,7 @@ fn add_compilers(environment: &mut Environment, package: Package<'_>, work: &Wor
     environment.extend(main.env.iter().map(|(name, value)| (name.clone(), value.into())));
     let cxx = if main.facts.kind == Kind::Nvcc { host } else { main };
     environment.insert("CXX".into(), cxx.compiler.clone().into());
+    environment.extend(host.facts.c_compiler.iter().map(|c| ("CC".into(), c.into())));
     environment.insert("HCC_AMDGPU_TARGET".into(), HIPCC_DEFAULT_TARGET.into());
 
     for name in ["CFLAGS", "CXXFLAGS"] {

@@ -65,6 +65,14 @@ impl<'a> Table<'a> {
         items
     }
 
+    /// Text that is the same for two tables only if they hold the same, the keys `left_out` aside.
+    pub(crate) fn canonical(&self, left_out: &[&str]) -> String {
+        let mut items = self.items();
+        items.retain(|item| !left_out.contains(&item.key()));
+        items.sort_by_key(|item| item.key());
+        items.into_iter().map(|item| format!("{:?}={},", item.key(), item.canonical())).collect()
+    }
+
     /// Refuses any key but `known`.
     pub(crate) fn only(self, known: &[&str]) -> Result<Self> {
         let Some(item) = self.items().into_iter().find(|item| !known.contains(&item.key())) else {
@@ -160,6 +168,22 @@ impl<'a> Item<'a> {
         self.value.get_ref()
     }
 
+    fn canonical(self) -> String {
+        match self.value() {
+            DeValue::String(text) => format!("{text:?}"),
+            DeValue::Array(_) => {
+                let elements: Vec<_> = self.elements().into_iter().map(Self::canonical).collect();
+                format!("[{}]", elements.join(","))
+            }
+            DeValue::Table(entries) => {
+                let table = Table { file: self.file, span: self.value.span(), entries };
+                format!("{{{}}}", table.canonical(&[]))
+            }
+            // A number is passed on as it is written: 1.10 is not 1.1.
+            _ => self.file.text[self.value.span()].to_owned(),
+        }
+    }
+
     fn expected(self, wanted: &str) -> Error {
         self.error(format!("`{}` takes {wanted}, not this {}", self.key(), self.value().type_str()))
     }
@@ -224,12 +248,9 @@ impl<'a> Item<'a> {
 
     /// A size such as `512M` or `1.5G`, in bytes.
     pub(crate) fn size(self) -> Result<u64> {
-        let text = self.word()?.to_ascii_uppercase();
-        let text = text.trim_end_matches('B').trim_end_matches('I');
-        let size = ['K', 'M', 'G', 'T'].into_iter().zip(1..).find_map(|(unit, power)| {
-            let count: f64 = text.strip_suffix(unit)?.trim().parse().ok()?;
-            (count.is_finite() && count > 0.0).then(|| (count * 1024f64.powi(power)) as u64)
-        });
+        let text = self.word()?;
+        let size = parse_size::Config::new().with_binary().parse_size(text).ok();
+        let size = size.filter(|size| *size > 0 && text.ends_with(char::is_alphabetic));
         size.ok_or_else(|| self.error("expected a size with a unit, such as \"512M\" or \"2G\""))
     }
 

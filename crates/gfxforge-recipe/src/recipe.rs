@@ -36,6 +36,21 @@ const KEYS: [&str; 21] = [
     "consumes",
 ];
 
+/// These reach a build only through the version, source and variants that are chosen, or not at all.
+const KEYS_OUTSIDE_BUILDS: [&str; 11] = [
+    "format",
+    "description",
+    "homepage",
+    "license",
+    "default_root",
+    "version",
+    "variants",
+    "conflict",
+    "requirement",
+    "test",
+    "contract",
+];
+
 /// Names go into folder names, with a version and a hash after them.
 const MAX_NAME_BYTES: usize = 100;
 
@@ -48,6 +63,8 @@ pub struct Recipe {
     pub place: Place,
     /// The package's name.
     pub name: String,
+    /// What the file says about how to build, in one form whatever its comments and layout.
+    pub instructions: String,
     /// What it is.
     pub description: Option<String>,
     /// Its home page.
@@ -171,6 +188,7 @@ impl Recipe {
             file: place.file.clone(),
             place,
             name,
+            instructions: String::new(),
             description: None,
             homepage: None,
             license: None,
@@ -202,6 +220,7 @@ impl Recipe {
         let recipe = Self {
             file: place.file.clone(),
             place,
+            instructions: table.canonical(&KEYS_OUTSIDE_BUILDS),
             description: table.optional("description", Item::string)?,
             homepage: table.optional("homepage", Item::string)?,
             license: table.optional("license", Item::string)?,

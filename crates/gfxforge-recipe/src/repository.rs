@@ -16,6 +16,8 @@ pub struct Repository {
     recipes: BTreeMap<String, Arc<Recipe>>,
     /// The providers of each virtual, in the order in which they are tried.
     providers: BTreeMap<String, Vec<String>>,
+    /// For each name, the last folder that has it: a recipe that replaces another takes its place.
+    homes: BTreeMap<String, usize>,
     /// The site files.
     pub site: Site,
 }
@@ -30,9 +32,11 @@ impl Repository {
     pub(crate) fn load_reporting_all(folders: &[PathBuf]) -> std::result::Result<Self, Vec<Error>> {
         let mut repository = Self::default();
         let mut errors = Vec::new();
-        for folder in folders {
+        for (home, folder) in folders.iter().enumerate() {
             match toml_files(folder) {
-                Ok(files) => errors.extend(files.iter().filter_map(|f| repository.add(f).err())),
+                Ok(files) => {
+                    errors.extend(files.iter().filter_map(|f| repository.add(f, home).err()))
+                }
                 Err(error) => errors.push(error),
             }
         }
@@ -45,7 +49,7 @@ impl Repository {
         if errors.is_empty() { Ok(repository) } else { Err(errors) }
     }
 
-    fn add(&mut self, path: &Path) -> Result<()> {
+    fn add(&mut self, path: &Path, home: usize) -> Result<()> {
         if path.ends_with("matrix.toml") {
             return Ok(());
         }
@@ -57,6 +61,7 @@ impl Repository {
                 return Ok(());
             }
             let recipe = Recipe::read(table)?;
+            self.homes.insert(recipe.name.clone(), home);
             let first = self.recipes.get(&recipe.name).map(|first| &first.file);
             match first {
                 Some(first)
@@ -147,17 +152,22 @@ impl Repository {
         self.providers.keys().map(String::as_str)
     }
 
-    /// The packages that are built when none is named: those marked `default_root`, or if none
-    /// is marked, those that nothing depends on.
+    /// The packages that are built when none is named. They come from the first folder that has
+    /// any: those marked `default_root`, or else those that nothing depends on.
     pub fn default_roots(&self) -> Vec<&str> {
-        let mut roots: Vec<_> = self.recipes().filter(|recipe| recipe.default_root).collect();
-        if roots.is_empty() {
-            let needed = self.recipes().flat_map(|recipe| &recipe.dependencies);
-            let needed: BTreeSet<&String> =
-                needed.flat_map(|d| self.providers(&d.name).iter().chain([&d.name])).collect();
-            roots.extend(self.recipes().filter(|r| r.build.is_some() && !needed.contains(&r.name)));
-        }
-        roots.into_iter().map(|recipe| recipe.name.as_str()).collect()
+        let needed = self.recipes().flat_map(|recipe| &recipe.dependencies);
+        let needed: BTreeSet<&String> =
+            needed.flat_map(|d| self.providers(&d.name).iter().chain([&d.name])).collect();
+        let rank = |recipe: &Recipe| {
+            let is_top = recipe.build.is_some() && !needed.contains(&recipe.name);
+            let home = self.homes.get(&recipe.name)?;
+            (recipe.default_root || is_top).then_some((home, !recipe.default_root))
+        };
+        let Some(best) = self.recipes().filter_map(|recipe| rank(recipe)).min() else {
+            return Vec::new();
+        };
+        let roots = self.recipes().filter(|recipe| rank(recipe) == Some(best));
+        roots.map(|recipe| recipe.name.as_str()).collect()
     }
 
     /// Every version of a package that its recipe or an external offers, newest first.

@@ -1,7 +1,7 @@
 //! SHA-256, in hexadecimal.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -18,8 +18,8 @@ pub fn digest_file(path: &Path) -> Result<String> {
     File::open(path).and_then(digest_stream).at("read", path)
 }
 
-fn digest_stream(file: File) -> io::Result<String> {
-    let mut reader = BufReader::with_capacity(1 << 18, file);
+pub(crate) fn digest_stream(stream: impl Read) -> io::Result<String> {
+    let mut reader = BufReader::with_capacity(1 << 18, stream);
     let mut hasher = Sha256::new();
     loop {
         let chunk = reader.fill_buf()?;

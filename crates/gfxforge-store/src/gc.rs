@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -41,7 +42,16 @@ impl Store {
     /// Protects `packages` from `gc`, in place of whatever answered `request` before.
     pub fn keep(&self, request: &str, packages: Vec<PackageId>) -> Result<()> {
         let used = seconds_since_epoch(SystemTime::now());
-        write_json(&self.root_file(request), &Root { request: request.to_owned(), used, packages })
+        let root = Root { request: request.to_owned(), used, packages };
+        match write_json(&self.root_file(request), &root) {
+            // What stays in a store is up to those who may write to it.
+            Err(Error::Io { cause, .. })
+                if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem) =>
+            {
+                Ok(())
+            }
+            written => written,
+        }
     }
 
     /// Protects `packages` from `gc` beside whatever answered `request` before.

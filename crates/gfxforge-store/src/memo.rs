@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{from_json, read_json, write_json};
-use crate::{Cache, Error, digest_bytes, digest_file};
+use crate::{Cache, digest_bytes, digest_file};
 
 /// A folder of remembered answers.
 #[derive(Debug)]
@@ -85,7 +85,7 @@ impl Memo<'_> {
 
     /// The answer to `question` and the fingerprint of its witnesses. `ask` gives the answer and
     /// names the witnesses, and is called only if no earlier answer still holds.
-    pub fn recall<T: Serialize + DeserializeOwned, E: From<Error>>(
+    pub fn recall<T: Serialize + DeserializeOwned, E>(
         &self,
         question: &str,
         ask: impl FnOnce() -> Result<(T, Vec<PathBuf>), E>,
@@ -107,7 +107,8 @@ impl Memo<'_> {
             }
         };
         if is_new && entry.witnesses.keys().all(|file| file.to_str().is_some()) {
-            write_json(&path, &entry)?;
+            // In a store that is read-only or full, the question is asked again next time.
+            let _ = write_json(&path, &entry);
         }
         let fingerprint = entry.fingerprint();
         Ok((entry.answer, fingerprint))

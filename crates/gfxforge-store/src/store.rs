@@ -33,13 +33,10 @@ struct Marker {}
 impl Store {
     /// Opens the store at `root`, making it if need be. This waits for a running `gc`.
     pub fn open(root: &Path) -> Result<Self> {
-        // These separate the entries of RUNPATH, of CMake's lists and of -Wl.
-        if root.to_str().is_none_or(|text| text.contains([':', ';', ','])) {
-            let reason = "its path holds `:`, `;` or `,`, or is not UTF-8";
-            return Err(Error::Unsuitable { path: root.into(), reason });
-        }
+        check_path(&std::path::absolute(root).at("open the store", root)?)?;
         fs::create_dir_all(root).at("create the store", root)?;
         let root = fs::canonicalize(root).at("open the store", root)?;
+        check_path(&root)?;
         let marker = root.join("store.json");
         if read_json::<Marker>(&marker)?.is_none() {
             tag_as_cache(&root)?;
@@ -126,6 +123,15 @@ impl Store {
     }
 }
 
+/// The first three separate the entries of RUNPATH, of CMake's lists and of -Wl. CMake misreads the rest.
+fn check_path(root: &Path) -> Result<()> {
+    if root.to_str().is_none_or(|text| text.contains([':', ';', ',', '"', '\\', '\n'])) {
+        let reason = "its path holds `:`, `;`, `,`, `\"`, `\\` or a line end, or is not UTF-8";
+        return Err(Error::Unsuitable { path: root.into(), reason });
+    }
+    Ok(())
+}
+
 /// The entries of `folder` that are called `<name>-<hash><suffix>`. Others are not ours to touch.
 pub(crate) fn entries_named_by_id(
     folder: &Path,
@@ -141,7 +147,9 @@ fn open_lock(path: &Path) -> Result<File> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).at("create", folder)?;
     }
-    File::options().read(true).append(true).create(true).open(path).at("open", path)
+    let for_writing = File::options().read(true).append(true).create(true).open(path);
+    // Reading is enough to take a lock, so another user's store can still be used.
+    for_writing.or_else(|refusal| File::open(path).map_err(|_| refusal)).at("open", path)
 }
 
 /// The kernel drops such a lock when its holder dies, so none is ever stale.

@@ -12,7 +12,7 @@ use crate::output::{self, Format, Status};
 
 /// Builds every variant of a GPU library stack and proves, without a GPU, that each is whole
 #[derive(Parser)]
-#[command(name = "gfxforge", version)]
+#[command(name = "gfxforge", version, args_override_self = true)]
 struct Cli {
     #[command(flatten)]
     global: Global,
@@ -27,14 +27,14 @@ pub(crate) struct Global {
     /// The form of the results; every command has text and json
     #[arg(long, global = true, value_enum, ignore_case = true, default_value = "text")]
     pub format: Format,
-    /// Where built packages and caches are kept [default: ~/.cache/gfxforge/store]
-    #[arg(long, global = true, env = "GFXFORGE_STORE", value_name = "DIR")]
+    /// Where built packages and caches are kept [default: $GFXFORGE_STORE, else ~/.cache/gfxforge/store]
+    #[arg(long, global = true, value_name = "DIR")]
     pub store: Option<PathBuf>,
     /// Adds a folder of recipes, which win over those of the same name
     #[arg(long, global = true, value_name = "DIR")]
     pub recipes: Vec<PathBuf>,
-    /// A binary cache: prefixes are fetched from it, and those that are built are added to it
-    #[arg(long, global = true, env = "GFXFORGE_CACHE", value_name = "DIR")]
+    /// A binary cache: prefixes are fetched from it, and those that are built are added to it [default: $GFXFORGE_CACHE]
+    #[arg(long, global = true, value_name = "DIR")]
     pub cache: Option<PathBuf>,
     #[arg(skip)]
     pub own_recipes: Option<OwnRecipes>,

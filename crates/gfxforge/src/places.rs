@@ -23,6 +23,7 @@ impl Global {
         let default = || Some(gfxforge_build::user_cache()?.join("store"));
         self.store
             .clone()
+            .or_else(|| path_variable("GFXFORGE_STORE"))
             .or_else(default)
             .context("there is no home folder for the store; set GFXFORGE_STORE")
     }
@@ -32,7 +33,8 @@ impl Global {
     }
 
     pub(crate) fn open_cache(&self) -> Option<Cache> {
-        self.cache.clone().map(|folder| Cache::new(Folder(folder)))
+        let folder = self.cache.clone().or_else(|| path_variable("GFXFORGE_CACHE"))?;
+        Some(Cache::new(Folder(folder)))
     }
 
     pub(crate) fn repository(&self) -> Result<Repository> {
@@ -59,6 +61,11 @@ impl Global {
         };
         self.recipes.iter().cloned().chain(own).collect()
     }
+}
+
+/// CI engines turn a setting that is left out into an empty variable.
+fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 fn unpack_once(archive: &[u8], parent: &Path) -> Result<PathBuf> {

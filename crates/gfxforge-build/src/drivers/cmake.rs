@@ -55,11 +55,9 @@ pub(super) fn build(build: &Build<'_>, options: &Cmake, tools: &tools::Cmake) ->
 fn standard_defines(build: &Build<'_>, tools: &tools::Cmake) -> Defines {
     let runpath: Vec<OsString> = build.runpath().into_iter().map(Into::into).collect();
     let prefixes = build.environment.get("CMAKE_PREFIX_PATH").cloned().unwrap_or_default();
-    let defines: [(&str, OsString); 11] = [
+    let defines: [(&str, OsString); 10] = [
         ("CMAKE_BUILD_TYPE", "Release".into()),
         ("CMAKE_MAKE_PROGRAM", tools.make.clone().into()),
-        // Unlike the CXX variable, this is not split at spaces.
-        ("CMAKE_CXX_COMPILER", build.environment.get("CXX").cloned().unwrap_or_default()),
         ("CMAKE_PREFIX_PATH", prefixes.to_string_lossy().replace(':', ";").into()),
         ("CMAKE_INSTALL_PREFIX", build.job.package.prefix().into()),
         ("CMAKE_INSTALL_LIBDIR", "lib".into()),
@@ -70,7 +68,16 @@ fn standard_defines(build: &Build<'_>, tools: &tools::Cmake) -> Defines {
         ("CMAKE_EXPORT_NO_PACKAGE_REGISTRY", "ON".into()),
         ("FETCHCONTENT_FULLY_DISCONNECTED", "ON".into()),
     ];
-    defines.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    // Unlike the variables, these are not split at spaces.
+    let compilers = [
+        ("CC", "CMAKE_C_COMPILER"),
+        ("CXX", "CMAKE_CXX_COMPILER"),
+        ("CUDACXX", "CMAKE_CUDA_COMPILER"),
+    ];
+    let compilers = compilers
+        .into_iter()
+        .filter_map(|(variable, name)| Some((name, build.environment.get(variable)?.clone())));
+    defines.into_iter().chain(compilers).map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
 /// Each way to use HIP from CMake reads another variable, and ignores the rest without a word.
@@ -84,9 +91,6 @@ fn add_targets(defines: &mut Defines, options: &Cmake, environment: &Environment
             let names = names.iter().copied().chain(options.target_variable.as_deref());
             defines.extend(names.map(|name| (name.to_owned(), targets.clone())));
         }
-    }
-    if let Some(nvcc) = environment.get("CUDACXX") {
-        defines.insert("CMAKE_CUDA_COMPILER".into(), nvcc.clone());
     }
 }
 

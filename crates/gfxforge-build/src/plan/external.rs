@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use gfxforge_store::{Memo, digest_bytes};
 use walkdir::WalkDir;
 
+use crate::environment::library_places;
 use crate::error::refuse;
 use crate::{Error, Result};
 
@@ -19,8 +20,7 @@ pub(super) fn contents(name: &str, prefix: &Path) -> Result<Vec<PathBuf>> {
     if !is_system && !is_rocm {
         return Ok(vec![prefix.to_owned()]);
     }
-    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
-    let libraries = ["lib", "lib64", &multiarch].map(|folder| prefix.join(folder));
+    let libraries = library_places(prefix);
     let configs = libraries.clone().map(|folder| folder.join("cmake"));
     let folders =
         libraries.into_iter().chain(configs).chain(["bin", "include"].map(|f| prefix.join(f)));

@@ -40,10 +40,10 @@ pub(super) fn add_work(
     let recipe = &graph.nodes[index].recipe;
     key.set("gfxforge drivers", DRIVER_REVISION);
     key.set("architecture", env::consts::ARCH);
-    // A checkout with other line ends, or an editor's byte order mark, is the same recipe.
-    let lines: Vec<&str> = recipe.file.text.trim_start_matches('\u{feff}').lines().collect();
-    key.set("recipe", digest_bytes(lines.join("\n")));
-
+    key.set("recipe", digest_bytes(&recipe.instructions));
+    if let Some(subdir) = graph.nodes[index].release().and_then(|release| release.subdir.as_ref()) {
+        key.set("recipe subdir", subdir.to_string_lossy());
+    }
     work.source.add_to(key, "source");
     for (at, origin) in &work.resources {
         origin.add_to(key, &format!("resource {}", recipe.resources[*at].name));

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gfxforge_concretize::{Graph, Node};
@@ -32,7 +32,7 @@ impl<'a> Planner<'a> {
     pub fn new(store: &'a Store, memo: &'a Memo<'a>, site: &Site) -> Self {
         let declared = site.toolchains.iter().map(|each| Candidate {
             name: each.name.to_string(),
-            compiler: each.compiler.clone(),
+            compiler: which::which(&each.compiler).unwrap_or_else(|_| each.compiler.clone()),
             version: each.version.as_ref().map(ToString::to_string),
             flags: each.flags.clone(),
             env: each.env.clone(),
@@ -50,6 +50,11 @@ impl<'a> Planner<'a> {
     /// Every compiler found or declared, best first, or why it does not work.
     pub fn toolchains(&self) -> Vec<(PathBuf, Result<Arc<Toolchain>, String>)> {
         self.toolchains.survey()
+    }
+
+    /// The compilers that a plan could have had if they worked, each with what is wrong.
+    pub fn passed_over(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.toolchains.passed_over()
     }
 
     /// The build tools, each with its path and version or what is wrong.

@@ -9,6 +9,9 @@ use jobserver::Client;
 use super::memory::{Grant, admit};
 use crate::Result;
 
+/// Each job slot is a byte in a pipe, and the smallest pipe holds this many.
+const MOST_JOBS: usize = 4096;
+
 pub(crate) struct Jobs {
     server: Client,
     count: usize,
@@ -19,6 +22,7 @@ pub(crate) struct Jobs {
 
 impl Jobs {
     pub(crate) fn new(count: usize, budget: u64) -> Result<Self> {
+        let count = count.min(MOST_JOBS);
         let server = server(count)?;
         Ok(Self { server, count, budget, running: Mutex::default(), freed: Condvar::new() })
     }

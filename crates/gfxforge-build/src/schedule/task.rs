@@ -83,6 +83,12 @@ impl<'a> Task<'a> {
             })?,
         };
         drop(claim);
+        if status != Status::Reused && !record.unmovable.is_empty() {
+            self.warn(&format!(
+                "the path of the store that built it is written into {}, which may not work in another",
+                record.unmovable.join(", ")
+            ));
+        }
         if status != Status::Fetched {
             self.share(&record, status == Status::Built);
         }
@@ -135,11 +141,7 @@ impl<'a> Task<'a> {
             dependencies.collect(),
         );
         record.linked = package.linked().iter().map(|each| each.id().clone()).collect();
-        let record = claim.install(&staged, record)?;
-        if !record.unmovable.is_empty() {
-            self.warn(&format!("the store's path is written into {}, which may not work in a moved store or from a cache", record.unmovable.join(", ")));
-        }
-        Ok(record)
+        Ok(claim.install(&staged, record)?)
     }
 
     fn fetch(&self, claim: &Claim<'_>) -> Option<(Status, Record)> {

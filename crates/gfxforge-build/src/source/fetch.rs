@@ -21,13 +21,18 @@ pub(crate) struct Fetcher<'a> {
     pub scratch: &'a Path,
 }
 
+/// What a download that is no archive is called.
+pub(super) fn file_name(url: &str) -> &Path {
+    let name = url.split(['?', '#']).next().and_then(|path| Path::new(path).file_name());
+    Path::new(name.unwrap_or("download".as_ref()))
+}
+
 impl Fetcher<'_> {
     /// Unpacks the archive at `url` into `into`, less its one top folder if it has only that.
     /// A file that is no archive is put there as it is.
     pub(crate) fn url(&self, url: &str, sha256: &str, into: &Path) -> Result<()> {
         let file = self.download(url, &sha256.to_ascii_lowercase())?;
-        let name = url.split(['?', '#']).next().and_then(|path| Path::new(path).file_name());
-        let name = Path::new(name.unwrap_or("download".as_ref()));
+        let name = file_name(url);
         let unpacked = self.scratch.join("unpacked");
         match gfxforge_archive::unpack(&file, &unpacked) {
             Ok(()) => {
@@ -57,15 +62,9 @@ impl Fetcher<'_> {
         self.require_network(url)?;
         let partial = self.scratch.join("download");
         let mut curl = Command::new(program("curl", "curl")?);
-        curl.args([
-            "--fail",
-            "--silent",
-            "--show-error",
-            "--location",
-            "--globoff",
-            "--retry",
-            "2",
-        ]);
+        curl.args(["--fail", "--silent", "--show-error", "--location", "--globoff"]);
+        // A server that stalls would otherwise be waited for without end.
+        curl.args(["--retry", "2", "--connect-timeout", "60", "--speed-time", "120"]);
         self.log.run(curl.arg("--output").arg(&partial).args(["--url", url]))?;
         let digest = digest_file(&partial)?;
         if digest != sha256 {

@@ -60,11 +60,16 @@ impl Origin {
         })
     }
 
-    /// Only content counts, so a mirror's address or a moved checkout is the same source.
+    /// Only names and content count, so a mirror's address or a moved checkout is the same source.
     pub(crate) fn add_to(&self, key: &mut Key, label: &str) {
         match self {
-            Self::Url { sha256, .. } => key.set(label, format!("sha256 {sha256}")),
-            Self::Git { commit, .. } => key.set(label, format!("commit {commit}")),
+            Self::Url { url, sha256 } => {
+                key.set(label, format!("{} with sha256 {sha256}", fetch::file_name(url).display()));
+            }
+            Self::Git { commit, submodules, .. } => {
+                let parts = if *submodules { " with submodules" } else { "" };
+                key.set(label, format!("commit {commit}{parts}"));
+            }
             Self::Local(local) => {
                 for (file, content) in local.tree.inputs(&local.folder) {
                     key.set(format!("{label} {file}"), content);

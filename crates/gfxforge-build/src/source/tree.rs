@@ -10,6 +10,8 @@ use gfxforge_store::{At, digest_file};
 use crate::Result;
 use crate::error::refuse;
 
+const PLACEHOLDER: &str = "compile_error!(\"gfxforge left this file out: the package being built does not depend on its crate\");\n";
+
 /// Files by their absolute paths.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tree {
@@ -24,7 +26,7 @@ pub(crate) enum File {
     },
     /// A link that leads nowhere or in a circle. Others are followed, as their target is an input.
     Link(PathBuf),
-    /// Outside the key. Only its name matters, to a tool that looks at a whole workspace.
+    /// Outside the key. Cargo only needs the Rust files of other members to exist.
     Placeholder,
     /// Keyed on the part that matters, which is given here.
     Abridged(String),
@@ -118,7 +120,10 @@ impl Tree {
             match file {
                 File::Link(target) => symlink(target, &copy).at("create", &copy)?,
                 File::Placeholder if !whole || !path.is_file() => {
-                    fs::write(&copy, "").at("write", &copy)?
+                    // Were it merely empty, `include_str!` would take it without a word.
+                    if path.extension().is_some_and(|extension| extension == "rs") {
+                        fs::write(&copy, PLACEHOLDER).at("write", &copy)?;
+                    }
                 }
                 _ => copy_writable(path, &copy)?,
             }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gfxforge_store::Memo;
@@ -55,6 +55,13 @@ impl<'a> Toolchains<'a> {
         (0..self.entries.len())
             .map(|at| (self.entries[at].0.compiler.clone(), self.probed(at)))
             .collect()
+    }
+
+    /// Those that were found and tried so far, and do not work.
+    pub(crate) fn passed_over(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.entries[self.declared..].iter().filter_map(|(candidate, probed)| {
+            Some((&*candidate.compiler, probed.get()?.as_ref().err()?.as_str()))
+        })
     }
 
     fn probed(&self, at: usize) -> Probed {

@@ -39,6 +39,8 @@ pub(crate) struct Facts {
     pub root: PathBuf,
     /// The folder of the GPU runtime that it links.
     pub runtime_folder: Option<PathBuf>,
+    /// The C compiler of the same make.
+    pub c_compiler: Option<PathBuf>,
     /// The clang behind hipcc, and the flags with which that finds ROCm.
     pub clang: PathBuf,
     pub rocm_flags: Vec<String>,

@@ -26,7 +26,7 @@ const ROCM_FLAGS: [&str; 5] = [
 
 pub(super) fn probe(memo: &Memo<'_>, candidate: Candidate) -> Result<Toolchain> {
     let Candidate { compiler, flags, env, .. } = &candidate;
-    let question = format!("toolchain 1 {} {flags:?} {env:?}", compiler.display());
+    let question = format!("toolchain 2  {} {flags:?} {env:?}", compiler.display());
     let (facts, fingerprint): (Facts, _) = memo.recall(&question, || {
         let mut probe = Probe { candidate: &candidate, files: vec![compiler.clone()] };
         Ok::<_, Error>((probe.facts()?, probe.files))
@@ -68,6 +68,7 @@ impl Probe<'_> {
             root: real.ancestors().nth(2).unwrap_or(&real).to_owned(),
             runtime_folder: None,
             clang: compiler.clone(),
+            c_compiler: None,
             rocm_flags: Vec::new(),
             devices: Vec::new(),
             with_device_libraries: Vec::new(),
@@ -78,7 +79,29 @@ impl Probe<'_> {
             Kind::Nvcc => self.learn_cuda(&mut facts)?,
             Kind::Gcc => self.learn_gcc()?,
         }
+        if matches!(kind, Kind::Gcc | Kind::Clang) {
+            facts.c_compiler = self.learn_c_compiler();
+        }
+        // Such as the header of `-include`, or a configuration file.
+        let named = self.candidate.flags.iter().filter_map(|flag| flag.rsplit('=').next());
+        self.files
+            .extend(named.map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file()));
         Ok(facts)
+    }
+
+    /// The C compiler that lies beside the C++ one, if its name tells.
+    fn learn_c_compiler(&mut self) -> Option<PathBuf> {
+        // Where there is none, CMake takes `cc`, and Cargo always links through it.
+        for folder in std::env::split_paths(SYSTEM_PATH) {
+            self.files.extend(["cc", "ld"].map(|name| folder.join(name)));
+        }
+        let compiler = &self.candidate.compiler;
+        let name = compiler.file_name()?.to_str()?;
+        let pairs = [("clang++", "clang"), ("g++", "gcc"), ("c++", "cc")];
+        let (cxx, c) = pairs.into_iter().find(|(cxx, _)| name.contains(cxx))?;
+        let beside = compiler.with_file_name(name.replace(cxx, c));
+        self.files.push(beside.clone());
+        beside.is_file().then_some(beside)
     }
 
     fn learn_gcc(&mut self) -> Result<()> {
@@ -169,7 +192,8 @@ impl Probe<'_> {
             .find_map(|place| place.parent()?.canonicalize().ok().filter(|_| place.exists()));
         self.files.extend(places);
         match found {
-            Some(folder) if self.links(&facts.clang, &folder)? => {
+            Some(folder) => {
+                self.link_to_runtime(&facts.clang, &folder)?;
                 if let Some(root) =
                     folder.ancestors().find(|root| root.join("include/hip").is_dir())
                 {
@@ -178,13 +202,14 @@ impl Probe<'_> {
                 }
                 facts.runtime_folder = Some(folder);
             }
-            _ => facts.lacks = Some(format!("the HIP runtime ({RUNTIME})")),
+            None => facts.lacks = Some(format!("the HIP runtime ({RUNTIME})")),
         }
         Ok(())
     }
 
-    /// Whether a program that calls the HIP runtime in `folder` can be linked.
-    fn links(&self, clang: &Path, folder: &Path) -> Result<bool> {
+    /// Links a program that calls the HIP runtime in `folder`. A failure is an error, and so is not
+    /// remembered: a full disk or a missing C++ library leaves no trace in the compiler's files.
+    fn link_to_runtime(&self, clang: &Path, folder: &Path) -> Result<()> {
         let scratch = tempfile::tempdir().at("create a folder in", &std::env::temp_dir())?;
         let source = scratch.path().join("probe.cpp");
         let text = "extern \"C\" int hipInit(unsigned);\nint main() { return hipInit(0); }\n";
@@ -195,7 +220,7 @@ impl Probe<'_> {
             .arg("-L")
             .arg(folder)
             .args(["-lamdhip64", "-Wl,--allow-shlib-undefined"]);
-        Ok(ask(command.arg("-o").arg(scratch.path().join("probe"))).is_ok())
+        ask(command.arg("-o").arg(scratch.path().join("probe"))).map(drop)
     }
 
     fn learn_processors(

@@ -13,20 +13,8 @@ impl FromStr for Size {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let number = text.trim().trim_end_matches(char::is_alphabetic);
-        let unit = text.trim()[number.len()..].to_ascii_lowercase();
-        let power = match unit.as_bytes() {
-            [] | [b'b'] => Some(0),
-            [letter] | [letter, b'b'] | [letter, b'i'] | [letter, b'i', b'b'] => {
-                b"kmgt".iter().position(|known| known == letter).map(|index| index as i32 + 1)
-            }
-            _ => None,
-        };
-        (number.trim().parse::<f64>().ok().zip(power))
-            .map(|(number, power)| number * 1024_f64.powi(power))
-            .filter(|bytes| (0.0..u64::MAX as f64).contains(bytes))
-            .map(|bytes| Self(bytes as u64))
-            .ok_or_else(|| "write a size such as 500M or 1.5G".to_owned())
+        let bytes = parse_size::Config::new().with_binary().parse_size(text.trim());
+        bytes.map(Self).map_err(|_| "write a size such as 500M or 1.5G".to_owned())
     }
 }
 

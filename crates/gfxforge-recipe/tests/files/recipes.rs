@@ -87,3 +87,30 @@ fn a_review_finds_what_loading_lets_pass() {
         ]
     );
 }
+
+#[test]
+fn default_roots_come_from_the_first_folder_that_has_any() {
+    let recipe = |name: &str, more: &str| HEAD.replace("blas", name) + more;
+    let user = "dependency = [{ spec = 'blas' }]\n";
+    let marked = recipe("solver", &format!("{user}default_root = true"));
+    let usual = folder(&[("a.toml", HEAD), ("b.toml", &marked), ("c.toml", &recipe("aside", ""))]);
+    let roots = |added: &str| {
+        let added = folder(&[("added.toml", added)]);
+        let folders = [added.path().to_owned(), usual.path().to_owned()];
+        Repository::load(&folders).unwrap().default_roots().join(" ")
+    };
+    assert_eq!(roots(&recipe("mine", user)), "mine");
+    assert_eq!(roots(&recipe("aside", "")), "solver");
+}
+
+#[test]
+fn instructions_follow_the_values_and_not_the_layout() {
+    let instructions = |defines: &str| {
+        let text = format!("{HEAD}build.defines = {{ {defines} }}");
+        load(&[("blas.toml", &text)]).unwrap().get("blas").unwrap().instructions.clone()
+    };
+    assert_eq!(instructions("A = 'x', B = 1"), instructions("B=1, 'A'=\"\\u0078\""));
+    assert_ne!(instructions("A = 1.10"), instructions("A = 1.1"));
+    assert_ne!(instructions("A = true"), instructions("A = 'true'"));
+    assert_ne!(instructions("description = 'a'"), instructions("description = 'b'"));
+}

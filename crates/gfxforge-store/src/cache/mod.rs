@@ -3,14 +3,16 @@
 mod storage;
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 pub use self::storage::{Folder, Storage};
-use crate::files::{children, files_under, from_json, to_json};
-use crate::{At, Claim, Error, PackageId, Record, Result, Store, digest_file, write_atomically};
+use crate::digest::digest_stream;
+use crate::files::{children, from_json, to_json};
+use crate::{At, Claim, Error, PackageId, Record, Result, Store, write_atomically};
 
 /// Entries and facts are small; anything larger is not one.
 const MAX_JSON_BYTES: u64 = 64 << 20;
@@ -61,23 +63,18 @@ impl Cache {
             return Err(newer);
         }
         let prefix = store.prefix(&record.id);
-        let claim = store.claim(&record.id, || ())?;
-        let archive = claim.work().join("prefix.tar.zst");
-        pack(&prefix, &files_under(&prefix)?, &archive).at("pack", &prefix)?;
-        let bytes = archive.metadata().at("read", &archive)?.len();
-        let entry = Entry { sha256: digest_file(&archive)?, bytes, record: record.clone() };
+        let mut archive = tempfile::tempfile_in(store.root()).at("write to", store.root())?;
+        let (bytes, sha256) = pack(&prefix, &mut archive).at("pack", &prefix)?;
+        let entry = Entry { sha256, bytes, record: record.clone() };
         // The archive goes first, so that no entry leads nowhere.
-        self.storage.put(&entry.blob(), &mut File::open(&archive).at("read", &archive)?)?;
+        self.storage.put(&entry.blob(), &mut archive)?;
         self.storage.put(&Entry::name(&record.id), &mut to_json(&entry).as_slice())
     }
 
     /// Whether the cache has a build, and its archive is as it was pushed.
-    pub fn holds_whole(&self, store: &Store, id: &PackageId) -> Result<bool> {
+    pub fn holds_whole(&self, id: &PackageId) -> Result<bool> {
         let check = |entry: Option<Entry>| match entry {
-            Some(entry) => {
-                let claim = store.claim(id, || ())?;
-                self.download(&entry, &claim.work().join("prefix.tar.zst")).map(|()| true)
-            }
+            Some(entry) => self.check(&entry, self.open_blob(&entry)?).map(|()| true),
             None => Ok(false),
         };
         match self.entry(id).and_then(check) {
@@ -90,7 +87,11 @@ impl Cache {
     pub fn pull(&self, claim: &Claim<'_>) -> Result<Option<Record>> {
         let Some(entry) = self.entry(claim.id())? else { return Ok(None) };
         let archive = claim.work().join("prefix.tar.zst");
-        self.download(&entry, &archive)?;
+        let mut blob = self.open_blob(&entry)?;
+        File::create(&archive)
+            .and_then(|mut file| io::copy(&mut blob, &mut file))
+            .at("fetch", &archive)?;
+        self.check(&entry, File::open(&archive).at("read", &archive)?)?;
         let staged = claim.work().join("fetched");
         File::open(&archive)
             .and_then(zstd::Decoder::new)
@@ -147,13 +148,16 @@ impl Cache {
         Ok(Some(entry))
     }
 
-    fn download(&self, entry: &Entry, to: &Path) -> Result<()> {
+    fn open_blob(&self, entry: &Entry) -> Result<impl Read> {
         let name = entry.blob();
         let blob = self.storage.get(&name)?.ok_or_else(|| self.damaged(&name, "it is missing"))?;
         // One byte more than promised is enough to fail the checksum.
-        let mut blob = blob.take(entry.bytes.saturating_add(1));
-        File::create(to).and_then(|mut file| io::copy(&mut blob, &mut file)).at("fetch", to)?;
-        if digest_file(to)? != entry.sha256 {
+        Ok(blob.take(entry.bytes.saturating_add(1)))
+    }
+
+    fn check(&self, entry: &Entry, archive: impl Read) -> Result<()> {
+        let name = entry.blob();
+        if digest_stream(archive).at("read", &self.storage.address(&name))? != entry.sha256 {
             return Err(self.damaged(&name, "its content does not match its checksum"));
         }
         Ok(())
@@ -174,14 +178,20 @@ impl Cache {
     }
 }
 
-/// Sorted, with fixed times and owners: one prefix always gives the same archive.
-fn pack(prefix: &Path, files: &[impl AsRef<Path>], archive: &Path) -> io::Result<()> {
-    let mut builder = tar::Builder::new(zstd::Encoder::new(File::create(archive)?, 3)?);
+/// Fills `archive`, rewinds it, and gives its size and digest. It is sorted, with fixed times and
+/// owners, so one prefix always gives the same. Empty folders count: CMake files may name them.
+fn pack(prefix: &Path, archive: &mut File) -> io::Result<(u64, String)> {
+    let mut builder = tar::Builder::new(zstd::Encoder::new(&*archive, 3)?);
     builder.mode(tar::HeaderMode::Deterministic);
     builder.follow_symlinks(false);
     builder.sparse(false);
-    for file in files {
-        builder.append_path_with_name(prefix.join(file), file)?;
+    for entry in WalkDir::new(prefix).min_depth(1).sort_by_file_name() {
+        let path = entry?.into_path();
+        builder.append_path_with_name(&path, path.strip_prefix(prefix).unwrap_or(&path))?;
     }
-    builder.into_inner()?.finish().map(drop)
+    builder.into_inner()?.finish()?;
+    archive.rewind()?;
+    let digest = digest_stream(&*archive)?;
+    archive.rewind()?;
+    Ok((archive.metadata()?.len(), digest))
 }

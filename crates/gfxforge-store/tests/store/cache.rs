@@ -26,7 +26,7 @@ fn pull_after(harm: impl FnOnce(&Path)) -> Result<Option<Record>, Error> {
     let arrived = matches!(pulled, Ok(Some(_)));
     assert_eq!(matches!(store.installed(&pushed.id).unwrap(), Installed::Yes(_)), arrived);
     assert_eq!(store.prefix(&pushed.id).exists(), arrived);
-    assert_eq!(cache.holds_whole(&store, &pushed.id).unwrap_or(false), arrived);
+    assert_eq!(cache.holds_whole(&pushed.id).unwrap_or(false), arrived);
     pulled
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod matrix;
 mod options;
 mod progress;
 mod request;
+mod timings;
 mod workshop;
 
 use gfxforge_concretize::Graph;
@@ -15,7 +16,7 @@ use gfxforge_report::Cell;
 pub(crate) use self::judge::package_row;
 pub(crate) use self::options::BuildOptions;
 pub(crate) use self::request::RequestArgs;
-pub(crate) use self::workshop::{Outcomes, Workshop, concretizer};
+pub(crate) use self::workshop::{Extent, Outcomes, Workshop, concretizer};
 
 /// A cell that is concretized, and not yet built.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! The part of a command line that says what to build.
 
 use anyhow::{Result, bail};
-use gfxforge_recipe::Request;
+use gfxforge_recipe::{AUTO, Request};
 use gfxforge_target::Target;
 
 /// One cell.
@@ -13,7 +13,7 @@ pub(crate) struct RequestArgs {
     /// Leaves out the kernel library: `~tensile` on every package that has the variant
     #[arg(long)]
     no_tensile: bool,
-    /// The GPUs to build for, such as gfx90a or sm_90, or cpu; may repeat or hold a list
+    /// The GPUs to build for, such as gfx90a or sm_90, or cpu, or auto; may repeat or hold a list
     #[arg(long = "target", value_name = "TARGET")]
     targets: Vec<String>,
 }
@@ -24,7 +24,9 @@ impl RequestArgs {
         if self.no_tensile {
             request.set_everywhere("~tensile")?;
         }
-        if !self.targets.is_empty() {
+        if matches!(&self.targets[..], [only] if only.eq_ignore_ascii_case(AUTO)) {
+            request.set_everywhere("backend=rocm amdgpu_target:=auto")?;
+        } else if !self.targets.is_empty() {
             let targets = gfxforge_target::parse_list(&self.targets);
             request.set_everywhere(&settings(
                 &targets.map_err(|error| anyhow::anyhow!("--target: {error}"))?,

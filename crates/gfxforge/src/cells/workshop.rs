@@ -1,23 +1,30 @@
 //! The recipes, store and cache of one command, and the stages that use them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use gfxforge_build::{Needs, Outcome, Package, Plan, Planner, Settings};
 use gfxforge_concretize::{AutoTargets, Concretizer, Graph};
 use gfxforge_recipe::{AMDGPU_TARGET, Repository, Request};
-use gfxforge_report::{Cell, Cells, Span, Timings};
+use gfxforge_report::{Cell, Cells};
 use gfxforge_store::{Cache, PackageId, Store};
 
 use super::progress::Progress;
-use super::{BuildOptions, Order, interrupt, judge};
+use super::{BuildOptions, Order, interrupt, judge, timings};
 use crate::cli::Global;
 use crate::installed::Builds;
 use crate::output;
 
 pub(crate) type Outcomes = BTreeMap<PackageId, Outcome>;
+
+/// How much of each cell to build.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent<'a> {
+    All,
+    AllWithTests,
+    /// These, with all under them.
+    Packages(&'a [String]),
+}
 
 pub(crate) struct Workshop<'a> {
     global: &'a Global,
@@ -96,15 +103,52 @@ impl<'a> Workshop<'a> {
     fn try_plan(&self, orders: &[Order]) -> gfxforge_build::Result<Vec<Plan>> {
         let memo = self.store.memo().backed_by(self.cache.as_ref());
         let planner = Planner::new(&self.store, &memo, &self.repository.site);
-        let (mut plans, mut needs) = (Vec::new(), Needs::default());
-        for order in orders {
-            plans.extend(needs.note(planner.plan(order.graph.clone()))?);
+        let mut needs = Needs::default();
+        let planned = orders.iter().map(|order| needs.note(planner.plan(order.graph.clone())));
+        let plans: gfxforge_build::Result<Vec<Plan>> =
+            planned.filter_map(Result::transpose).collect();
+        for (compiler, problem) in planner.passed_over() {
+            output::note(&format!("warning: {} is passed over: {problem}", compiler.display()));
         }
-        if needs.0.is_empty() { Ok(plans) } else { Err(gfxforge_build::Error::Missing(needs)) }
+        if needs.0.is_empty() {
+            plans
+        } else {
+            plans.and(Err(gfxforge_build::Error::Missing(needs)))
+        }
     }
 
-    /// Makes the prefixes of `wanted` and of all under them.
+    /// Makes the prefixes of planned cells, and protects them from `gc`.
     pub(crate) fn build(
+        &self,
+        orders: &[Order],
+        plans: &[Plan],
+        options: &BuildOptions,
+        extent: Extent<'_>,
+    ) -> Result<Outcomes> {
+        let folders: Vec<_> =
+            self.global.folders_on_disk().iter().flat_map(|each| each.canonicalize()).collect();
+        let requests = || {
+            orders.iter().zip(plans).map(|(order, plan)| {
+                let ids: Vec<PackageId> = plan.packages().map(|each| each.id().clone()).collect();
+                (format!("{} from {folders:?}", order.cell.spec), ids)
+            })
+        };
+        // Ahead of the build, so that what an interrupted one finished is not garbage.
+        requests().try_for_each(|(request, ids)| self.store.keep_also(&request, ids))?;
+        let mut wanted: Vec<Package<'_>> = plans.iter().flat_map(Plan::packages).collect();
+        if let Extent::Packages(names) = extent {
+            wanted.retain(|each| names.contains(&each.node().name));
+        }
+        let outcomes = self.schedule(&wanted, options, extent == Extent::AllWithTests)?;
+        // Once a cell is whole, its earlier builds need no protection.
+        let is_there = |id| outcomes.get(&id).is_some_and(|outcome| outcome.status.has_prefix());
+        for (request, ids) in requests().filter(|(_, ids)| ids.iter().cloned().all(is_there)) {
+            self.store.keep(&request, ids)?;
+        }
+        Ok(outcomes)
+    }
+
+    fn schedule(
         &self,
         wanted: &[Package<'_>],
         options: &BuildOptions,
@@ -133,28 +177,12 @@ impl<'a> Workshop<'a> {
             let _ = cache.push_facts(&self.store);
         }
         if let Some(file) = &options.timings {
-            show_timings(
+            timings::show(
                 &outcomes,
                 &file.clone().unwrap_or_else(|| self.store.root().join("timings.html")),
             )?;
         }
         Ok(outcomes)
-    }
-
-    /// Protects a cell's packages from `gc`. Once it is whole, its earlier ones need no protection.
-    pub(crate) fn keep(&self, order: &Order, plan: &Plan, outcomes: &Outcomes) -> Result<()> {
-        let folders: Vec<_> =
-            self.global.folders_on_disk().iter().flat_map(|each| each.canonicalize()).collect();
-        let request = format!("{} from {folders:?}", order.cell.spec);
-        let is_there =
-            |id: &&PackageId| outcomes.get(id).is_some_and(|outcome| outcome.status.has_prefix());
-        let there: Vec<PackageId> =
-            plan.packages().map(Package::id).filter(is_there).cloned().collect();
-        if there.len() == plan.packages().count() {
-            Ok(self.store.keep(&request, there)?)
-        } else {
-            Ok(self.store.keep_also(&request, there)?)
-        }
     }
 
     /// Builds and verifies planned cells.
@@ -165,15 +193,11 @@ impl<'a> Workshop<'a> {
         options: &BuildOptions,
         test: bool,
     ) -> Result<Cells> {
-        let wanted: Vec<Package<'_>> = plans.iter().flat_map(Plan::packages).collect();
-        let outcomes = self.build(&wanted, options, test)?;
+        let extent = if test { Extent::AllWithTests } else { Extent::All };
+        let outcomes = self.build(orders, plans, options, extent)?;
         let concretizer = concretizer(&self.repository);
-        let mut cells = Vec::new();
-        for (order, plan) in orders.iter().zip(plans) {
-            self.keep(order, plan, &outcomes)?;
-            cells.push(judge::cell(order, plan, &outcomes, &concretizer));
-        }
-        Ok(Cells::new(cells))
+        let judge = |(order, plan)| judge::cell(order, plan, &outcomes, &concretizer);
+        Ok(Cells::new(orders.iter().zip(plans).map(judge).collect()))
     }
 }
 
@@ -203,20 +227,4 @@ fn check_hash(package: Package<'_>) -> Result<()> {
         ),
         _ => Ok(()),
     }
-}
-
-fn show_timings(outcomes: &Outcomes, chart: &Path) -> Result<()> {
-    let spans = outcomes.iter().flat_map(|(id, outcome)| {
-        outcome.spans.iter().map(move |span| Span {
-            package: format!("{}/{}", id.name(), &id.hash()[..7]),
-            phase: span.phase.name().to_owned(),
-            start: span.start.as_secs_f64(),
-            end: span.end.as_secs_f64(),
-        })
-    });
-    let timings = Timings::new(spans.collect());
-    fs::write(chart, timings.html())
-        .with_context(|| format!("cannot write the chart {}", chart.display()))?;
-    output::note(&format!("{}chart: {}", timings.text(), chart.display()));
-    Ok(())
 }

@@ -88,7 +88,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
 
 fn push(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
     let push_one = |record: &Record| {
-        if cache.holds_whole(store, &record.id)? {
+        if cache.holds_whole(&record.id)? {
             Ok("present")
         } else {
             cache.push(store, record).map(|()| "pushed")

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
-use gfxforge_build::{Package, Plan};
+use gfxforge_build::Plan;
 use serde_json::json;
 
 use super::Reports;
 use crate::cells::matrix::LoadedMatrix;
-use crate::cells::{BuildOptions, Order, Workshop, package_row};
+use crate::cells::{BuildOptions, Extent, Order, Workshop, package_row};
 use crate::cli::Global;
 use crate::output::{self, Status};
 
@@ -86,16 +86,21 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         return Ok(cells.outcome().into());
     }
     let plan = |matrix: &LoadedMatrix| workshop.plan(&matrix.orders, args.options.install_deps);
-    if args.locked {
-        let matrix = load(false)?;
-        matrix.check_lock(&plan(&matrix)?, args.shard.is_some() || !args.cells.is_empty())?;
-    }
-
+    let check_lock = |matrix: &LoadedMatrix| -> Result<Vec<Plan>> {
+        let plans = plan(matrix)?;
+        matrix.check_lock(&plans, args.shard.is_some() || !args.cells.is_empty())?;
+        Ok(plans)
+    };
     let matrix = load(args.test)?;
+    let checked = match (args.locked, args.test) {
+        (true, false) => Some(check_lock(&matrix)?),
+        (true, true) => check_lock(&load(false)?).map(|_| None)?,
+        (false, _) => None,
+    };
     if args.list {
         return list(&matrix.orders, global);
     }
-    let plans = plan(&matrix)?;
+    let plans = checked.map_or_else(|| plan(&matrix), Ok)?;
     if args.lock {
         return write_lock(&matrix, &plans, global);
     }
@@ -174,11 +179,8 @@ fn build_packages(
     {
         bail!("--package: none of these cells has `{name}`");
     }
-    let wanted: Vec<Package<'_>> =
-        all().filter(|each| args.packages.contains(&each.node().name)).collect();
-    let outcomes = workshop.build(&wanted, &args.options, false)?;
-    orders.iter().zip(plans).try_for_each(|(order, plan)| workshop.keep(order, plan, &outcomes))?;
-
+    let outcomes =
+        workshop.build(orders, plans, &args.options, Extent::Packages(&args.packages))?;
     let ended: BTreeMap<_, _> =
         all().filter_map(|each| Some((each.id(), (each, outcomes.get(each.id())?)))).collect();
     let failures: Vec<String> =

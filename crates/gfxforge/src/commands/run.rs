@@ -9,7 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use gfxforge_build::Package;
 
-use crate::cells::{BuildOptions, RequestArgs, Workshop};
+use crate::cells::{BuildOptions, Extent, RequestArgs, Workshop};
 use crate::cli::Global;
 use crate::output::{self, Status};
 
@@ -32,13 +32,19 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let request = args.request.request()?;
     let workshop = Workshop::open(global)?;
     let orders = [workshop.order(request)?];
-    let plan = workshop.plan(&orders, args.options.install_deps)?.remove(0);
-    let outcomes = workshop.build(&plan.packages().collect::<Vec<_>>(), &args.options, false)?;
-    workshop.keep(&orders[0], &plan, &outcomes)?;
+    let plans = workshop.plan(&orders, args.options.install_deps)?;
+    let outcomes = workshop.build(&orders, &plans, &args.options, Extent::All)?;
+    let plan = &plans[0];
     let failures: Vec<String> =
         plan.packages().filter_map(|each| outcomes[each.id()].failure(each)).collect();
     if !failures.is_empty() {
-        output::note(&format!("error: {}", failures.join("\n")));
+        let error = failures.join("\n");
+        if global.format.is_json()? {
+            output::print_json(
+                &serde_json::json!({ "format": 1, "verdict": "failed", "error": error }),
+            )?;
+        }
+        output::note(&format!("error: {error}"));
         return Ok(Status::NotWhole);
     }
 

@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::project::{Project, with_status};
+use crate::project::{Project, prefix, with_status};
 
 #[test]
 fn an_empty_store_is_filled_with_no_compiler_started() {
@@ -54,4 +54,18 @@ fn a_damaged_entry_is_reported_rebuilt_and_mended() {
         .run(&["cache", "pull", "blas", "--cache", "cache", "--store", "fourth"])
         .expect(0)
         .says(&["fetched"]);
+}
+
+#[test]
+fn a_fetched_prefix_is_the_built_one_and_pushing_leaves_the_work_folder() {
+    let project = Project::new();
+    project.quick_package("blas", "");
+    let steps = "install(DIRECTORY DESTINATION include)\nfile(WRITE ${CMAKE_SOURCE_DIR}/home ${CMAKE_INSTALL_PREFIX})";
+    project.write("blas/steps.cmake", steps);
+    project.run(&["build", "--cache", "cache", "--keep-work"]).expect(0).says(&["share/home"]);
+    assert_eq!(fs::read_dir(project.path("store/work")).unwrap().count(), 1);
+
+    let run = project.run(&["build", "--cache", "cache", "--store", "second", "--format=json"]);
+    let report = run.expect(0).says(&["fetched blas", "share/home"]).json();
+    assert!(prefix(&report, "blas").join("include").is_dir());
 }

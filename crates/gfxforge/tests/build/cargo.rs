@@ -148,3 +148,19 @@ fn a_crate_may_hold_its_own_recipes_store_and_cache() {
     project.write("recipes/matrix.toml", "format = 1\n[[cell]]\nspec = 'app'\n");
     assert_eq!(with_status(&project.json(&["matrix", "--cache", "cache"], 0), "reused"), ["app"]);
 }
+
+#[test]
+fn a_file_outside_the_closure_is_missing_rather_than_empty() {
+    let project = Project::new();
+    project.write("tree/Cargo.toml", "[workspace]\nresolver = '2'\nmembers = ['app', 'other']\n");
+    write_crate(
+        &project,
+        "tree/app",
+        "",
+        r#"pub const T: &str = include_str!("../../other/table");"#,
+    );
+    write_crate(&project, "tree/other", "", "");
+    project.write("tree/other/table", "1 2 3");
+    project.recipe_from("app", "path = '../tree'", "cargo", "");
+    project.run(&["build"]).expect(1).says(&["other/table"]);
+}

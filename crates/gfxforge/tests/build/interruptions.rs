@@ -28,13 +28,13 @@ fn is_running(pid: &str) -> bool {
 }
 
 /// Starts a build whose compiler ignores polite signals, and returns once that is running.
-fn stuck_build(project: &Project) -> (Child, String) {
+fn stuck_build(project: &Project, recipe: &str) -> (Child, String) {
     let pid = project.path("pid");
     let compiler = project.script(
         "bin/slow",
         &format!("trap '' INT TERM\necho $$ >'{}'\nexec sleep 600", pid.display()),
     );
-    project.quick_package("blas", "");
+    project.quick_package("blas", recipe);
     project.write(
         "blas/steps.cmake",
         &format!("add_custom_target(slow ALL \"{}\")", compiler.display()),
@@ -47,7 +47,7 @@ fn stuck_build(project: &Project) -> (Child, String) {
 #[test]
 fn ctrl_c_leaves_no_compiler_and_no_remains() {
     let project = Project::new();
-    let (mut build, compiler) = stuck_build(&project);
+    let (mut build, compiler) = stuck_build(&project, "");
     succeed(Command::new("sh").args(["-c", "kill -INT $0", &build.id().to_string()]));
     assert_eq!(build.wait().unwrap().signal(), Some(2));
     wait_until(|| !is_running(&compiler));
@@ -56,9 +56,19 @@ fn ctrl_c_leaves_no_compiler_and_no_remains() {
 }
 
 #[test]
+fn gc_keeps_what_an_interrupted_run_had_finished() {
+    let project = Project::new();
+    project.quick_package("base", "");
+    let (mut build, _) = stuck_build(&project, "[[dependency]]\nspec = 'base'");
+    build.kill().and_then(|()| build.wait()).unwrap();
+    project.run(&["gc"]).expect(0);
+    assert_eq!(project.prefixes(), ["base"]);
+}
+
+#[test]
 fn kill_9_leaves_no_compiler_either() {
     let project = Project::new();
-    let (mut build, compiler) = stuck_build(&project);
+    let (mut build, compiler) = stuck_build(&project, "");
     build.kill().and_then(|()| build.wait()).unwrap();
     wait_until(|| !is_running(&compiler));
 }

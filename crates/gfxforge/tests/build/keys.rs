@@ -63,8 +63,10 @@ fn recipes_variants_patches_and_resources() {
 
     project.append("recipes/aside.toml", "[build.defines]\nFLAVOUR = 'mild'\n");
     assert_eq!(rebuilt(&project, &[]), ["aside", "top"], "a recipe");
-    project.write("recipes/aside.toml", &project.read("recipes/aside.toml").replace('\n', "\r\n"));
-    assert_eq!(rebuilt(&project, &[]), NONE, "a recipe's line ends");
+    let retyped = project.read("recipes/aside.toml").replace('\n', "  # note\r\n\r\n");
+    let retyped = retyped.replace("'mild'", "\"mild\"").replace("A test", "Another");
+    project.write("recipes/aside.toml", &(retyped + "[[version]]\nnumber = '0.9'\npath = 'old'\n"));
+    assert_eq!(rebuilt(&project, &[]), NONE, "a recipe's layout, words and other versions");
 
     let patch = |line: &str| {
         project.write(
@@ -155,4 +157,41 @@ fn build_dependencies_and_generators() {
     assert_eq!(rebuilt(&project, &[]), ["aside", "tool", "top"], "a build dependency");
     project.script("bin/generator", "exit 0");
     assert_eq!(rebuilt(&project, &[]), ["aside", "top"], "a generating program");
+}
+
+#[test]
+fn what_the_chosen_version_says_about_its_source() {
+    let project = Project::new();
+    project.write("top/one/notes", "");
+    project.write("top/two/notes", "");
+    let git = format!("git = 'nowhere'\ncommit = '{}'", "0".repeat(40));
+    let url = |name: &str| format!("url = 'file:///{name}'\nsha256 = '{}'", "0".repeat(64));
+    let hash = |source: &str| {
+        project.recipe_from("top", source, "cmake", "");
+        project.json(&["explain"], 0)["packages"][0]["hash"].clone()
+    };
+    assert_ne!(hash("path = '../top'\nsubdir = 'one'"), hash("path = '../top'\nsubdir = 'two'"));
+    assert_ne!(hash(&git), hash(&format!("{git}\nsubmodules = true")));
+    assert_ne!(hash(&url("a.h")), hash(&url("b.h")));
+    assert_eq!(hash(&url("a.h")), hash(&url("mirror/a.h")));
+}
+
+#[test]
+fn the_c_compiler_and_the_files_that_flags_name() {
+    let project = Project::new();
+    project.c_package("top", "#ifndef MINE\n#error\n#endif\nint one(void) { return 1; }", None, "");
+    project.script("bin/my-g++", "exec g++ \"$@\"");
+    project.script("bin/my-gcc", "exec gcc -DMINE \"$@\"");
+    let header = project.write("first.h", "");
+    let site = "[[toolchain]]\nname = 'mine'\ncompiler = 'my-g++'\nflags = ['-include', 'HEADER']";
+    project.write("recipes/site.toml", &site.replace("HEADER", header.to_str().unwrap()));
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    let run = |command: &str| Run::of(project.command(&[command]).env("PATH", &path)).expect(0);
+    run("build");
+    run("explain").says(&["is up to date"]);
+    project.write("first.h", "#define FIRST");
+    run("explain").says(&["toolchain changed"]);
+    project.write("first.h", "");
+    project.script("bin/my-gcc", "exec gcc -DMINE -O1 \"$@\"");
+    run("explain").says(&["toolchain changed"]);
 }

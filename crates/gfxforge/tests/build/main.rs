@@ -13,4 +13,5 @@ mod project;
 mod scheduling;
 mod sources;
 mod stack;
+mod surroundings;
 mod upkeep;

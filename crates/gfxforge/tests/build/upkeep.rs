@@ -63,4 +63,6 @@ fn run_builds_then_gives_the_commands_own_output_and_status() {
     project.run(&["run", "top", "--", "no-such-program"]).expect(2).says(&["no-such-program"]);
     project.write("top/steps.cmake", "message(FATAL_ERROR broken)");
     assert_eq!(project.run(&["run", "top", "--", "greet"]).expect(1).stdout, "");
+    let report = project.run(&["run", "--format=json", "top", "--", "greet"]).expect(1).json();
+    assert!(report["error"].as_str().unwrap().contains("broken"));
 }

@@ -1,7 +1,7 @@
 //! What was learnt of a project, and the recipe that says it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use gfxforge_recipe::{AMDGPU_TARGET, BACKEND, CUDA_ARCH};
 use gfxforge_spec::{RESERVED_KEYS, Version};
@@ -43,13 +43,6 @@ pub(super) fn package_name(text: &str) -> String {
     if name.is_empty() { "project".to_owned() } else { name }
 }
 
-fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    let up = base.components().skip(shared).map(|_| Component::ParentDir);
-    let steps: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if steps.as_os_str().is_empty() { ".".into() } else { steps }
-}
-
 impl Draft {
     /// Adds a variant named after `option`, unless the name is taken; gives the name.
     pub(super) fn add_switch(&mut self, option: &str, switch: Switch) -> Option<String> {
@@ -76,7 +69,8 @@ impl Draft {
         text.extend(target_list.map(|(name, _)| format!("forward = [\"{name}\"]\n")));
 
         let version = self.version.as_deref().filter(|text| text.parse::<Version>().is_ok());
-        let path = quoted(&relative(&self.source, folder).to_string_lossy());
+        let path = gfxforge_store::relative_path(folder, &self.source);
+        let path = quoted(&if path == Path::new("") { ".".into() } else { path.to_string_lossy() });
         text += &format!(
             "\n[[version]]\nnumber = \"{}\"\npath = {path}\n",
             version.unwrap_or("develop")

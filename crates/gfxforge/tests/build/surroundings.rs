@@ -1,0 +1,91 @@
+//! Command lines, variables, folders and users as they really come.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use crate::project::{Project, Run, succeed};
+
+#[test]
+fn a_scripts_command_line_and_empty_variables_are_taken() {
+    let project = Project::new();
+    project.quick_package("blas", "");
+    let words = ["build", "--format=json", "--format=text", "-j100000", "--timings=new/chart.html"];
+    let mut command = project.command(&words);
+    command
+        .env("GFXFORGE_STORE", "")
+        .env("GFXFORGE_CACHE", "")
+        .env("XDG_CACHE_HOME", &project.root);
+    Run::of(&mut command).expect(0).says(&["complete: blas"]);
+    assert!(project.path("gfxforge/store/store.json").exists());
+    assert!(project.path("new/chart.html").exists() && !project.path("blobs").exists());
+}
+
+#[test]
+fn the_target_auto_is_the_default_one() {
+    let project = Project::new();
+    project.quick_package("blas", "[variants.amdgpu_target]\nauto = ['gfx908']");
+    project.run(&["spec", "--target", "AUTO"]).expect(0).says(&["amdgpu_target=gfx908"]);
+}
+
+#[test]
+fn a_store_path_that_builds_would_misread_is_refused_however_it_is_written() {
+    let project = Project::new();
+    fs::create_dir(project.path("a,b")).unwrap();
+    std::os::unix::fs::symlink("a,b", project.path("link")).unwrap();
+    project.run(&["find", "--store", "link/store"]).expect(2).says(&["cannot be a store"]);
+    project.run(&["find", "--store", "a\\b"]).expect(2).says(&["cannot be a store"]);
+    let mut inside = project.command(&["find", "--store", "relative"]);
+    Run::of(inside.current_dir(project.path("a,b"))).expect(2).says(&["cannot be a store"]);
+    assert!(!project.path("a,b/relative").exists());
+}
+
+#[test]
+fn clang_builds_c_too_and_in_a_store_with_a_percent_sign() {
+    let project = Project::new();
+    // Compiling and linking at once goes through a temporary file.
+    let build = "generate = [['{toolchain.compiler}', '-shared', '-xc', 'code.c', '-o', 'unused']]";
+    project.c_package("blas", "int major(void) { return __clang_major__; }", None, build);
+    project.run(&["build", "%clang", "--store", "topic%2Fbranch"]).expect(0);
+}
+
+#[test]
+fn a_compiler_that_does_not_work_is_named_and_tried_again() {
+    let project = Project::new();
+    project.quick_package("blas", "");
+    project.script("bin/g++", "echo out of order; exit 3");
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    let spec = || Run::of(project.command(&["spec"]).env("PATH", &path)).expect(0);
+    spec().says(&["bin/g++ is passed over", "out of order", "%clang"]);
+    fs::remove_file(project.path("bin/g++")).unwrap();
+    spec().says(&["%gcc"]);
+}
+
+#[test]
+fn a_store_that_is_read_only_can_be_used() {
+    let project = Project::new();
+    project.quick_package("blas", "");
+    project.json(&["build"], 0);
+    fs::remove_dir_all(project.path("store/facts")).unwrap();
+    succeed(Command::new("cp").arg(env!("CARGO_BIN_EXE_gfxforge")).arg(project.path("gfxforge")));
+    let top = project.root.parent().unwrap();
+    let permit = |mode: &str| succeed(Command::new("chmod").args(["-R", mode]).arg(top));
+    permit("a=rX");
+    let run = |arguments: &[&str]| {
+        let mut command = Command::new(project.path("gfxforge"));
+        command.args(["--store", "store"]).args(arguments).current_dir(&project.root);
+        // Permissions do not hold for root.
+        if top.metadata().unwrap().uid() == 0 {
+            command.uid(65534).gid(65534);
+        }
+        Run::of(command.env_remove("GFXFORGE_CACHE"))
+    };
+    let (found, built) = (run(&["find", "blas"]), run(&["build"]));
+    let (ran, cleaned) = (run(&["run", "--", "true"]), run(&["gc", "--all"]));
+    permit("u+w");
+    found.expect(0);
+    built.expect(0).says(&["reused"]);
+    ran.expect(0);
+    cleaned.expect(2).says(&["Permission denied"]);
+}
