@@ -1,5 +1,6 @@
 //! Text to specs.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
@@ -343,14 +344,17 @@ impl<'a> Parser<'a> {
         }
         let Some((key, exact, propagate)) = self.setting_head() else { return Ok(None) };
         let text = self.value(start)?;
-        let (value, exact) = match text.to_ascii_lowercase().as_str() {
+        let words: BTreeSet<String> = text.split(',').map(str::to_owned).collect();
+        // `true,true` prints as `true`, so it must mean the same.
+        let lone = words.first().filter(|_| words.len() == 1).map(|word| word.to_ascii_lowercase());
+        let (value, exact) = match lone.as_deref().unwrap_or_default() {
             "true" => (Value::Bool(true), true),
             "false" => (Value::Bool(false), true),
             "*" => (Value::Set([].into()), false),
-            _ if text.split(',').any(|word| word == "*") => {
+            _ if words.contains("*") => {
                 return Err(self.error(start, "`*` means any value, and cannot be one of several"));
             }
-            _ => (Value::Set(text.split(',').map(str::to_owned).collect()), exact),
+            _ => (Value::Set(words), exact),
         };
         Ok(Some((key, Setting { value, exact, propagate })))
     }

@@ -15,7 +15,12 @@ impl Setting {
         let text = match &self.value {
             Value::Bool(on) => return if *on { "+" } else { "~" }.repeat(repeats) + key,
             Value::Set(set) if set.is_empty() => "*".to_owned(),
-            Value::Set(_) => quote(&self.value.words().collect::<Vec<_>>().join(",")),
+            Value::Set(_) => {
+                let mut words: Vec<&str> = self.value.words().collect();
+                // Last, such a word would escape the closing quote.
+                words.sort_by_key(|word| !word.ends_with('\\'));
+                quote(&words.join(","))
+            }
         };
         format!("{key}{}{}{text}", if self.exact { ":" } else { "" }, "=".repeat(repeats))
     }

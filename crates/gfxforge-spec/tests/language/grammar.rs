@@ -13,6 +13,8 @@ fn specs_print_in_canonical_form() {
         ("blas ^a@1:3 ^a@2:+v", "blas ^a@2:3+v"),
         ("blas@7:gpu:=gfx90a:xnack+", "blas@7: gpu:='gfx90a:xnack+'"),
         (r#"k='it\'s' e="" any=*"#, r#"any=* e='' k="it's""#),
+        ("k=true,true m=*,*", "+k m=*"),
+        (r"k='z\,a b'", r"k='z\,a b'"),
         ("blas/ab12 ^/cd", "blas /ab12 ^* /cd"),
         ("@5:6 , 1:2,3,=2.5,=9,9.1", "@1:3,5:6,=9,9.1"),
         ("@:3,2:", "*"),
