@@ -98,6 +98,23 @@ pub fn cubin(number: usize, kernels: &[&str]) -> Vec<u8> {
     elf([0x41, 8], 190, number << 8, 2, &symbols)
 }
 
+/// An NVIDIA fat binary with PTX and machine code for `sm_NUMBER`.
+pub fn fatbin(compressed: bool, number: usize, kernels: &[&str]) -> Vec<u8> {
+    let ptx: String = kernels.iter().map(|name| format!(".entry {name}()\n")).collect();
+    let mut body = Vec::new();
+    for (kind, code) in [(1, ptx.into_bytes()), (2, cubin(number, kernels))] {
+        let size = code.len();
+        let (flags, code) =
+            if compressed { (0x8000, zstd::bulk::compress(&code, 1).unwrap()) } else { (0, code) };
+        put(&mut body, &[(kind, 4), (64, 4), (code.len(), 8), (code.len(), 8), (0, 4)]);
+        put(&mut body, &[(number, 4), (0, 8), (flags, 8), (0, 8), (size, 8)]);
+        body.extend(code);
+    }
+    let mut bytes = Vec::new();
+    put(&mut bytes, &[(0xba55_ed50, 4), (1, 2), (16, 2), (body.len(), 8)]);
+    [bytes, body].concat()
+}
+
 /// A plain bundle of labelled payloads, after an empty host entry.
 pub fn bundle_of(entries: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let host = ("host-x86_64-unknown-linux".to_owned(), &[][..]);

@@ -1,7 +1,7 @@
 //! Seeded mutations of good files: a parser may refuse them, but must not panic or hang.
 
 use gfxforge_fixtures::Folder;
-use gfxforge_fixtures::device::{Method, bundle, compress, cubin, kpack, object};
+use gfxforge_fixtures::device::{Method, bundle, compress, cubin, fatbin, kpack, object};
 use gfxforge_fixtures::tensile::{hardware, index, matching, solution};
 use gfxforge_inspect::Result;
 use gfxforge_inspect::device::{self, Query, kpack::Archive};
@@ -44,6 +44,8 @@ fn device_code() {
         compress(1, Method::Zstd, &plain),
         compress(2, Method::Zlib, &plain),
         cubin(90, &["a"]),
+        fatbin(false, 90, &["a"]),
+        fatbin(true, 90, &["a"]),
         plain,
     ] {
         mutate(&good, |bytes| {

@@ -94,7 +94,7 @@ pub(crate) fn list_jobs(request: &Request, scratch: &Path) -> Attempt<Listing> {
     Ok(listing)
 }
 
-fn parse(mut text: &[u8]) -> Option<Listing> {
+pub(crate) fn parse(mut text: &[u8]) -> Option<Listing> {
     let mut listing = Listing::default();
     while let Some((line, rest)) = split_once(text, b'\n') {
         if is_one_of(line, BANNER) || (!line.starts_with(b" ") && contains(line, "clang version")) {

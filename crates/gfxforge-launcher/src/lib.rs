@@ -18,6 +18,8 @@ mod digest;
 mod driver;
 mod embed;
 mod flags;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod inputs;
 mod key;
 mod launch;

@@ -85,7 +85,7 @@ fn all_words(arguments: &[OsString]) -> Attempt<Vec<Word>> {
     Ok(words)
 }
 
-fn split_roughly(text: &[u8]) -> impl Iterator<Item = Word> {
+pub(crate) fn split_roughly(text: &[u8]) -> impl Iterator<Item = Word> {
     text.split(|byte| byte.is_ascii_whitespace() || b"\"'".contains(byte))
         .filter(|word| !word.is_empty())
         .map(<[u8]>::to_vec)
