@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use crate::tools::{self, Tool};
+use crate::tracked;
 
 const TOOLS: &[Tool] = &[
     ("git", "git"),
@@ -40,6 +41,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let scripts = tracked(&shell, &["*.sh", ".ci/run"])?;
     cmd!(shell, "shellcheck {scripts...}").run()?;
     cmd!(shell, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
+    // Selecting the workspace and a test keeps the features, and so the builds, of what it shares.
+    cmd!(shell, "cargo clippy --workspace --exclude xtask --no-default-features --features gfxforge/verify --bin gfxforge --test verify -- -D warnings").run()?;
+    crate::fuzz::lint(&shell)?;
     tidy(&shell, &nvcc)
 }
 
@@ -51,9 +55,4 @@ fn tidy(shell: &Shell, nvcc: &Path) -> Result<()> {
     let tidy =
         cmd!(shell, "xargs -0 -n1 -P{jobs} clang-tidy-22 --quiet --extra-arg=-idirafter{cuda}");
     Ok(tidy.stdin(sources).run()?)
-}
-
-fn tracked(shell: &Shell, patterns: &[&str]) -> Result<Vec<String>> {
-    let names = cmd!(shell, "git ls-files -z -- {patterns...}").quiet().read()?;
-    Ok(names.split_terminator('\0').map(str::to_owned).collect())
 }

@@ -1,12 +1,14 @@
 //! `cargo xtask`: every gfxforge command on this checkout's recipes, plus the chores.
 
 mod bench;
+mod dist;
+mod fuzz;
 mod lint;
 mod pack;
 mod test;
 mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{FromArgMatches, Subcommand};
@@ -17,6 +19,8 @@ enum Chore {
     Test(test::Args),
     Lint(lint::Args),
     Bench(bench::Args),
+    Fuzz(fuzz::Args),
+    Dist(dist::Args),
     Pack(pack::Args),
 }
 
@@ -25,11 +29,22 @@ fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the checkout")
 }
 
+/// Where Cargo builds.
+fn target_dir() -> PathBuf {
+    checkout().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
 /// A shell at the top of the checkout.
 fn shell() -> anyhow::Result<xshell::Shell> {
     let shell = xshell::Shell::new()?;
     shell.change_dir(checkout());
     Ok(shell)
+}
+
+/// The files that git tracks and `patterns` match; all of them if there is none.
+fn tracked(shell: &xshell::Shell, patterns: &[&str]) -> anyhow::Result<Vec<String>> {
+    let names = xshell::cmd!(shell, "git ls-files -z -- {patterns...}").quiet().read()?;
+    Ok(names.split_terminator('\0').map(str::to_owned).collect())
 }
 
 fn main() -> ExitCode {
@@ -46,6 +61,8 @@ fn main() -> ExitCode {
         Chore::Test(args) => test::run(&args),
         Chore::Lint(args) => lint::run(&args),
         Chore::Bench(args) => bench::run(args),
+        Chore::Fuzz(args) => fuzz::run(&args),
+        Chore::Dist(args) => dist::run(args),
         Chore::Pack(args) => pack::run(args),
     };
     done.map_or_else(

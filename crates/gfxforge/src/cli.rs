@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::OwnRecipes;
+#[cfg(not(feature = "orchestrator"))]
+use crate::checks::Command;
+#[cfg(feature = "orchestrator")]
 use crate::commands::Command;
 use crate::output::{self, Format, Status};
 
@@ -28,16 +30,28 @@ pub(crate) struct Global {
     #[arg(long, global = true, value_enum, ignore_case = true, default_value = "text")]
     pub format: Format,
     /// Where built packages and caches are kept [default: $GFXFORGE_STORE, else ~/.cache/gfxforge/store]
+    #[cfg(feature = "orchestrator")]
     #[arg(long, global = true, value_name = "DIR")]
     pub store: Option<PathBuf>,
     /// Adds a folder of recipes, which win over those of the same name
+    #[cfg(feature = "orchestrator")]
     #[arg(long, global = true, value_name = "DIR")]
     pub recipes: Vec<PathBuf>,
     /// A binary cache: prefixes are fetched from it, and those that are built are added to it [default: $GFXFORGE_CACHE]
+    #[cfg(feature = "orchestrator")]
     #[arg(long, global = true, value_name = "DIR")]
     pub cache: Option<PathBuf>,
     #[arg(skip)]
     pub own_recipes: Option<OwnRecipes>,
+}
+
+/// The recipes that come with the program.
+#[derive(Clone, Debug)]
+pub enum OwnRecipes {
+    /// Those of a checkout, wherever the command is run.
+    Folder(PathBuf),
+    /// A tar archive with `recipes/` and their sources, used where there is no `./recipes`.
+    Archive(&'static [u8]),
 }
 
 /// The commands and their options, for a program that offers more beside them.

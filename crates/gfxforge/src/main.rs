@@ -2,8 +2,10 @@
 
 use gfxforge::OwnRecipes;
 
-static BUILTIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/builtin.tar"));
-
 fn main() -> std::process::ExitCode {
-    gfxforge::main(OwnRecipes::Archive(BUILTIN))
+    #[cfg(feature = "builtin-recipes")]
+    let recipes = OwnRecipes::Archive(include_bytes!(concat!(env!("OUT_DIR"), "/builtin.tar")));
+    #[cfg(not(feature = "builtin-recipes"))]
+    let recipes = OwnRecipes::Folder("recipes".into());
+    gfxforge::main(recipes)
 }

@@ -7,16 +7,7 @@ use anyhow::{Context, Result};
 use gfxforge_recipe::Repository;
 use gfxforge_store::{Cache, Folder, Store, digest_bytes};
 
-use crate::cli::Global;
-
-/// The recipes that come with the program.
-#[derive(Clone, Debug)]
-pub enum OwnRecipes {
-    /// Those of a checkout, wherever the command is run.
-    Folder(PathBuf),
-    /// A tar archive with `recipes/` and their sources, used where there is no `./recipes`.
-    Archive(&'static [u8]),
-}
+use crate::cli::{Global, OwnRecipes};
 
 impl Global {
     pub(crate) fn store_root(&self) -> Result<PathBuf> {

@@ -1,23 +1,20 @@
-//! One module for each command.
+//! One module for each of the orchestrator's commands.
 
 mod build;
 mod cache;
 mod cc;
 mod ci;
-mod diff;
 mod doctor;
 mod explain;
 mod find;
 mod gc;
-mod inspect;
 mod matrix;
 mod recipe;
 mod run;
 mod spec;
 mod trace;
-mod verify;
 
-pub(crate) use self::verify::Reports;
+pub(crate) use crate::checks::Reports;
 
 use anyhow::Result;
 
@@ -28,9 +25,8 @@ use crate::output::Status;
 pub(crate) enum Command {
     Build(build::Args),
     Matrix(matrix::Args),
-    Verify(verify::Args),
-    Inspect(inspect::Args),
-    Diff(diff::Args),
+    #[command(flatten)]
+    Check(crate::checks::Command),
     Spec(spec::Args),
     Recipe(recipe::Args),
     Ci(ci::Args),
@@ -49,9 +45,7 @@ impl Command {
         match self {
             Self::Build(args) => build::run(args, global),
             Self::Matrix(args) => matrix::run(args, global),
-            Self::Verify(args) => verify::run(args, global),
-            Self::Inspect(args) => inspect::run(args, global),
-            Self::Diff(args) => diff::run(args, global),
+            Self::Check(command) => command.run(global),
             Self::Spec(args) => spec::run(args, global),
             Self::Recipe(args) => recipe::run(args, global),
             Self::Ci(args) => ci::run(args, global),

@@ -1,5 +1,7 @@
 //! `build`, `matrix` and the store's commands, run on small projects that each test writes.
 
+#![cfg(feature = "builtin-recipes")]
+
 mod bad_input;
 mod basics;
 mod binary_cache;

@@ -1,5 +1,7 @@
 //! Generated pipelines, run job by job, and the matrix on a real Slurm.
 
+#![cfg(feature = "builtin-recipes")]
+
 mod cluster;
 mod engines;
 mod hosted;

@@ -1,5 +1,7 @@
 //! `gfxforge cc` against real compilers. Most tests compare it with the compiler run alone.
 
+#![cfg(feature = "builtin-recipes")]
+
 /// Makes a module of tests for each HIP compiler from functions that take the compiler.
 macro_rules! on_each_compiler {
     ($($test:ident),* $(,)?) => {

@@ -1,5 +1,7 @@
 //! `gfxforge spec` and `gfxforge recipe`.
 
+#![cfg(feature = "builtin-recipes")]
+
 #[allow(dead_code)]
 #[path = "../build/project.rs"]
 mod project;

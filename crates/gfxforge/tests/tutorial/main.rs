@@ -1,5 +1,7 @@
 //! Follows `docs/tutorial.md` as it is written, in a folder outside the checkout.
 
+#![cfg(feature = "builtin-recipes")]
+
 use std::fs;
 use std::net::TcpListener;
 use std::path::Path;

@@ -1,0 +1,30 @@
+//! The commands that only read an install, and so build without the `orchestrator` feature.
+
+mod diff;
+mod inspect;
+mod verify;
+
+#[cfg(feature = "orchestrator")]
+pub(crate) use self::verify::Reports;
+
+use anyhow::Result;
+
+use crate::cli::Global;
+use crate::output::Status;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Verify(Box<verify::Args>),
+    Inspect(inspect::Args),
+    Diff(diff::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self, global: &Global) -> Result<Status> {
+        match self {
+            Self::Verify(args) => verify::run(*args, global),
+            Self::Inspect(args) => inspect::run(args, global),
+            Self::Diff(args) => diff::run(args, global),
+        }
+    }
+}
