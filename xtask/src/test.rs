@@ -74,7 +74,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     cmd!(shell, "cargo test --workspace --no-fail-fast -- {tier...}").run()?;
 
     // That ran the stack's tests on the fallback. These are the same tests on the kernel library.
-    let store = crate::checkout().join("target/tmp/stack-store");
+    let store = crate::target_dir().join("tmp/stack-store");
     let packages = STACK.map(|name| format!("--package={name}"));
     cmd!(shell, "{xtask} run forgeblas+tensile --target cpu --store {store} -- cargo test --tests {packages...}").run()?;
     Ok(())

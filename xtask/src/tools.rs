@@ -45,7 +45,7 @@ pub(crate) fn provide(needs: Needs, install: bool) -> Result<()> {
 
 /// Puts the two pipeline validators, which Debian lacks, on the shell's PATH.
 pub(crate) fn provide_validators(shell: &Shell, install: bool) -> Result<()> {
-    let folder = crate::checkout().join("target/tools");
+    let folder = crate::target_dir().join("tools");
     let inherited = env::var_os("PATH").unwrap_or_default();
     let own: [PathBuf; 2] = [folder.join("conda/bin"), folder.join("python/bin")];
     let path = env::join_paths(env::split_paths(&inherited).chain(own))?;

@@ -7,7 +7,10 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::measure::children_cpu_seconds;
+use crate::tools::{self, Tool};
 
+const TOOLS: &[Tool] =
+    &[("ccache", "ccache"), ("cmake", "cmake"), ("ninja", "ninja-build"), ("g++", "g++")];
 const TARGETS: [&str; 4] = ["gfx90a", "gfx942", "gfx1030", "gfx1100"];
 /// Those that hipcc 5.2 knows.
 const OLDER_TARGETS: [&str; 4] = ["gfx90a", "gfx906", "gfx908", "gfx1030"];
@@ -21,6 +24,9 @@ pub(super) struct Args {
     /// Builds only the lightest source, which tries the suite out and measures little
     #[arg(long)]
     quick: bool,
+    /// Installs the system packages that are missing, and says which
+    #[arg(long)]
+    install_deps: bool,
 }
 
 /// One way of building the matrix.
@@ -38,9 +44,8 @@ struct Cell {
 }
 
 pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
-    for tool in [&args.compiler, "ccache", "cmake", "ninja", "g++"] {
-        which::which(tool).with_context(|| format!("this suite needs `{tool}`"))?;
-    }
+    tools::provide(tools::lacking(TOOLS), args.install_deps)?;
+    which::which(&args.compiler).with_context(|| format!("no compiler `{}`", args.compiler))?;
     let gfxforge = super::release_binary(shell)?;
     let folder = tempfile::tempdir()?;
     let work = folder.path();

@@ -10,16 +10,17 @@ mod verify;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::Parser;
 use xshell::{Shell, cmd};
 
-/// Measures speed, and prints the figures
+/// Measures speed, and prints the figures. With no suite: concretize, rebuild and launcher
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
-    suite: Suite,
+    suite: Option<Suite>,
 }
 
-#[derive(clap::Subcommand)]
+#[derive(clap::Parser)]
 enum Suite {
     Verify(verify::Args),
     Concretize(concretize::Args),
@@ -30,17 +31,30 @@ enum Suite {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let shell = crate::shell()?;
-    match args.suite {
-        Suite::Verify(args) => verify::run(args, &shell),
-        Suite::Concretize(args) => concretize::run(args, &shell),
-        Suite::Rebuild(args) => rebuild::run(args, &shell),
-        Suite::Launcher(args) => launcher::run(args, &shell),
-        Suite::Gemm(args) => gemm::run(args, &shell),
+    if let Some(suite) = args.suite {
+        return suite.run(&shell);
+    }
+    // The others need an install or a GPU.
+    ["concretize", "rebuild", "launcher"].into_iter().try_for_each(|name| {
+        println!("\n== {name}");
+        Suite::try_parse_from(["bench", name])?.run(&shell)
+    })
+}
+
+impl Suite {
+    fn run(self, shell: &Shell) -> Result<()> {
+        match self {
+            Self::Verify(args) => verify::run(args, shell),
+            Self::Concretize(args) => concretize::run(args, shell),
+            Self::Rebuild(args) => rebuild::run(args, shell),
+            Self::Launcher(args) => launcher::run(args, shell),
+            Self::Gemm(args) => gemm::run(args, shell),
+        }
     }
 }
 
 /// Builds the optimised `gfxforge` that users install, and returns its path.
 fn release_binary(shell: &Shell) -> Result<PathBuf> {
     cmd!(shell, "cargo build --release --package gfxforge").run()?;
-    Ok(crate::checkout().join("target/release/gfxforge"))
+    Ok(crate::target_dir().join("release/gfxforge"))
 }

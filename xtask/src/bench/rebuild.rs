@@ -12,7 +12,7 @@ use super::measure::{children_cpu_seconds, median_seconds};
 const REPEATS: usize = 21;
 
 /// Times an up-to-date build of this project's stack, and on request its matrix from cold
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub(super) struct Args {
     /// Also builds the whole matrix in an empty store, with the launcher and without
     #[arg(long)]

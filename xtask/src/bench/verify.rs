@@ -73,7 +73,7 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
     let (one_time, inspect_time) = (time(&one)?, time(&inspect)?);
 
     // Hard links take no room, and verify reads them anew in each folder.
-    let scratch = tempfile::tempdir_in(crate::checkout().join("target"))?;
+    let scratch = tempfile::tempdir_in(crate::target_dir())?;
     let copies: Vec<_> = (0..COPIES).map(|n| scratch.path().join(format!("copy{n}"))).collect();
     for copy in &copies {
         cmd!(shell, "cp -al {folder} {copy}")

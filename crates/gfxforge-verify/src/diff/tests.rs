@@ -66,6 +66,13 @@ fn a_kernel_that_one_mode_lacks_is_lost() {
 }
 
 #[test]
+fn a_rebuild_with_other_unit_ids_loses_nothing() {
+    let side = |id: &str| [file("libx.so", &format!("f __hip_cuid_{id} __hip_fatbin_{id}"), &[])];
+    let diff = compare(&side("1a2b"), &side("3c4d"), &[]);
+    assert_eq!((diff.verdict, diff.changes.len()), (Verdict::Complete, 0));
+}
+
+#[test]
 fn another_layout_of_the_same_code_is_no_change() {
     let old = [
         file("usr/lib/libx.so", "f", &[]),

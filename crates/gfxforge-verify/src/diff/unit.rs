@@ -65,6 +65,11 @@ fn kernel_folder(file: &str) -> &str {
     if Processor::from_name(last).is_some() { folder_of(folder) } else { folder }
 }
 
+/// Clang names these after a hash of the compile command, so any rebuild may change them.
+fn is_unit_marker(name: &str) -> bool {
+    ["__hip_cuid_", "__hip_gpubin_handle_", "__hip_fatbin_"].iter().any(|s| name.starts_with(s))
+}
+
 pub(super) fn units(files: &[FileReport]) -> Vec<Unit<'_>> {
     let names = |list| <&[String]>::into_iter(list).map(String::as_str);
     let mut units: BTreeMap<&str, Unit> = BTreeMap::new();
@@ -80,7 +85,8 @@ pub(super) fn units(files: &[FileReport]) -> Vec<Unit<'_>> {
             ..Unit::default()
         });
         if matches!(file.kind, FileKind::Library | FileKind::Object) {
-            unit.exports.extend(names(&file.exports).chain(names(&file.stubs)));
+            let exports = names(&file.exports).chain(names(&file.stubs));
+            unit.exports.extend(exports.filter(|name| !is_unit_marker(name)));
             unit.stubs.extend(names(&file.stubs));
         }
         for code in &file.device_code {
