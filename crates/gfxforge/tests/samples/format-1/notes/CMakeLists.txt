@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.20)
+project(notes LANGUAGES NONE)
+install(FILES notes.txt DESTINATION share)
