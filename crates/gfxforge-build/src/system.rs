@@ -11,11 +11,12 @@ use crate::error::refuse;
 use crate::process::command_line;
 use crate::{Error, Result};
 
-const NVCC_WHEELS: [&str; 5] = [
+const NVCC_WHEELS: [&str; 6] = [
     "nvidia-cuda-nvcc==13.0.*",
     "nvidia-cuda-runtime==13.0.*",
     "nvidia-cuda-crt==13.0.*",
     "nvidia-cuda-cccl==13.0.*",
+    "nvidia-cuda-cupti==13.0.*",
     "nvidia-nvvm==13.0.*",
 ];
 
@@ -24,7 +25,7 @@ const NVCC_WHEELS: [&str; 5] = [
 pub enum Need {
     /// A Debian package.
     Debian(&'static str),
-    /// NVIDIA's compiler, from its Python packages.
+    /// NVIDIA's compiler, runtime and profiling interface, from its Python packages.
     Nvcc,
 }
 
