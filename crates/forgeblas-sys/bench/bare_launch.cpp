@@ -15,6 +15,13 @@ forge::Status bare_launch() {
     return forge::launch("nothing", nothing<1>, {}, Bytes<1>{});
 }
 
+forge::Status resolved_launch() {
+    static const forge::Kernel kernel =
+        forge::linked_kernel(reinterpret_cast<const void*>(&nothing<1>), "nothing");
+    const Bytes<1> args{};
+    return forge::launch(kernel, {}, &args);
+}
+
 forge::Status bare_launch_with_arguments() {
     return forge::launch("nothing", nothing<224>, {}, Bytes<224>{});
 }

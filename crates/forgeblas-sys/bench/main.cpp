@@ -148,6 +148,7 @@ struct Bench {
         };
         std::vector<Kind> kinds = {
             {"empty kernel", [] { check(bare_launch().ok(), "the launch failed"); }, {}},
+            {"resolved", [] { check(resolved_launch().ok(), "the launch failed"); }, {}},
             {"with arguments",
              [] { check(bare_launch_with_arguments().ok(), "the launch failed"); },
              {}},

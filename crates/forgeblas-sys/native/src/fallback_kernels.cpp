@@ -334,11 +334,8 @@ void add_slices(FORGE_ARGS(Arguments) args) {
 
 template <class T>
 TileKernel tile_kernel(const char* name) {
-    return {{reinterpret_cast<const void*>(&gemm<T>), name},
-            T::rows,
-            T::columns,
-            T::threads,
-            2 * sizeof(typename T::Stage)};
+    return {forge::linked_kernel(reinterpret_cast<const void*>(&gemm<T>), name), T::rows,
+            T::columns, T::threads, 2 * sizeof(typename T::Stage)};
 }
 
 /// `Rows` and `Columns` are a thread's share of the large tile.
@@ -347,7 +344,8 @@ const Kernels& kernels_of() {
     static const Kernels kernels{
         tile_kernel<Tiling<Input, Sum, 16, Rows, Columns>>("fallback_gemm_large"),
         tile_kernel<Tiling<Input, Sum, 8, 4, 4>>("fallback_gemm_small"),
-        {reinterpret_cast<const void*>(&add_slices<Input, Sum>), "fallback_add_slices"},
+        forge::linked_kernel(reinterpret_cast<const void*>(&add_slices<Input, Sum>),
+                             "fallback_add_slices"),
         sizeof(Sum)};
     return kernels;
 }

@@ -253,3 +253,21 @@ fn threads_share_one_id_for_each_geometry() {
     assert!(ids.iter().all(|these| *these == ids[0]));
     assert_eq!(ids[0].iter().collect::<std::collections::BTreeSet<_>>().len(), 20);
 }
+
+/// Until its first call of the runtime, a thread has no context on the GPU.
+#[test]
+fn a_plan_can_be_the_first_call_of_a_thread() {
+    struct Sent(Args);
+    // SAFETY: what the pointers lead to outlives the thread, and nothing else uses it meanwhile.
+    unsafe impl Send for Sent {}
+
+    let handle = Handle::new();
+    for of in [Type::F32, Type::F16] {
+        let case = Case { aligned: true, ..Case::plain(Types::all(of), 256, 256, 256) };
+        let (trial, mut id) = (case.prepare(&mut rng()), -1);
+        trial.expect(xgemm(of, trial.args(&handle), PLAIN, &mut id), "xgemm");
+        let call = move |sent: Sent| xgemm(of, sent.0, PLAIN, &mut { id });
+        let sent = Sent(trial.args(&handle));
+        trial.expect(std::thread::spawn(move || call(sent)).join().unwrap(), "xgemm");
+    }
+}

@@ -208,6 +208,10 @@ Status elapsed_ms(float& milliseconds, Event start, Event stop) {
     return {};
 }
 
+Kernel linked_kernel(const void* address, const char* name) {
+    return {address, name};
+}
+
 Status load_module(Module& module, const char* path) {
     void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) {

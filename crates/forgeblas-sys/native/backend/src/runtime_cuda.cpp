@@ -3,6 +3,7 @@
 #include <forge/runtime.h>
 
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 #include <stdio.h>
 
 namespace forge {
@@ -44,6 +45,23 @@ Status to_status(cudaError_t result) {
     }
 }
 
+/// Launches with no help from the runtime. If that fails, as it does on a thread that has no
+/// context yet, nothing was queued.
+bool launch_by_driver(const Kernel& kernel, const Launch& how, void** args) {
+    // cuLaunchKernel belongs to the driver, which a build must not need.
+    using Queue = int (*)(void* kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                          unsigned shared_bytes, Stream stream, void** args, void** extra);
+    static const auto queue = [] {
+        void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+        return reinterpret_cast<Queue>(driver != nullptr ? dlsym(driver, "cuLaunchKernel")
+                                                         : nullptr);
+    }();
+    return queue != nullptr &&
+           queue(kernel.resolved, how.grid.x, how.grid.y, how.grid.z, how.block.x, how.block.y,
+                 how.block.z, static_cast<unsigned>(how.shared_bytes), how.stream, args,
+                 nullptr) == 0;
+}
+
 } // namespace
 } // namespace forge
 
@@ -78,6 +96,13 @@ Status release_pinned(void* memory) {
     return to_status(cudaFreeHost(memory));
 }
 
+Kernel linked_kernel(const void* address, const char* name) {
+    // The handle serves every device. Without one, a launch reports what is wrong.
+    cudaKernel_t found = nullptr;
+    return {address, name, nullptr,
+            cudaGetKernel(&found, address) == cudaSuccess ? found : nullptr};
+}
+
 Status load_module(Module& module, const char* path) {
     cudaLibrary_t loaded = nullptr;
     FORGE_TRY(to_status(
@@ -90,7 +115,7 @@ Status find_kernel(Kernel& kernel, Module module, const char* name) {
     cudaKernel_t found = nullptr;
     FORGE_TRY(
         to_status(cudaLibraryGetKernel(&found, reinterpret_cast<cudaLibrary_t>(module), name)));
-    kernel = {found, name, module};
+    kernel = {found, name, module, found};
     return {};
 }
 
@@ -106,6 +131,9 @@ Status launch(const Kernel& kernel, const Launch& how, const void* args, size_t 
     void* list[] = {const_cast<void*>(args)};
     const auto queue = how.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
     const auto call = [&] {
+        if (kernel.resolved != nullptr && !how.cooperative && launch_by_driver(kernel, how, list)) {
+            return Status{};
+        }
         return to_status(queue(kernel.address, {how.grid.x, how.grid.y, how.grid.z},
                                {how.block.x, how.block.y, how.block.z}, list, how.shared_bytes,
                                native(how.stream)));

@@ -118,6 +118,10 @@ Status release_pinned(void* memory) {
     return to_status(hipHostFree(memory));
 }
 
+Kernel linked_kernel(const void* address, const char* name) {
+    return {address, name};
+}
+
 Status load_module(Module& module, const char* path) {
     hipModule_t loaded = nullptr;
     FORGE_TRY(to_status(hipModuleLoad(&loaded, path)));

@@ -42,9 +42,13 @@ inline forge::Status describe(forge::tensile::TensorMap& map, const Problem& pro
         static_cast<uint64_t>(bytes * (is_batch ? matrix.stride : matrix.ld))};
     const uint32_t box[] = {forge::tensile::bulk_column_bytes / bytes, box_columns, 1};
     const uint32_t skips[] = {1, 1, 1};
-    if (encode == nullptr ||
-        encode(&map, bytes == 1 ? type_8_bits : type_16_bits, 3, matrix.data, extents, steps, box,
-               skips, 0, swizzle_128_bytes, fetch_128_bytes, 0) != 0) {
+    const auto encodes = [&] {
+        return encode != nullptr &&
+               encode(&map, bytes == 1 ? type_8_bits : type_16_bits, 3, matrix.data, extents, steps,
+                      box, skips, 0, swizzle_128_bytes, fetch_128_bytes, 0) == 0;
+    };
+    // The driver wants a context, which a thread lacks if a plan is its first call.
+    if (!encodes() && !(forge::set_device(problem.device).ok() && encodes())) {
         return {forge::Error::failed, "the driver cannot describe a matrix for bulk copies"};
     }
     return {};

@@ -98,7 +98,12 @@ struct Kernel {
     const char* name = "";
     /// Null for a linked kernel.
     Module module = nullptr;
+    /// The driver's own handle, if known. Only cuda has one; it spares each launch a lookup.
+    void* resolved = nullptr;
 };
+
+/// A kernel of this library, made ready for many launches.
+Kernel linked_kernel(const void* address, const char* name);
 
 /// Loads a file for the current device. The runtimes trust it, so check it first.
 Status load_module(Module& module, const char* path);
