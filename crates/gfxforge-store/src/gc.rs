@@ -78,6 +78,7 @@ impl Store {
             self.lock.unlock().at("unlock", self.root())?;
             lock_alone(&self.lock, on_wait).at("lock", self.root())?;
         }
+        self.refuse_newer_files()?;
         let live = self.live_packages(policy)?;
         let dead = |folder: &str, suffix: &str| -> Result<Vec<PathBuf>> {
             let entries = entries_named_by_id(&self.root().join(folder), suffix)?.into_iter();
@@ -100,6 +101,15 @@ impl Store {
             }
         }
         Ok(garbage)
+    }
+
+    /// What a later release wrote may need builds in ways that this one cannot see.
+    fn refuse_newer_files(&self) -> Result<()> {
+        let roots = children(&self.root().join("roots"))?;
+        let prefixes = entries_named_by_id(self.root(), "")?;
+        let errors = (roots.iter().filter_map(|path| read_json::<Root>(path).err()))
+            .chain(prefixes.iter().filter_map(|(_, prefix)| Record::read(prefix).err()));
+        errors.filter(|error| matches!(error, Error::Newer { .. })).try_for_each(Err)
     }
 
     fn live_packages(&self, policy: GcPolicy) -> Result<BTreeSet<PackageId>> {

@@ -154,7 +154,8 @@ fn write_lock(matrix: &LoadedMatrix, plans: &[Plan], global: &Global) -> Result<
     let (is_json, file) = (global.format.is_json()?, matrix.lock_file());
     // A file that cannot be read may be a later release's.
     if file.exists() {
-        gfxforge_concretize::Lock::read(&file).context("remove the lock file to write it anew")?;
+        gfxforge_concretize::Lock::read(&file)
+            .context("the lock file is left as it is, unless you remove it")?;
     }
     gfxforge_store::write_atomically(&file, matrix.lock(plans).to_json().as_bytes())?;
     if is_json {

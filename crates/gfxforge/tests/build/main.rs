@@ -7,6 +7,7 @@ mod basics;
 mod binary_cache;
 mod cargo;
 mod externals;
+mod formats;
 mod hip;
 mod interruptions;
 mod keys;
