@@ -145,15 +145,11 @@ pub(crate) unsafe fn copy<T>(
         return Ok(());
     }
     let (to, from, size, stream) = (to.cast(), from.cast(), size_of::<T>(), ptr::null_mut());
+    // A single column may have any leading dimension, which is then never stepped over.
+    let [to_pitch, from_pitch] = [to_ld, from_ld].map(|ld| ld.saturating_mul(size));
     // SAFETY: the caller's promise, which holds until the copy has finished below.
     unsafe {
-        if cols == 1 || (to_ld, from_ld) == (rows, rows) {
-            // The runtimes limit a pitch to 2 GiB, but not the length of a plain copy.
-            call!(forgeblas_memcpy(to, from, rows * cols * size, stream))?;
-        } else {
-            let (to_pitch, from_pitch) = (to_ld * size, from_ld * size);
-            call!(forgeblas_memcpy_2d(to, to_pitch, from, from_pitch, rows * size, cols, stream))?;
-        }
-    }
+        call!(forgeblas_memcpy_2d(to, to_pitch, from, from_pitch, rows * size, cols, stream))?
+    };
     Stream::default().synchronize()
 }

@@ -7,6 +7,7 @@
 mod block;
 pub mod c_api;
 pub mod cholesky;
+mod error;
 pub mod gemm;
 mod kernels;
 pub mod lu;
@@ -15,5 +16,6 @@ mod queue;
 mod triangular;
 
 pub use block::{Block, Scratch};
+pub use error::Error;
 pub use kernels::{Norm, Transfer};
 pub use queue::Queue;

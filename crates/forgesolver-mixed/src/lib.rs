@@ -21,7 +21,7 @@
 mod c_api;
 mod refine;
 
-use std::fmt;
+pub use forgesolver_core::Error;
 
 use forgeblas::{DataType, Handle, MatrixMut, MatrixRef, Scalar};
 use forgesolver_core::{Block, Queue, gemm};
@@ -61,40 +61,8 @@ pub enum Fallback {
     NoConvergence,
 }
 
-/// Why there is no solution.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Error {
-    /// The matrix is singular in `f64` too.
-    Singular {
-        /// LAPACK's `info`: the place of the first zero pivot, counted from 1.
-        info: usize,
-    },
-    /// Sizes do not agree, the precision does not suit the type, or the device failed.
-    Blas(forgeblas::Error),
-}
-
-impl From<forgeblas::Error> for Error {
-    fn from(error: forgeblas::Error) -> Self {
-        Self::Blas(error)
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Singular { info } => {
-                write!(formatter, "the matrix is singular: pivot {info} is exactly zero in f64")
-            }
-            Self::Blas(error) => error.fmt(formatter),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
-
 /// Writes the solution of `A X = B` to `x`, and waits for it. `T` is `f64` or `Complex64`; any
-/// other type does not build.
+/// other type does not build. [`Error::Singular`] means that `A` is singular in `f64` too.
 pub fn solve<T: Scalar>(
     handle: &Handle,
     precision: Precision,

@@ -18,17 +18,19 @@
 
 mod c_api;
 mod cholesky;
-mod error;
 mod lu;
 mod qr;
 
 pub use cholesky::{Cholesky, Triangle};
-pub use error::{Error, Result};
+pub use forgesolver_core::Error;
 pub use lu::Lu;
 pub use qr::Qr;
 
 use forgeblas::{DataType, Handle, MatrixRef, Scalar};
 use forgesolver_core::{Block, Queue, Scratch, gemm};
+
+/// The result of a call in this crate.
+pub type Result<T> = std::result::Result<T, Error>;
 
 /// Runs a factorization, waits for it, and gives the `info` that it wrote.
 fn with_info(
@@ -55,4 +57,8 @@ fn require<T: Scalar>(holds: bool, a: MatrixRef<T>, needed: &str) -> Result<()> 
 
 fn require_rows<T: Scalar>(b: MatrixRef<T>, rows: usize) -> Result<()> {
     require(b.rows() == rows, b, &format!("have {rows} rows, as the factors do"))
+}
+
+fn require_regular(info: usize) -> Result<()> {
+    if info == 0 { Ok(()) } else { Err(Error::Singular { info }) }
 }

@@ -1,9 +1,6 @@
-//! What can go wrong.
+//! The error type that both solver crates export.
 
 use std::fmt;
-
-/// The result of a call in this crate.
-pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a factorization or a solve failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +16,7 @@ pub enum Error {
         /// LAPACK's `info`: the order of the first leading minor that is not positive.
         info: usize,
     },
-    /// Sizes do not agree, or the device failed.
+    /// An argument was refused, or the device failed.
     Blas(forgeblas::Error),
 }
 
@@ -45,7 +42,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-pub(crate) fn require_regular(info: usize) -> Result<()> {
-    if info == 0 { Ok(()) } else { Err(Error::Singular { info }) }
-}
