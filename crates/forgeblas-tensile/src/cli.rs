@@ -9,10 +9,10 @@ use std::str::FromStr;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use lexopt::{Arg, Parser, ValueExt};
 
+use crate::files::write_file;
 use crate::probe::Probe;
 use crate::problem::{Kind, Transposes, Type};
 use crate::target::Target;
-use crate::words::write_file;
 use crate::{candidates, check, library, model, plot, report, tune};
 
 const HELP: &str = include_str!("help.txt");

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::files::write_file;
 use crate::instruction::Instruction;
 use crate::logic::Logic;
 use crate::problem::Type;
 use crate::solution::{Kernel, Solution};
 use crate::target::{Family, Target};
-use crate::words::write_file;
 use crate::{index, model, source};
 
 /// Lower indices are the fallback's.
@@ -97,16 +97,17 @@ fn logic_for(target: &Target, options: &Options) -> Result<Logic> {
     let path =
         options.logic.as_deref().map(|folder| logic_path(folder, gpu)).filter(|path| path.exists());
     let mut logic = match &path {
-        Some(path) => Logic::read(path)?,
+        Some(path) => Logic::read_for(path, gpu)?,
         None => model::logic(gpu),
     };
-    ensure!(
-        logic.target.family == gpu.family,
-        "{} is for {}, whose solutions do not suit {}",
-        path.unwrap_or_default().display(),
-        logic.target.processor,
-        gpu.processor
-    );
+    let mut served = BTreeSet::new();
+    for (kind, size) in logic.rows.iter().filter_map(|row| Some((row.kind, row.size?))) {
+        ensure!(
+            served.insert((kind, size)),
+            "{} has two rows for {kind} size={size}: keep one",
+            path.unwrap_or_default().display()
+        );
+    }
     if emulated.is_some() {
         logic.rows.retain(|row| {
             row.solution.is_none_or(|solution| solution.kernel.instruction != Instruction::Wgmma)

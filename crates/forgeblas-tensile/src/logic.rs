@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::files::read_file;
 use crate::fit::Fit;
 use crate::problem::{Kind, Size};
 use crate::solution::Solution;
@@ -78,10 +79,10 @@ pub(crate) struct Logic {
 }
 
 impl Logic {
-    pub(crate) fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn parse(path: &Path, text: &[u8]) -> Result<Self> {
         let mut lines = 0;
         let mut logic: Option<Self> = None;
-        for_each_line(path, |line| {
+        for_each_line(path, text, |line| {
             lines += 1;
             let setting = line.split_once('=').map(|(key, value)| (key.trim(), value.trim()));
             match (lines, setting, &mut logic) {
@@ -98,6 +99,19 @@ impl Logic {
             Ok(())
         })?;
         logic.with_context(|| format!("{} names no target: is it a logic file?", path.display()))
+    }
+
+    /// Reads a file whose solutions are to run on `gpu`.
+    pub(crate) fn read_for(path: &Path, gpu: &Target) -> Result<Self> {
+        let logic = Self::parse(path, &read_file(path)?)?;
+        ensure!(
+            logic.target.family == gpu.family,
+            "{} is for {}, whose solutions do not suit {}",
+            path.display(),
+            logic.target.processor,
+            gpu.processor
+        );
+        Ok(logic)
     }
 
     /// Solutions that no size leads to.

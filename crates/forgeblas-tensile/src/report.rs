@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use crate::files::write_file;
 use crate::logic::Logic;
 use crate::probe::{CHOSEN, Job, Outcome, Probe, VENDOR};
 use crate::problem::{Kind, Size, Transposes, Type};
-use crate::words::write_file;
 use crate::{index, library};
 
 /// The first is reported with all four transposes.
@@ -76,7 +76,6 @@ fn rate(probe: &mut Probe, job: Job, solution: &str, milliseconds: f64) -> Resul
     match probe.run(job, solution, milliseconds)? {
         Outcome::Right { microseconds } => Ok(Some(job.size.tflops(microseconds))),
         Outcome::Declined => Ok(None),
-
         Outcome::Wrong { name } => bail!("{name} gave a wrong result on {job}"),
         Outcome::Crashed => bail!("the probe crashed on {job}"),
     }

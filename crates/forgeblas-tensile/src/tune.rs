@@ -5,19 +5,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
+use crate::cmake::build;
+use crate::files::write_file;
+use crate::journal::Journal;
 use crate::logic::{Logic, Row};
 use crate::probe::{CHOSEN, Job, Outcome, Probe};
 use crate::problem::{Kind, Size};
 use crate::solution::{Kernel, Solution};
-use crate::target::{Family, Target};
-use crate::words::write_file;
+use crate::target::Target;
 use crate::{candidates, choose, library};
 
 /// Squares, a factorization's updates, thin and deep products, and batches; aligned and not.
@@ -92,23 +91,22 @@ pub(crate) fn tune(options: &Options) -> Result<bool> {
         (probe.target.clone(), probe.device.clone())
     };
     let blank = Logic { target, device: Some(device), rows: Vec::new() };
-    let earlier = read_if_present(&options.output, &blank)?;
-    let journal_path = options.work.join("journal.logic");
-    let mut journal = open_journal(&journal_path, &blank)?;
+    let earlier = earlier_rows(&options.output, &blank.target)?;
+    let mut journal = Journal::open(&options.work, &blank)?;
 
     let trials = trials(options, &blank.target)?;
     let done: BTreeSet<_> = journal.rows.iter().filter_map(trial_of).collect();
     let left: Vec<_> = trials.iter().filter(|trial| !done.contains(trial)).copied().collect();
     eprintln!("{} trials, {} of them in the journal", trials.len(), trials.len() - left.len());
     if !left.is_empty() {
-        measure(options, &trials, &left, &mut journal, &journal_path)?;
+        measure(options, &blank.target, &trials, &left, &mut journal)?;
     }
 
     journal.rows.retain(|row| trial_of(row).is_some_and(|trial| trials.contains(&trial)));
     let best = choose::best_rows(&journal.rows, options.most_kernels);
     // What this run did not time stays as it was.
-    let rows: BTreeMap<_, _> =
-        earlier.rows.iter().chain(&best).map(|row| ((row.kind, row.size), *row)).collect();
+    let place = |row: &Row| (row.kind, row.size, row.solution.filter(|_| row.size.is_none()));
+    let rows: BTreeMap<_, _> = earlier.iter().chain(&best).map(|row| (place(row), *row)).collect();
     write_file(&options.output, Logic { rows: rows.into_values().collect(), ..blank }.to_string())?;
     eprintln!("wrote {}", options.output.display());
     Ok(journal.rows.iter().all(|row| row.microseconds.is_some()))
@@ -118,28 +116,19 @@ fn trial_of(row: &Row) -> Option<Trial> {
     Some((row.kind, row.size?, row.solution))
 }
 
-fn read_if_present(path: &Path, blank: &Logic) -> Result<Logic> {
-    let logic = if path.exists() { Logic::read(path)? } else { blank.clone() };
-    let (found, present) = (&logic.target.processor, &blank.target.processor);
+fn earlier_rows(path: &Path, gpu: &Target) -> Result<Vec<Row>> {
+    if !path.exists() {
+        return Ok(Vec::new());
+    }
+    let logic = Logic::read_for(path, gpu)?;
+    let (found, present) = (&logic.target.processor, &gpu.processor);
     ensure!(found == present, "{} is for {found}, but the GPU is {present}", path.display());
-    Ok(logic)
-}
-
-fn open_journal(path: &Path, blank: &Logic) -> Result<Logic> {
-    // An interruption can leave half a line.
-    let text = std::fs::read_to_string(path).unwrap_or_else(|_| blank.to_string());
-    write_file(path, text.rfind('\n').map_or("", |end| &text[..=end]))?;
-    let journal = read_if_present(path, blank)?;
-    ensure!(
-        journal.device == blank.device,
-        "{} holds times from another GPU: choose another --work folder",
-        path.display()
-    );
-    Ok(journal)
+    Ok(logic.rows)
 }
 
 fn trials(options: &Options, target: &Target) -> Result<BTreeSet<Trial>> {
-    let listed = options.candidates.as_deref().map(Logic::read).transpose()?;
+    let listed =
+        options.candidates.as_deref().map(|path| Logic::read_for(path, target)).transpose()?;
     let mut trials = BTreeSet::new();
     for &kind in &options.kinds {
         let kernels: Vec<Kernel> = match &listed {
@@ -164,21 +153,17 @@ fn trials(options: &Options, target: &Target) -> Result<BTreeSet<Trial>> {
 
 fn measure(
     options: &Options,
+    target: &Target,
     trials: &BTreeSet<Trial>,
     left: &[Trial],
-    journal: &mut Logic,
-    path: &Path,
+    journal: &mut Journal,
 ) -> Result<()> {
     // With no size in its logic, the library's own choice is the fallback.
     let solutions: BTreeSet<Solution> = trials.iter().filter_map(|trial| trial.2).collect();
-    let candidates = Logic::listing(&journal.target, solutions);
+    let candidates = Logic::listing(target, solutions);
     let indices = library::indices(&candidates);
     let mut probe = Probe::start(&options.probe, Some(&build(options, &candidates)?))?;
 
-    let mut file = File::options()
-        .append(true)
-        .open(path)
-        .with_context(|| format!("cannot write {}", path.display()))?;
     let problems: Vec<_> = left.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).collect();
     for (number, problem) in problems.iter().enumerate() {
         let (kind, size, _) = problem[0];
@@ -194,8 +179,7 @@ fn measure(
                 Outcome::Declined => eprintln!("warning: did not run: {row}"),
             }
             fastest = fastest.min(row.microseconds.unwrap_or(fastest));
-            file.write_all(format!("{row}\n").as_bytes())?;
-            journal.rows.push(row);
+            journal.add(row)?;
         }
         eprintln!(
             "({}/{}) {kind} size={size}: {:.3} TFLOP/s",
@@ -205,51 +189,4 @@ fn measure(
         );
     }
     Ok(())
-}
-
-/// Builds the candidates as a kernel library, and returns its folder.
-fn build(options: &Options, candidates: &Logic) -> Result<PathBuf> {
-    let work = std::path::absolute(&options.work)?;
-    let target = &candidates.target;
-    write_file(&library::logic_path(&work.join("logic"), target), candidates.to_string())?;
-    let backend = match (target.family, target.processor.strip_prefix("sm_")) {
-        (Family::Cpu, _) => vec!["-DFORGE_BACKEND=cpu".to_owned()],
-        (_, Some(number)) => {
-            vec!["-DFORGE_BACKEND=cuda".to_owned(), format!("-DCMAKE_CUDA_ARCHITECTURES={number}")]
-        }
-        (_, None) => [
-            "-DFORGE_BACKEND=rocm".to_owned(),
-            "-DCMAKE_CXX_COMPILER=hipcc".to_owned(),
-            format!("-DGPU_TARGETS={}", target.processor),
-        ]
-        .into(),
-    };
-    let define = |name: &str, path: PathBuf| {
-        OsString::from_iter([format!("-D{name}=").into(), path.into_os_string()])
-    };
-    let (tree, log) = (work.join("build"), work.join("build.log"));
-    let mut configure = Command::new("cmake");
-    configure
-        .args(["-GNinja", "-DFORGEBLAS_KERNELS_PER_FILE=3"])
-        .args(backend)
-        .args(&options.cmake);
-    configure.arg("-S").arg(&options.project).arg("-B").arg(&tree).args([
-        define("FORGEBLAS_GENERATOR", std::env::current_exe()?),
-        define("FORGEBLAS_LOGIC", work.join("logic")),
-        define("CMAKE_INSTALL_PREFIX", work.clone()),
-    ]);
-    let mut compile = Command::new("cmake");
-    compile.arg("--build").arg(&tree).args(["--target", "install"]);
-
-    eprintln!("building the candidates, see {}", log.display());
-    let output = File::create(&log)?;
-    for mut command in [configure, compile] {
-        let status = command
-            .stdout(output.try_clone()?)
-            .stderr(output.try_clone()?)
-            .status()
-            .context("cannot run cmake")?;
-        ensure!(status.success(), "the candidates did not build: see {}", log.display());
-    }
-    Ok(work.join("lib/rocblas/library"))
 }

@@ -44,10 +44,15 @@ impl<'a> Words<'a> {
     }
 }
 
-/// Hands `visit` each line of a file that is neither blank nor a comment, and places its errors.
-pub(crate) fn for_each_line(path: &Path, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
-    let text =
-        std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+/// Hands `visit` each line of a file's text that is neither blank nor a comment, and places its
+/// errors.
+pub(crate) fn for_each_line(
+    path: &Path,
+    text: &[u8],
+    mut visit: impl FnMut(&str) -> Result<()>,
+) -> Result<()> {
+    // Only a comment has reason to hold other than ASCII.
+    let text = String::from_utf8_lossy(text);
     for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
         let line = line.trim();
         if !line.is_empty() && !line.starts_with('#') {
@@ -65,16 +70,4 @@ pub(crate) fn one_of<T: Copy + ToString>(text: &str, all: &[T]) -> Result<T> {
             format!("`{text}` is not one of {}", names.join(", "))
         },
     )
-}
-
-/// Writes a file, and names it if that fails.
-pub(crate) fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    // An unchanged file keeps its time, so that nothing is compiled again.
-    if std::fs::read(path).is_ok_and(|old| old == content.as_ref()) {
-        return Ok(());
-    }
-    let folder = path.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder)
-        .and_then(|()| std::fs::write(path, content))
-        .with_context(|| format!("cannot write {}", path.display()))
 }

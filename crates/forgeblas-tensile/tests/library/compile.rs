@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::support::{CPU_LIBRARY, ask, copy_of_library, edit, names, scratch, write_script};
+use crate::support::{
+    CPU_LIBRARY, ask, copy_of_library, edit, names, sample, scratch, write_script,
+};
 
 const THIN: &str = "run 0 0 f32 f32 NN 8 1024 512 1 0 1 1 plan";
 const OTHER_THIN: &str = "run 0 0 f32 f32 NN 12 1024 512 1 0 1 1 plan";
@@ -69,6 +71,25 @@ fn a_kernel_is_compiled_once_and_again_only_if_its_file_is_damaged() {
     fs::write(&object, bytes).unwrap();
     assert_eq!(setup.ask(&[], &[THIN]), right(1));
     assert_eq!(setup.runs(), 2);
+}
+
+#[test]
+fn a_cache_entry_of_format_1_is_taken_and_a_newer_one_is_left_alone() {
+    let setup = Setup::new();
+    assert_eq!(setup.ask(&[], &[THIN]), right(1));
+    let object = setup.cache().join(&names(&setup.cache(), ".co")[0]);
+    let record = object.with_extension("sum");
+    fs::copy(sample("cache/entry.co"), &object).unwrap();
+    fs::copy(sample("cache/entry.sum"), &record).unwrap();
+    // It is not compiled again, and so the loader gets the sample's stand-in for code.
+    assert!(setup.ask(&[], &[THIN]).1.contains(".co: the code object is cut short"));
+
+    edit(&record, "format = 1", "format = 2");
+    let stored = || [&object, &record].map(|path| fs::read(path).unwrap());
+    let before = stored();
+    let (verdict, warning) = setup.ask(&[], &[THIN]);
+    assert!(warning.contains(".sum: format 2 is newer than this forgeblas"), "{warning}");
+    assert_eq!((verdict.as_str(), setup.runs(), stored()), ("right", 1, before));
 }
 
 #[test]

@@ -8,7 +8,7 @@ const FITS: &str = "type=f16 transposes=NN size=64x64x64 instruction=mfma_f32_32
                     block=128x128 wave=64x64 depth=32 vector=8 stages=2";
 
 /// Generates gfx90a's library from a logic file with this text, and returns its f16 source.
-fn generate(text: &str) -> (Output, String) {
+fn generate(text: impl AsRef<[u8]>) -> (Output, String) {
     let folder = scratch();
     fs::write(folder.path().join("gfx90a.logic"), text).unwrap();
     let mut command = generator("generate --target gfx90a --logic");
@@ -47,7 +47,7 @@ fn a_solution_that_does_not_fit_is_refused_with_its_line_and_the_reason() {
     ];
     for (old, new, reason) in changes {
         let (result, _) =
-            generate(&format!("format = 1\ntarget = gfx90a\n\n{}\n", FITS.replace(old, new)));
+            generate(format!("format = 1\ntarget = gfx90a\n\n{}\n", FITS.replace(old, new)));
         assert_refused(&result, reason);
         assert_refused(&result, "gfx90a.logic:4");
     }
@@ -55,12 +55,20 @@ fn a_solution_that_does_not_fit_is_refused_with_its_line_and_the_reason() {
 
 #[test]
 fn a_logic_file_reads_the_same_however_it_was_saved() {
-    let (_, clean) = generate(&format!("format = 1\ntarget = gfx90a\n{FITS}\n"));
+    let (_, clean) = generate(format!("format = 1\ntarget = gfx90a\n{FITS}\n"));
     assert!(clean.contains("MatrixCore<Config0, mfma_f32_32x32x8f16>"), "{clean}");
     let row = FITS.replace(' ', " \t").replace("NN", "nn").replace("type=f16", "type=F16");
     let (result, messy) =
-        generate(&format!("\u{feff}# Mine\r\nformat=1\r\n\r\ntarget = GFX90A\r\n  {row}"));
+        generate(format!("\u{feff}# Mine\r\nformat=1\r\n\r\ntarget = GFX90A\r\n  {row}"));
     assert_eq!(messy, clean, "{result:?}");
+    let latin_1 = [b"format = 1\ntarget = gfx90a\n# in \xb5s\n", FITS.as_bytes()].concat();
+    assert_eq!(generate(latin_1).1, clean);
+}
+
+#[test]
+fn a_size_cannot_have_two_rows() {
+    let (result, _) = generate(format!("format = 1\ntarget = gfx90a\n{FITS}\n{FITS} split=2\n"));
+    assert_refused(&result, "two rows for type=f16 transposes=NN size=64x64x64");
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{ask, build_library, copy_of_library, logic, scratch, source};
+use crate::support::{
+    ask, build_library, copy_folder, copy_of_library, logic, sample, scratch, source,
+};
 
 const F32: &str = "run 0 0 f32 f32 NN 70 50 30 1 0 2 1 strided";
 const F32_TRANSPOSED: &str = "run 0 0 f32 f32 TN 70 50 30 1 0 2 1 strided";
@@ -45,14 +47,8 @@ fn a_missing_or_damaged_file_gives_one_warning_and_the_fallback() {
     let other_kernels: Damage = |path, _| {
         _ = fs::copy(path.with_file_name("TensileLibrary_Type_f16_cpu.co"), path).unwrap()
     };
-    let newer: Damage = |path, mut bytes| {
-        assert_eq!(&bytes[2..9], b"format\x01");
-        bytes[8] = 2;
-        fs::write(path, bytes).unwrap();
-    };
     for name in [CODE, SHARD, ROOT] {
-        for damage in [missing, empty, cut, noise, if name == CODE { other_kernels } else { newer }]
-        {
+        for damage in [missing, empty, cut, noise, other_kernels] {
             let library = copy_of_library();
             let path = library.path().join(name);
             damage(&path, fs::read(&path).unwrap());
@@ -66,6 +62,38 @@ fn a_missing_or_damaged_file_gives_one_warning_and_the_fallback() {
             assert_eq!(warnings.lines().count(), 1, "{warnings}");
             assert!(warnings.contains(name) && warnings.contains("fallback"), "{warnings}");
         }
+    }
+}
+
+#[test]
+fn an_index_of_format_1_is_read_and_a_newer_one_is_left_alone() {
+    let folder = scratch();
+    let logic = format!("FORGEBLAS_LOGIC={}", sample("").display());
+    let library = build_library(&source("native"), folder.path(), &[&logic]);
+    let questions = ["64 64 32 1", "32 32 2048 1", "4 4 4 2"]
+        .map(|size| format!("run 0 0 f32 f32 NN {size} 0 1 1 strided"));
+    let assert_chosen = || {
+        let (answers, warnings) = ask_library(&library, &questions.each_ref().map(String::as_str));
+        for (answer, name) in answers.iter().zip(["registers1 ", "_split4 ", "fallback"]) {
+            assert!(answer.starts_with("right") && answer.contains(name), "{answers:?}");
+        }
+        assert_eq!((answers.len(), warnings.as_str()), (3, ""));
+    };
+    // First with the index that the sample logic gives today.
+    assert_chosen();
+    copy_folder(&sample("index"), &library);
+    assert_chosen();
+
+    for name in [SHARD, ROOT] {
+        let path = library.join(name);
+        let mut bytes = fs::read(&path).unwrap();
+        assert_eq!(&bytes[2..9], b"format\x01");
+        bytes[8] = 2;
+        fs::write(&path, &bytes).unwrap();
+        let (answers, warning) = ask_library(&library, &[F32]);
+        assert!(answers[0].starts_with("right fallback"), "{answers:?}");
+        assert!(warning.contains(&format!("{name}: format 2 is newer")), "{warning}");
+        assert_eq!(fs::read(path).unwrap(), bytes);
     }
 }
 

@@ -15,6 +15,11 @@ pub(crate) fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// A file as the first release wrote it. Every later one must read it.
+pub(crate) fn sample(name: &str) -> PathBuf {
+    source("tests/samples/format-1").join(name)
+}
+
 /// A scratch folder whose name has a space and a letter outside ASCII.
 pub(crate) fn scratch() -> TempDir {
     tempfile::Builder::new().prefix("kernel library é").tempdir().unwrap()

@@ -1,10 +1,10 @@
 //! `tune` and `report`, on the cpu backend.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::{
-    Output, PROBE, generator, logic, output, scratch, source, succeed, write_script,
+    Output, PROBE, generator, logic, output, sample, scratch, source, succeed, write_script,
 };
 
 const CANDIDATES: [&str; 2] = [
@@ -61,6 +61,51 @@ fn the_tuner_times_every_candidate_and_carries_on_after_an_interruption() {
     fs::write(&tuned, newer).unwrap();
     assert!(tune(folder.path(), &PROBE, "16x16x16").stderr.contains("format 7 is newer"));
     assert_eq!(fs::read_to_string(&tuned).unwrap(), newer);
+}
+
+/// A work folder whose journal has every trial of 32x32x32, so that nothing is built.
+fn finished_work(folder: &Path) -> PathBuf {
+    let journal = folder.join("work/journal.logic");
+    fs::create_dir(folder.join("work")).unwrap();
+    fs::copy(sample("journal.logic"), &journal).unwrap();
+    journal
+}
+
+#[test]
+fn a_journal_of_format_1_is_resumed_and_one_that_is_refused_is_left_alone() {
+    let folder = scratch();
+    let journal = finished_work(folder.path());
+    let result = tune(folder.path(), &PROBE, "32x32x32");
+    assert!(result.stderr.contains("3 trials, 3 of them in the journal"), "{result:?}");
+    assert_eq!(result.code, Some(1), "one of its trials failed");
+    assert_eq!(rows(&folder.path().join("tuned.logic")), rows(&journal)[1..2]);
+
+    let refusals: [(&[u8], &str); 4] = [
+        (b"format = 2", "format 2 is newer"),
+        (b"format = 2\n\xff\x00 and no end of line", "format 2 is newer"),
+        (b"format = 1\ntarget = cpu\ntuned = other\ntype=f3", "another GPU"),
+        (b"my notes\non tuning", "begins with `format = 1`"),
+    ];
+    for (text, reason) in refusals {
+        fs::write(&journal, text).unwrap();
+        let result = tune(folder.path(), &PROBE, "32x32x32");
+        assert!(result.code == Some(2) && result.stderr.contains(reason), "{result:?}");
+        assert_eq!(fs::read(&journal).unwrap(), text);
+    }
+}
+
+#[test]
+fn tuning_keeps_the_solutions_that_have_no_size() {
+    let folder = scratch();
+    finished_work(folder.path());
+    let tuned = folder.path().join("tuned.logic");
+    fs::write(&tuned, format!("format = 1\ntarget = cpu\n{}", CANDIDATES.join("\n"))).unwrap();
+    tune(folder.path(), &PROBE, "32x32x32");
+    let rows = rows(&tuned);
+    assert!(
+        rows.len() == 3 && rows.iter().zip(CANDIDATES).all(|(row, old)| row.starts_with(old)),
+        "{rows:?}"
+    );
 }
 
 #[test]

@@ -110,8 +110,9 @@ class Catalog {
   private:
     static Value parse_index(const std::string& bytes) {
         Value index = Value::parse(bytes);
-        if (index["format"].number(0, INT32_MAX) != forge::tensile::abi_version) {
-            throw Unusable("it belongs to another version of forgeblas");
+        const int format = index["format"].number(0, INT32_MAX);
+        if (format != forge::tensile::abi_version) {
+            throw Unusable(other_format(format, forge::tensile::abi_version));
         }
         return index;
     }

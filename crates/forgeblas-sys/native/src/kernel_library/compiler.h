@@ -1,10 +1,10 @@
-// Compiles a kernel at run time, and keeps the result on disk.
+// Compiles a kernel at run time.
 //
 // The vendors' compilers can crash (hiprtc 5.2 does on a GPU that it does not know), so they run
 // in a program of their own, `forgeblas-compile`, which is installed with the kernel library.
 #pragma once
 
-#include "files.h"
+#include "cache.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -16,63 +16,6 @@
 #include <vector>
 
 namespace forgeblas::kernel_library {
-
-/// FNV-1a, in hexadecimal.
-inline std::string digest(const std::string& bytes) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (const char byte : bytes) {
-        hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-    }
-    char text[17];
-    snprintf(text, sizeof text, "%016lx", hash);
-    return text;
-}
-
-/// Makes the cache's folder if need be.
-inline std::string cache_folder() {
-    std::string folder = environment("FORGEBLAS_CACHE_DIR");
-    if (folder.empty() && !environment("XDG_CACHE_HOME").empty()) {
-        folder = environment("XDG_CACHE_HOME") + "/forgeblas";
-    } else if (folder.empty() && !environment("HOME").empty()) {
-        folder = environment("HOME") + "/.cache/forgeblas";
-    } else if (folder.empty()) {
-        throw Unusable("there is no folder for compiled kernels: set FORGEBLAS_CACHE_DIR");
-    }
-    for (size_t end = 0; end != std::string::npos;) {
-        end = folder.find('/', end + 1);
-        mkdir(folder.substr(0, end).c_str(), 0700);
-    }
-    return folder;
-}
-
-/// A file under a name that no other process has, removed unless it has been renamed.
-class Scratch {
-  public:
-    Scratch(const std::string& prefix, const std::string& content) : path(prefix + ".XXXXXX") {
-        const int file = mkostemp(path.data(), O_CLOEXEC);
-        const bool written = file >= 0 && write(file, content.data(), content.size()) ==
-                                              static_cast<ssize_t>(content.size());
-        const int error = errno;
-        if (file >= 0) {
-            close(file);
-        }
-        if (!written) {
-            unlink(path.c_str());
-            throw Unusable("cannot write " + prefix + ": " + strerror(error));
-        }
-    }
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-    ~Scratch() { unlink(path.c_str()); }
-
-    void keep_as(const std::string& name) const {
-        if (rename(path.c_str(), name.c_str()) != 0) {
-            throw Unusable("cannot write " + name + ": " + strerror(errno));
-        }
-    }
-
-    std::string path;
-};
 
 /// Runs a program with its messages sent to `log`, and throws unless it succeeds within a minute.
 inline void run_program(std::vector<std::string> words, const std::string& log) {
@@ -116,21 +59,14 @@ inline std::string compile(const std::string& library_folder, const std::string&
     const std::string program = library_folder + "/forgeblas-compile";
     const std::string templates = library_folder + "/source";
     // The fingerprint covers the templates, so that an upgrade does not find old kernels.
-    const std::string stem =
-        cache_folder() + "/" + digest(target + read_file(templates + "/fingerprint") + source);
-    std::string object = stem + ".co";
-    const std::string sum = stem + ".sum";
-    if (exists(object) && exists(sum) && read_file(sum) == digest(read_file(object))) {
-        return object;
+    const CacheEntry entry(target + read_file(templates + "/fingerprint") + source);
+    if (!entry.is_whole()) {
+        const Scratch input(entry.stem, source);
+        const Scratch output(entry.stem, "");
+        run_program({program, target, templates, input.path, output.path}, entry.stem + ".log");
+        entry.keep(output);
     }
-    const Scratch input(stem, source);
-    const Scratch output(stem, "");
-    run_program({program, target, templates, input.path, output.path}, stem + ".log");
-    const std::string bytes = read_file(output.path);
-    check_code_object(bytes);
-    output.keep_as(object);
-    Scratch(stem, digest(bytes)).keep_as(sum);
-    return object;
+    return entry.object();
 }
 
 } // namespace forgeblas::kernel_library

@@ -22,6 +22,12 @@ inline void warn(const std::string& path, const char* reason, const char* conseq
     fprintf(stderr, "forgeblas: warning: %s: %s; %s\n", path.c_str(), reason, consequence);
 }
 
+/// Why a stored file of another format is of no use.
+inline std::string other_format(long found, long readable) {
+    return "format " + std::to_string(found) + " is " + (found > readable ? "newer" : "older") +
+           " than this forgeblas, which reads format " + std::to_string(readable);
+}
+
 /// The value of an environment variable, or "".
 inline std::string environment(const char* name) {
     const char* value = getenv(name);
