@@ -11,12 +11,13 @@ use crate::error::refuse;
 use crate::process::command_line;
 use crate::{Error, Result};
 
-const NVCC_WHEELS: [&str; 6] = [
+const NVCC_WHEELS: [&str; 7] = [
     "nvidia-cuda-nvcc==13.0.*",
     "nvidia-cuda-runtime==13.0.*",
     "nvidia-cuda-crt==13.0.*",
     "nvidia-cuda-cccl==13.0.*",
     "nvidia-cuda-cupti==13.0.*",
+    "nvidia-cuda-nvrtc==13.0.*",
     "nvidia-nvvm==13.0.*",
 ];
 
@@ -25,7 +26,7 @@ const NVCC_WHEELS: [&str; 6] = [
 pub enum Need {
     /// A Debian package.
     Debian(&'static str),
-    /// NVIDIA's compiler, runtime and profiling interface, from its Python packages.
+    /// NVIDIA's compilers, runtime and profiling interface, from its Python packages.
     Nvcc,
 }
 

@@ -21,9 +21,7 @@ pub(crate) fn read_document<T>(
     file: &Arc<SourceFile>,
     read: impl FnOnce(Table<'_>) -> Result<T>,
 ) -> Result<T> {
-    let document = DeTable::parse(&file.text).map_err(|error| {
-        Place { file: file.clone(), span: error.span().unwrap_or_default() }.error(error.message())
-    })?;
+    let document = DeTable::parse(&file.text).map_err(|error| syntax_error(file, &error))?;
     let top = Table { file, span: 0..0, entries: document.get_ref() };
     if let Some(item) = top.get("format") {
         match item.number()? {
@@ -37,6 +35,20 @@ pub(crate) fn read_document<T>(
         }
     }
     read(top)
+}
+
+fn syntax_error(file: &Arc<SourceFile>, error: &toml::de::Error) -> Error {
+    let span = error.span().unwrap_or_default();
+    let rest = file.text.get(span.start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+    let error = Place { file: file.clone(), span }.error(error.message());
+    // Text from a web page or a word processor has these, and they look right.
+    if rest.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        error.hint("this line has a no-break or other special space; type a plain one")
+    } else if rest.contains(['“', '”', '‘', '’']) {
+        error.hint("this line has typographic quotes; type plain ones")
+    } else {
+        error
+    }
 }
 
 pub(crate) struct Table<'a> {

@@ -9,6 +9,8 @@ fn a_mistake_is_shown_at_its_column_with_what_to_try() {
     for (line, culprit, advice) in [
         ("dependancy = []", "dependancy", "did you mean `dependency`?"),
         ("format = 2", "2", "update gfxforge"),
+        ("license =\u{a0}'MIT'", "\u{a0}", "no-break"),
+        ("license = “MIT”", "“", "typographic quotes"),
         ("default_root = 'yes'", "'yes'", "`true` or `false`"),
         ("dependency = [{ spec = 'blaz' }]", "blaz", "did you mean `blas`?"),
         ("conflict = [{ spec = '@1 @2' }]", "@2", "only one `@`"),

@@ -77,7 +77,8 @@ fn read_file(path: &Path) -> Result<BTreeSet<String>, Error> {
         if is_list || !entry.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'"') {
             let place = format!("{}:{number}", path.display());
             return Err(Error::Usage(format!(
-                "{place}: `{entry}` is not one symbol; write one mangled name or glob a line"
+                "{place}: `{}` is not one symbol; write one mangled name or glob a line",
+                entry.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
             )));
         }
         patterns.extend((!pattern.is_empty()).then(|| pattern.to_owned()));
