@@ -30,7 +30,7 @@ pub(super) fn write(shell: &Shell, folder: &Path) -> Result<()> {
         index += &format!("| {name} | {license} | {repository} |\n");
 
         let source = package.manifest_path.as_std_path().with_file_name("");
-        let texts = copy_texts(shell, &source, &folder.join(&name))?;
+        let texts = copy_texts(shell, &source, license, &folder.join(&name))?;
         if texts == 0 {
             // Its terms for this one are the same words as ours.
             let offers_apache = license.split([' ', '/']).any(|word| word == "Apache-2.0");
@@ -58,13 +58,16 @@ fn linked<'a>(shell: &Shell, metadata: &'a Metadata) -> Result<Vec<&'a Package>>
 }
 
 /// Copies the texts at any depth, as a crate may carry a C library with terms of its own.
-fn copy_texts(shell: &Shell, source: &Path, to: &Path) -> Result<usize> {
+fn copy_texts(shell: &Shell, source: &Path, license: &str, to: &Path) -> Result<usize> {
+    // Some crates name the file after the licence, as in `MPL-2.0.txt`.
+    let own_names: Vec<_> = license.split(' ').map(|word| format!("{word}.txt")).collect();
     let mut count = 0;
     for entry in WalkDir::new(source) {
         let entry = entry?;
         let relative = entry.path().strip_prefix(source)?;
         let is_named = |part: &std::ffi::OsStr| {
             FILE_STEMS.iter().any(|stem| part.to_string_lossy().to_uppercase().starts_with(stem))
+                || own_names.iter().any(|name| part == name.as_str())
         };
         if entry.file_type().is_file() && relative.iter().any(is_named) {
             super::copy(shell, entry.path(), &to.join(relative))?;
