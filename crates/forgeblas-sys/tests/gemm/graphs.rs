@@ -1,6 +1,8 @@
 //! Capturing work into a graph, and launching it.
 
+use std::process::Command;
 use std::ptr::null_mut;
+use std::{env, thread};
 
 use forgeblas_sys::*;
 
@@ -32,37 +34,55 @@ impl Drop for Graph {
     }
 }
 
+/// Runs a test in a process of its own. A capture forbids every thread the null stream, which the
+/// other tests use.
+fn alone(test: fn()) {
+    const MARK: &str = "FORGEBLAS_TEST_IS_ALONE";
+    if env::var_os(MARK).is_some() {
+        return test();
+    }
+    let mut again = Command::new(env::current_exe().unwrap());
+    again.args(["--exact", thread::current().name().unwrap()]).env(MARK, "1");
+    let output = again.output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains(" 1 passed"), "{}\n{report}", output.status);
+}
+
 #[test]
 fn a_captured_gemm_runs_when_the_graph_is_launched() {
-    let (stream, handle, dgemm) = (Stream::new(), Handle::new(), function("rocblas_dgemm"));
-    handle.set_stream(&stream);
-    // SAFETY: the handle is live.
-    ok(unsafe { rocblas_set_device_memory_size(handle.0, 1 << 20) });
-    // One kernel, and two.
-    for (m, k) in [(40, 40), (8, 2000)] {
-        let case = || Case::plain(Types::all(Type::F64), m, 20, k).prepare(&mut rng());
-        // Kernels are loaded by their first use.
-        case().run(dgemm, &handle);
-        let trial = case();
-        let graph = Graph::capture(&stream, || ok(dgemm.call(&trial.args(&handle))));
-        assert!(trial.is_untouched());
-        trial.expect(graph.launch(stream.0), "a launched graph");
-    }
+    alone(|| {
+        let (stream, handle, dgemm) = (Stream::new(), Handle::new(), function("rocblas_dgemm"));
+        handle.set_stream(&stream);
+        // SAFETY: the handle is live.
+        ok(unsafe { rocblas_set_device_memory_size(handle.0, 1 << 20) });
+        // One kernel, and two.
+        for (m, k) in [(40, 40), (8, 2000)] {
+            let case = || Case::plain(Types::all(Type::F64), m, 20, k).prepare(&mut rng());
+            // Kernels are loaded by their first use.
+            case().run(dgemm, &handle);
+            let trial = case();
+            let graph = Graph::capture(&stream, || ok(dgemm.call(&trial.args(&handle))));
+            assert!(trial.is_untouched());
+            trial.expect(graph.launch(stream.0), "a launched graph");
+        }
+    });
 }
 
 #[test]
 fn a_graph_repeats_its_copies_and_fills_in_order_on_any_stream() {
-    let (stream, bytes) = (Stream::new(), Buffer::holding(&[1, 2, 3, 4]));
-    // SAFETY: each range is inside the buffer.
-    let shift = Graph::capture(&stream, || unsafe {
-        ok(forgeblas_memcpy(bytes.at(0), bytes.at(2), 2, stream.0));
-        ok(forgeblas_memset(bytes.at(2), 9, 2, stream.0));
+    alone(|| {
+        let (stream, bytes) = (Stream::new(), Buffer::holding(&[1, 2, 3, 4]));
+        // SAFETY: each range is inside the buffer.
+        let shift = Graph::capture(&stream, || unsafe {
+            ok(forgeblas_memcpy(bytes.at(0), bytes.at(2), 2, stream.0));
+            ok(forgeblas_memset(bytes.at(2), 9, 2, stream.0));
+        });
+        assert_eq!(bytes.contents(), [1, 2, 3, 4]);
+        ok(shift.launch(stream.0));
+        assert_eq!(bytes.contents(), [3, 4, 9, 9]);
+        ok(shift.launch(null_mut()));
+        assert_eq!(bytes.contents(), [9; 4]);
     });
-    assert_eq!(bytes.contents(), [1, 2, 3, 4]);
-    ok(shift.launch(stream.0));
-    assert_eq!(bytes.contents(), [3, 4, 9, 9]);
-    ok(shift.launch(null_mut()));
-    assert_eq!(bytes.contents(), [9; 4]);
 }
 
 #[test]

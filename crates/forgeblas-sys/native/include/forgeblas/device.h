@@ -48,7 +48,8 @@ FORGEBLAS_API rocblas_status forgeblas_stream_wait_event(hipStream_t stream, hip
 typedef struct forgeblas_graph_* forgeblas_graph;
 
 /* Between these two calls, which one thread makes, the work on `stream` is kept instead of run.
- * It must not allocate, free or wait. The null stream cannot be captured. */
+ * It must not allocate, free or wait. The null stream cannot be captured, and if `stream` is
+ * ordered with it, no thread may use it meanwhile. */
 FORGEBLAS_API rocblas_status forgeblas_graph_begin(hipStream_t stream);
 FORGEBLAS_API rocblas_status forgeblas_graph_end(hipStream_t stream, forgeblas_graph* graph);
 /* Queues the work again, with the same addresses and host scalars, on any stream. */
