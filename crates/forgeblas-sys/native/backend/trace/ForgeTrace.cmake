@@ -34,6 +34,9 @@ function(_forge_add_tracer)
   set(source "${folder}/source_${name}.cpp")
   set(collector "${folder}/chrome_json.cpp" "${folder}/collector.cpp" "${folder}/devices.cpp"
     "${folder}/session.cpp")
+  if(FORGE_PROFILER MATCHES "^roc")
+    list(APPEND collector "${folder}/hip_ledger.cpp")
+  endif()
   add_library(forgetrace SHARED ${collector} "${source}")
   _forge_untraced_target(forgetrace)
 

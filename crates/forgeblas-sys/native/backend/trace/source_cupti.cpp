@@ -4,6 +4,8 @@
 
 #include "source.h"
 
+#include <atomic>
+
 #include <cupti_activity.h>
 #include <cupti_callbacks.h>
 #include <stdlib.h>
@@ -72,6 +74,11 @@ class Launches {
         return entry.empty() ? Details{} : std::move(entry.mapped());
     }
 
+    uint64_t unclaimed() {
+        const std::lock_guard lock(mutex);
+        return by_correlation.size();
+    }
+
   private:
     std::mutex mutex;
     std::unordered_map<uint32_t, Details> by_correlation;
@@ -84,6 +91,7 @@ Launches& launches() {
 }
 
 CUpti_SubscriberHandle subscriber = nullptr;
+std::atomic<uint64_t> dropped_by_cupti = 0;
 
 uint64_t id_of(CUgraphNode node) {
     uint64_t id = 0;
@@ -195,7 +203,7 @@ void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t* buffer, s
     free(buffer);
     if (size_t lost = 0;
         cuptiActivityGetNumDroppedRecords(context, stream, &lost) == CUPTI_SUCCESS) {
-        collector().count_lost(lost);
+        dropped_by_cupti += lost;
     }
 }
 
@@ -255,6 +263,8 @@ Trace source::stop() {
         cuptiActivityDisable(kind);
     }
     cuptiUnsubscribe(subscriber);
+    // A kernel of ours that CUPTI dropped is in both counts.
+    collector().count_lost(max(dropped_by_cupti.load(), launches().unclaimed()));
     return collector().take();
 }
 
