@@ -1,12 +1,13 @@
 //! `cargo xtask lint`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use crate::tools::{self, Tool};
-use crate::tracked;
+use crate::{amd_headers, tracked};
 
 const TOOLS: &[Tool] = &[
     ("git", "git"),
@@ -18,6 +19,8 @@ const TOOLS: &[Tool] = &[
     ("clang-tidy-22", "clang-tidy-22"),
     ("shellcheck", "shellcheck"),
 ];
+
+const TRACE_TEST_PROGRAMS: &str = "crates/gfxforge/tests/build/trace/programs";
 
 /// Checks the format of all code, and runs clippy, clang-tidy and shellcheck
 #[derive(clap::Args)]
@@ -49,10 +52,37 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
 /// The flags come from the nearest `compile_flags.txt`, and headers are checked where they are included.
 fn tidy(shell: &Shell, nvcc: &Path) -> Result<()> {
-    let cuda = nvcc.ancestors().nth(2).context("nvcc lies in no toolkit")?.join("include");
+    let toolkit = nvcc.ancestors().nth(2).context("nvcc lies in no toolkit")?;
+    let flag = |name: &str, folder: &Path| format!("--extra-arg={name}{}", folder.display());
+    let cuda = ["include", "extras/CUPTI/include"].map(|folder| toolkit.join(folder));
+    let has_cupti = cuda.iter().any(|folder| folder.join("cupti_activity.h").exists());
+    let cuda = cuda.map(|folder| flag("-idirafter", &folder)).to_vec();
+    // They need the HIP headers that lie beside them, and the tests have what a download lacks.
+    let amd = amd_headers::find().map(|folder| {
+        vec![flag("-isystem", &folder), flag("-idirafter", Path::new(TRACE_TEST_PROGRAMS))]
+    });
+
+    let mut by_flags = BTreeMap::<_, Vec<_>>::new();
+    for source in tracked(shell, &["*.c", "*.cpp"])? {
+        let text = shell.read_file(&source)?;
+        let flags = if text.contains("#include <roctracer/")
+            || text.contains("#include <rocprofiler-sdk/")
+        {
+            amd.as_ref()
+        } else {
+            (has_cupti || !text.contains("#include <cupti")).then_some(&cuda)
+        };
+        match flags {
+            Some(flags) => by_flags.entry(flags).or_default().push(source),
+            None => {
+                eprintln!("clang-tidy skips {source}: its profiler's headers are not installed")
+            }
+        }
+    }
     let jobs = std::thread::available_parallelism()?.to_string();
-    let sources = tracked(shell, &["*.c", "*.cpp"])?.join("\0");
-    let tidy =
-        cmd!(shell, "xargs -0 -n1 -P{jobs} clang-tidy-22 --quiet --extra-arg=-idirafter{cuda}");
-    Ok(tidy.stdin(sources).run()?)
+    for (flags, sources) in by_flags {
+        let tidy = cmd!(shell, "xargs -0 -n1 -P{jobs} clang-tidy-22 --quiet {flags...}");
+        tidy.stdin(sources.join("\0")).run()?;
+    }
+    Ok(())
 }

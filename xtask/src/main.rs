@@ -1,5 +1,6 @@
 //! `cargo xtask`: every gfxforge command on this checkout's recipes, plus the chores.
 
+mod amd_headers;
 mod bench;
 mod dist;
 mod fuzz;

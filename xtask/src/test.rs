@@ -3,6 +3,7 @@
 use anyhow::Result;
 use xshell::cmd;
 
+use crate::amd_headers;
 use crate::tools::{self, Tool};
 
 const QUICK: &[Tool] = &[
@@ -36,6 +37,8 @@ const FULL: &[Tool] = &[
     ("rpmbuild", "rpm"),
     ("shellcheck", "shellcheck"),
     ("strace", "strace"),
+    ("pip3", "python3-pip"),
+    ("unzip", "unzip"),
     ("unshare", "util-linux"),
     ("/usr/share/doc/python3-venv", "python3-venv"),
 ];
@@ -63,6 +66,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     tools::provide(needs, args.install_deps)?;
     if args.full {
         tools::provide_validators(&shell, args.install_deps)?;
+        shell.set_var(amd_headers::VARIABLE, amd_headers::provide(&shell, args.install_deps)?);
     }
 
     // Cargo is about to replace this program's file, after which it cannot be found by its path.

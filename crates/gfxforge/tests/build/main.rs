@@ -17,4 +17,5 @@ mod scheduling;
 mod sources;
 mod stack;
 mod surroundings;
+mod trace;
 mod upkeep;

@@ -10,13 +10,13 @@ use serde_json::Value;
 use crate::project::{Project, Run, findings, items, package, prefix, succeed, with_status};
 
 /// One store for all of these tests, and for their next run: the stack takes a while to build.
-const STORE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/stack-store");
+pub(crate) const STORE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/stack-store");
 const SOLVERS: [(&str, &str); 2] = [
     ("forgesolver", "lib/libforgesolver.so"),
     ("forgesolver-mixed", "lib/libforgesolver_mixed.so"),
 ];
 
-fn empty_folder() -> Project {
+pub(crate) fn empty_folder() -> Project {
     let project = Project::new();
     fs::remove_dir(project.path("recipes")).unwrap();
     project
@@ -91,7 +91,7 @@ fn without_the_fallback_the_solver_builds_and_each_gemm_is_reported() {
 }
 
 /// Solves a system that is large enough to need GEMM, and prints the last kernel's name.
-const SOLVE: &str = r#"
+pub(crate) const SOLVE: &str = r#"
 #include <forgesolver.h>
 #include <stdio.h>
 enum { n = 300 };
