@@ -18,7 +18,7 @@ struct Details {
     /// From Collector::name(), or static. Null leaves it to the source.
     const char* name = nullptr;
     /// Every launch of a graph shares it.
-    std::shared_ptr<const Gemm> gemm{};
+    std::shared_ptr<const Gemm> gemm = nullptr;
     /// Zeros where they are not known.
     Dim3 grid{0, 0, 0}, block{0, 0, 0};
     uint32_t shared_bytes = 0;
