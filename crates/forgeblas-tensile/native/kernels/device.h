@@ -62,6 +62,22 @@ FORGE_HOST_DEVICE auto raw_of() {
 template <class T, int Count>
 using Raw = decltype(raw_of<T, Count>());
 
+template <class T, int Count>
+FORGE_DEVICE Raw<T, Count> to_raw(const Pack<T, Count>& pack) {
+#if defined(FORGE_ROCM)
+    // Left to itself, clang 15 puts these together in scratch memory.
+    if constexpr (same_type<T, bf16> && Count > 2) {
+        Native<uint16_t, Count> bits;
+        FORGE_UNROLL
+        for (int i = 0; i < Count; ++i) {
+            bits[i] = pack.at[i].bits;
+        }
+        return bit_cast<Raw<T, Count>>(bits);
+    }
+#endif
+    return bit_cast<Raw<T, Count>>(pack);
+}
+
 /// Tells the compiler that a pointer, which may come from a pointer array, is to global memory.
 /// Its accesses are then quicker than those that could also reach shared memory.
 template <class T>

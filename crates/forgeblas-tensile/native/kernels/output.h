@@ -120,7 +120,7 @@ class Output {
                     for (int i = 0; i < Width; ++i) {
                         run.at[i] = combine(sum.at[i], run.at[i]);
                     }
-                    *reinterpret_cast<Raw<T, Width>*>(d + j * ldd_) = bit_cast<Raw<T, Width>>(run);
+                    *reinterpret_cast<Raw<T, Width>*>(d + j * ldd_) = to_raw(run);
                 }
             }
         }

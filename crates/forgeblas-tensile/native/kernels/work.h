@@ -20,6 +20,12 @@ FORGE_DEVICE Sum value_of(const Arguments& args, Scalar scalar) {
     if (scalar.device == nullptr) {
         return static_cast<Sum>(scalar.value);
     }
+#if defined(FORGE_ROCM)
+    // For f64, clang 15 would still merge this load with that of the copy.
+    if constexpr (same_type<Sum, f64>) {
+        return *in_global_memory(static_cast<const Sum*>(scalar.device));
+    }
+#endif
     return args.narrow_scalars ? convert<Sum>(*static_cast<const Input*>(scalar.device))
                                : *static_cast<const Sum*>(scalar.device);
 }

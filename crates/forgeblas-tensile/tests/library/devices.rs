@@ -26,7 +26,7 @@ fn kernels_with(library: &Path, instruction: &str) -> usize {
             "{name}: {spills:?}"
         );
         count += tool("llvm-objdump-22", "-d", &file)
-            .split(" <gemm_")
+            .split(">:\n")
             .filter(|kernel| kernel.contains(instruction))
             .count();
     }
@@ -82,17 +82,21 @@ fn hipcc_builds_each_xnack_mode_and_hiprtc_compiles_the_same_source() {
 }
 
 #[test]
-#[ignore = "full tier: compiles 120 kernels"]
+#[ignore = "full tier: compiles 240 kernels"]
 fn amd_libraries_use_their_matrix_cores_and_spill_nothing() {
     for (target, compiler, instruction) in [
+        ("gfx908", "hipcc", "v_mfma"),
         ("gfx90a", "hipcc", "v_mfma"),
+        ("gfx1030", "hipcc", "v_fma"),
         ("gfx942", "clang++-22", "v_mfma"),
         ("gfx1100", "clang++-22", "v_wmma"),
+        ("gfx1201", "clang++-22", "v_wmma"),
     ] {
         let defines = [format!("CMAKE_CXX_COMPILER={compiler}"), format!("GPU_TARGETS={target}")];
         let library = library(target, &["FORGE_BACKEND=rocm", &defines[0], &defines[1]]);
         let count = kernels_with(&library, instruction);
         assert!(count >= 20, "{target} has {count}");
+        println!("{target}: {count} kernels with {instruction}");
     }
 }
 
