@@ -72,6 +72,10 @@ impl Review {
     fn check_specs(&mut self, repository: &Repository, recipe: &Recipe) {
         for spec in recipe.conditions().chain(recipe.dependencies.iter().map(|d| &d.spec)) {
             let name = spec.name.clone().or_else(|| Some(recipe.name.clone()));
+            // A recipe for externals alone covers releases that this machine does not have.
+            if recipe.versions.is_empty() && name.as_ref() == Some(&recipe.name) {
+                continue;
+            }
             if let Err(error) = repository.check_versions(&Spec { name, ..spec.value.clone() }) {
                 self.warnings.push(error.at(&spec.place));
             }

@@ -91,6 +91,15 @@ fn a_review_finds_what_loading_lets_pass() {
 }
 
 #[test]
+fn a_recipe_for_externals_may_speak_of_releases_that_are_not_installed() {
+    let recipe = "format = 1\nname = 'blas'\nprovides = [{ spec = 'gemm', when = '@5' }]";
+    let site = "format = 1\nexternal = [{ spec = 'blas@6', prefix = '/' }]";
+    let folder = folder(&[("blas.toml", recipe), ("site.toml", site)]);
+    let Review { errors, warnings, .. } = Review::new(&[folder.path().to_owned()], |_| true);
+    assert!(errors.is_empty() && warnings.is_empty(), "{errors:?} {warnings:?}");
+}
+
+#[test]
 fn default_roots_come_from_the_first_folder_that_has_any() {
     let recipe = |name: &str, more: &str| HEAD.replace("blas", name) + more;
     let user = "dependency = [{ spec = 'blas' }]\n";
