@@ -45,7 +45,8 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         output::print(&output::columns(&found.iter().map(row).collect::<Vec<_>>()))?;
     }
     if found.is_empty() {
-        output::note(&format!("{} has no such build", store.root().display()));
+        let lack = if specs.is_empty() { "no builds" } else { "no such build" };
+        output::note(&format!("{} has {lack}", store.root().display()));
     }
     Ok(if found.is_empty() && !specs.is_empty() { Status::NotWhole } else { Status::Whole })
 }
