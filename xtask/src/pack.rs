@@ -35,8 +35,8 @@ pub(crate) struct Args {
     /// The GPU to build for, such as sm_90 or gfx90a, or cpu
     #[arg(long, default_value = "sm_90")]
     target: String,
-    /// A profiler to check beside `events`, such as cupti
-    #[arg(long, value_name = "NAME")]
+    /// A profiler to check beside `events`
+    #[arg(long, value_name = "NAME", value_parser = ["cupti", "roctracer", "rocprofiler-sdk"])]
     profiler: Vec<String>,
 }
 
