@@ -10,7 +10,8 @@ using namespace forgestream;
 
 static uint32_t blocks_launched;
 
-forge::Status forge::launch(const Kernel& kernel, const Launch& how, const void* args) {
+forge::Status forge::launch(const Kernel& kernel, const Launch& how, const void* args,
+                            size_t /*args_size*/) {
     cpu::Block block{};
     block.thread_index.x = 0;
     block.block_index.x = how.grid.x - 1;
