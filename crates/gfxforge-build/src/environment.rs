@@ -28,7 +28,7 @@ const HIPCC_DEFAULT_TARGET: &str = "gfx803";
 pub(crate) type Environment = BTreeMap<String, OsString>;
 
 /// The folders with which `prefixes` extend each of the usual search paths.
-pub fn search_paths(prefixes: &[&Path]) -> [(&'static str, Vec<PathBuf>); 4] {
+pub fn search_paths(prefixes: &[&Path]) -> [(&'static str, Vec<PathBuf>); 5] {
     let prefixes: Vec<&Path> =
         prefixes.iter().copied().filter(|prefix| !is_system(prefix)).collect();
     let existing = |parts: &[&str]| -> Vec<PathBuf> {
@@ -38,6 +38,7 @@ pub fn search_paths(prefixes: &[&Path]) -> [(&'static str, Vec<PathBuf>); 4] {
     [
         ("PATH", existing(&["bin"])),
         ("LD_LIBRARY_PATH", library_folders(&prefixes)),
+        ("LIBRARY_PATH", library_folders(&prefixes)),
         ("PKG_CONFIG_PATH", existing(&["lib/pkgconfig", "lib64/pkgconfig", "share/pkgconfig"])),
         ("CMAKE_PREFIX_PATH", prefixes.iter().map(|prefix| prefix.to_path_buf()).collect()),
     ]
@@ -96,6 +97,8 @@ pub(crate) fn for_build(package: Package<'_>, work: &Work, private: &Path) -> En
             "PATH" => folders.extend(tool_folders(work)),
             // What is built must find its libraries unaided.
             "LD_LIBRARY_PATH" => continue,
+            // Only Cargo builds get this, and only for what they link to.
+            "LIBRARY_PATH" => continue,
             _ => {}
         }
         if name == "CMAKE_PREFIX_PATH" {

@@ -66,3 +66,11 @@ fn run_builds_then_gives_the_commands_own_output_and_status() {
     let report = project.run(&["run", "--format=json", "top", "--", "greet"]).expect(1).json();
     assert!(report["error"].as_str().unwrap().contains("broken"));
 }
+
+#[test]
+fn a_command_under_run_can_link_to_the_prefixes() {
+    let project = Project::new();
+    project.c_package("base", "int answer(void) { return 7; }", None, "");
+    project.write("main.c", "int answer(void); int main(void) { return answer(); }");
+    project.run(&["run", "base", "--", "sh", "-c", "cc main.c -lbase && ./a.out"]).expect(7);
+}
