@@ -13,7 +13,7 @@ use crate::output::{self, Status};
 
 const SHOWN_CHANGES: usize = 12;
 
-/// Says which input makes each package rebuild, or made it
+/// Says which changed input will rebuild each package, or caused its last build
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -60,11 +60,11 @@ fn explain<'a>(package: Package<'a>, records: &'a [Record], verbose: bool) -> Ex
             && other.id != *id
             && own.is_none_or(|own| other.built <= own.built)
     };
-    // The same variant before an edit says more than another variant does.
+    // The same variant before an edit says more than another variant, of it or of a dependency.
     let distance = |other: &&Record| {
         let changes = key.changes_since(&other.key);
-        let variants = changes.iter().filter(|change| change.input.starts_with("variant ")).count();
-        (variants, Reverse(other.built), changes.len())
+        let count = |kind| changes.iter().filter(|change| change.input.starts_with(kind)).count();
+        (count("variant "), count("dependency "), Reverse(other.built), changes.len())
     };
     let nearest = records.iter().filter(is_earlier).min_by_key(distance);
     let changes = match nearest {

@@ -1,5 +1,7 @@
 //! `find`, `gc`, `explain` and `run`.
 
+use std::fs;
+
 use crate::project::{Project, items, package, prefix};
 
 fn two_packages() -> Project {
@@ -51,6 +53,22 @@ fn gc_removes_what_an_edit_superseded_and_explain_says_what_that_was() {
     assert_eq!(project.prefixes(), ["base", "top"]);
     project.run(&["gc", "--all"]).expect(0);
     assert_eq!(project.prefixes(), [""; 0]);
+}
+
+#[test]
+fn explain_compares_with_the_build_on_the_same_dependencies() {
+    let project = two_packages();
+    project.json(&["build"], 0);
+    let slow = project.json(&["build", "top ^base~fast"], 0);
+    // Two builds within one second would tie.
+    let record = prefix(&slow, "top").join(".gfxforge/record.json");
+    let mut later: serde_json::Value = serde_json::from_slice(&fs::read(&record).unwrap()).unwrap();
+    later["built"] = (later["built"].as_u64().unwrap() + 60).into();
+    fs::write(record, later.to_string()).unwrap();
+
+    project.write("top/notes", "");
+    let run = project.run(&["explain"]).expect(0).says(&["source notes is new"]);
+    assert!(!run.stdout.contains("dependency base"), "{}", run.stdout);
 }
 
 #[test]
