@@ -126,6 +126,6 @@ impl Outcome {
 
     /// The time of all its phases.
     pub fn seconds(&self) -> f64 {
-        self.spans.iter().map(|span| (span.end - span.start).as_secs_f64()).sum()
+        self.spans.iter().map(|span| span.end - span.start).sum::<Duration>().as_secs_f64()
     }
 }

@@ -46,6 +46,8 @@ fn gc_removes_what_an_edit_superseded_and_explain_says_what_that_was() {
     let new = project.json(&["build"], 0);
     project.run(&["explain"]).expect(0).says(&["was built because", "source notes is new"]);
 
+    assert_eq!(package(&new, "base")["seconds"].to_string(), "0.0");
+
     project.run(&["gc", "--dry-run"]).expect(0);
     assert!(prefix(&old, "top").exists());
     project.run(&["gc"]).expect(0);
