@@ -195,7 +195,8 @@ pub(crate) fn advice(code: Code) -> &'static str {
              without --offload-compress"
         }
         Code::NotChecked => {
-            "check the paths; leave out a file that need not be read with --exclude"
+            "check the paths, and give each archive as a path of its own; leave out a file that \
+             need not be read with --exclude"
         }
         Code::UnusedWaiver => "delete the waiver, or mend its patterns",
     }
