@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use crate::project::{Project, Run, succeed};
+use crate::project::{Project, Run, prefix, succeed};
 
 #[test]
 fn a_scripts_command_line_and_empty_variables_are_taken() {
@@ -88,4 +88,44 @@ fn a_store_that_is_read_only_can_be_used() {
     built.expect(0).says(&["reused"]);
     ran.expect(0);
     cleaned.expect(2).says(&["Permission denied"]);
+}
+
+#[test]
+fn a_closed_pipe_keeps_the_exit_status_and_no_color_means_none() {
+    let project = Project::new();
+    project.quick_package("base", "");
+    project.write("recipes/matrix.toml", "format = 1\ncell = [{ spec = 'base' }]");
+    let built = project.json(&["build"], 0);
+    project.write("symbols", "absent");
+    std::os::unix::fs::symlink(prefix(&built, "base"), project.path("p")).unwrap();
+
+    for (line, status) in [
+        ("build", 0),
+        ("matrix", 0),
+        ("verify p --require symbols", 1),
+        ("inspect p", 0),
+        ("diff p p", 0),
+        ("spec", 0),
+        ("spec absent", 2),
+        ("recipe check", 0),
+        ("ci github", 0),
+        ("cc --stats", 0),
+        ("cache push --cache cache", 0),
+        ("find", 0),
+        ("explain", 0),
+        ("gc", 0),
+        ("--help", 0),
+    ] {
+        let command = || project.command(&line.split(' ').collect::<Vec<_>>());
+        let (_, closed) = std::io::pipe().unwrap();
+        let cut_off = command().stdout(closed.try_clone().unwrap()).stderr(closed).status();
+        assert_eq!(cut_off.unwrap().code(), Some(status), "{line}");
+
+        let shown = |no_color| {
+            let run = Run::of(command().envs([("CLICOLOR_FORCE", "1"), ("NO_COLOR", no_color)]));
+            run.stdout + &run.stderr
+        };
+        assert!(!shown("1").contains('\x1b'), "{line}");
+        assert!(line != "build" || shown("").contains('\x1b'));
+    }
 }
