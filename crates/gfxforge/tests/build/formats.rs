@@ -24,7 +24,7 @@ fn recipes_a_matrix_and_its_lock_open() {
     let cells = project.json(&["matrix", "--locked", "--list"], 0);
     let names: Vec<_> = items(&cells["cells"]).iter().map(|cell| &cell["name"]).collect();
     assert_eq!(names, ["notes-long", "notes-no-long", "pinned"]);
-    project.run(&["ci", "slurm"]).expect(0).says(&["gpu-libs", "64G"]);
+    project.run(&["ci", "slurm"]).expect(0).says(&["gpu-libs", "--mem=65536M"]);
 }
 
 #[test]
