@@ -22,6 +22,11 @@ std::string readable(std::string symbol) {
 
 } // namespace
 
+void Collector::set_cap(uint64_t most) {
+    const std::lock_guard lock(mutex);
+    cap = most;
+}
+
 bool Collector::has_room(uint64_t count) {
     const std::lock_guard lock(mutex);
     return trace.records.size() + count <= cap;

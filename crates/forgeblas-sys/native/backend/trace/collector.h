@@ -46,7 +46,7 @@ struct Trace {
 
 class Collector {
   public:
-    void set_cap(uint64_t most) { cap = most; }
+    void set_cap(uint64_t most);
     /// Whether `count` more records would be kept.
     bool has_room(uint64_t count);
     void add(Record&& record);

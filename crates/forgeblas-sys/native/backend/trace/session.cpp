@@ -80,6 +80,8 @@ class Session {
         }
         collector().set_cap(cap_from_environment());
         if (!source::start()) {
+            // What it did set up may still report.
+            collector().set_cap(0);
             failed = true;
             return;
         }
