@@ -158,7 +158,11 @@ impl<'a> Project<'a> {
             _ => "--lib".to_owned(),
         });
         let runpath = format!("-Clink-arg=-Wl,-rpath,{}", joined(self.build.runpath()).display());
-        let messages = self.build.job.log.capture(command.arg("--").arg(runpath).args(flags))?;
+        // An rlib names the folder that it was built in.
+        let (source, name) = (self.build.folder("source"), self.build.job.package.id().name());
+        let remap = format!("--remap-path-prefix={}=/gfxforge/{name}/source", source.display());
+        let messages =
+            self.build.job.log.capture(command.args(["--", &runpath, &remap]).args(flags))?;
         let artifacts =
             Message::parse_stream(messages.as_slice()).filter_map(|message| match message {
                 Ok(Message::CompilerArtifact(artifact)) => Some(artifact),

@@ -32,7 +32,9 @@ fn a_gemm_that_only_a_generic_function_reaches_is_checked() {
         "lu/tests/solve.rs",
         "#[allow(dead_code)]\nfn never_called() -> i32 { lu::solve(1u8) }",
     );
-    let whole = project.json(&["build", "lu"], 0);
+    let run = project.run(&["build", "lu", "--format=json"]).expect(0);
+    assert!(!run.stderr.contains("path of the store"), "{}", run.stderr);
+    let whole = run.json();
     assert!(prefix(&whole, "lu").join("lib/liblu.rlib").exists());
     assert!(whole["cells"][0]["consumers"].to_string().contains("sgemm"));
     assert!(!project.path("lu/Cargo.lock").exists(), "the source tree was written to");
