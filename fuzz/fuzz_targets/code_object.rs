@@ -7,14 +7,14 @@ use gfxforge_fixtures::device::{bundle, cubin, object, object_of_version};
 use gfxforge_fuzz::{WANTED, check_kernels};
 use gfxforge_inspect::Result;
 use gfxforge_inspect::device::{Query, read_file};
-use gfxforge_inspect::elf::{Elf, Linkage, archive_members};
+use gfxforge_inspect::elf::{Elf, Linkage, members};
 use gfxforge_inspect::host::{HostCode, Image};
 
 libfuzzer_sys::fuzz_target!(init: gfxforge_fuzz::prepare("code_object", seeds), |data: &[u8]| {
     for bundle in read_file(data, &Query::new(&WANTED, true)) {
         bundle.objects.iter().for_each(|object| check_kernels(object, &WANTED));
     }
-    for (_, member) in archive_members(data).unwrap_or_default() {
+    for member in members(data).unwrap_or_default() {
         check_units(&HostCode::of_object(&member, true));
     }
     let _ = read_library(data);

@@ -111,11 +111,14 @@ impl Folder {
     pub fn split_library(&self, name: &str, records: usize, search_path: &str) {
         let reference = json!({ "kernel_name": "split", "kpack_search_paths": [search_path] });
         self.write("reference", crate::msgpack(&reference));
-        let mut assembly = ".section .rocm_kpack_ref,\"a\"\n.incbin \"reference\"\n".to_owned();
+        let mut assembly =
+            ".section .rocm_kpack_ref,\"a\"\n.Lreference: .incbin \"reference\"\n".to_owned();
         assembly += ".section .hipFatBinSegment,\"aw\"\n";
-        (0..records)
-            .for_each(|n| writeln!(assembly, ".ascii \"HIPK\"\n.long 1\n.quad 0, {n}").unwrap());
-        self.with_assembly(name, &assembly, "", "");
+        (0..records).for_each(|n| {
+            writeln!(assembly, ".ascii \"HIPK\"\n.long 1\n.quad .Lreference, {n}").unwrap()
+        });
+        let registers = "__attribute__((weak)) void __hipRegisterFatBinary(); void *use = __hipRegisterFatBinary;";
+        self.with_assembly(name, &assembly, registers, "");
     }
 
     fn with_assembly(&self, name: &str, assembly: &str, source: &str, arguments: &str) {

@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::{Error, FORMAT, FileKind, FileReport, Finding, InspectOptions, Verdict};
+use crate::install::{Depth, Install};
+use crate::{
+    Coverage, Error, FORMAT, FileKind, FileReport, Finding, Options, Report, Verdict, gpu, inspect,
+};
 use unit::Unit;
 
 /// What to compare.
@@ -60,7 +63,8 @@ pub struct Change {
     pub new: Option<String>,
     /// The names by which other files load it.
     pub sonames: Delta,
-    /// Its exports. One that was a stub and is now real counts as gained.
+    /// Its exports. One that was a stub and is now real counts as gained, and one that has
+    /// only changed its version is lost as `name@version`.
     pub exports: Delta,
     /// The exports that were real, and now only return a failure status.
     pub stubbed: Vec<String>,
@@ -126,13 +130,13 @@ impl Change {
                 false => Delta { lost: sonames(before), gained: sonames(after) },
             },
             exports: Delta {
-                lost: only(&before.exports, &after.exports),
+                lost: before.exports_lost_in(after),
                 gained: only(&real_after, &real_before),
             },
             stubbed: real_before.intersection(&after.stubs).map(|&name| name.to_owned()).collect(),
             targets: Delta {
-                lost: devices::targets_only_in(&before.code, &after.code),
-                gained: devices::targets_only_in(&after.code, &before.code),
+                lost: before.targets_lost_in(after),
+                gained: after.targets_lost_in(before),
             },
             kernels,
         }
@@ -141,23 +145,37 @@ impl Change {
 
 /// Compares two installs.
 pub fn diff(options: &DiffOptions) -> Result<Diff, Error> {
-    let read = |path: &Path, kernel_names| {
-        let (paths, exclude) = (vec![path.to_owned()], options.exclude.clone());
-        let files =
-            crate::inspect(&InspectOptions { paths, exclude, kernel_names, symbols: true })?.files;
-        if files.is_empty() {
-            let problem = format!("{} holds no library, program or device code", path.display());
-            return Err(Error::Usage(problem));
-        }
-        Ok(files)
-    };
-    let (old, new) = (read(&options.old, true)?, read(&options.new, true)?);
+    let read = |path, depth| read(path, &options.exclude, depth);
+    let (old, new) = (read(&options.old, Depth::Names)?, read(&options.new, Depth::Names)?);
     let mut consumers = Vec::new();
     for path in &options.consumers {
-        consumers.extend(read(path, false)?);
+        consumers.extend(read(path, Depth::Count)?);
     }
     let name = |path: &Path| path.display().to_string();
     Ok(Diff { old: name(&options.old), new: name(&options.new), ..compare(&old, &new, &consumers) })
+}
+
+fn read(path: &Path, exclude: &[String], depth: Depth) -> Result<Vec<FileReport>, Error> {
+    let options =
+        Options { paths: vec![path.to_owned()], exclude: exclude.to_vec(), ..Options::default() };
+    let mut install = Install::open(&options, depth)?;
+    let mut files = inspect::list(&install, true);
+    if files.is_empty() {
+        let problem = format!("{} holds no library, program or device code", path.display());
+        return Err(Error::Usage(problem));
+    }
+    // Having code for a GPU is not serving it: one bundle may lack it, or a kernel index be gone.
+    let mut survey = Report::default();
+    if depth == Depth::Names {
+        gpu::check(&mut install, &[], &options, &mut survey)?;
+    }
+    let rows: BTreeMap<_, _> = survey.grid.iter().map(|row| (&*row.file, &row.cells)).collect();
+    for file in &mut files {
+        let cells = rows.get(unit::path_of(file)).copied().into_iter().flatten().zip(&survey.gpus);
+        let missing = cells.filter(|(cell, _)| **cell == Coverage::Missing);
+        file.unserved = missing.map(|(_, gpu)| gpu.clone()).collect();
+    }
+    Ok(files)
 }
 
 fn compare(old: &[FileReport], new: &[FileReport], consumers: &[FileReport]) -> Diff {

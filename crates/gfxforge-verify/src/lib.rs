@@ -6,6 +6,7 @@ mod error;
 mod finding;
 mod globs;
 mod gpu;
+mod inspect;
 mod install;
 mod options;
 mod report;
@@ -14,12 +15,13 @@ mod symbols;
 
 pub use error::Error;
 pub use finding::{Code, Finding, Severity};
+pub use inspect::inspect;
 pub use options::{Consumer, Contract, InspectOptions, Options, RuntimeLibrary, SymbolSource};
 pub use report::{
     Checked, ConsumerImport, ConsumerReport, Coverage, DeviceCode, FORMAT, FileKind, FileReport,
     GridRow, Inspection, Report, Verdict,
 };
-pub use run::{inspect, verify};
+pub use run::verify;
 
 use gfxforge_inspect::Problem;
 

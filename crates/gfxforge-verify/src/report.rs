@@ -1,5 +1,7 @@
 //! The results of `verify` and `inspect`, shaped as their JSON is.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Code, Finding, Severity};
@@ -195,6 +197,15 @@ pub struct FileReport {
     /// What is damaged or not understood in it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<String>,
+    /// With `exports`, each definition that has a version, as `name@version`.
+    #[serde(skip)]
+    pub versioned_exports: Vec<String>,
+    /// With `imports`, the version that each asks for, if any.
+    #[serde(skip)]
+    pub import_versions: BTreeMap<String, String>,
+    /// For `diff`, the GPUs for which it lacks code or kernel files.
+    #[serde(skip)]
+    pub unserved: Vec<String>,
 }
 
 /// A file's code for one target.

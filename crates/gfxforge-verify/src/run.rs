@@ -1,12 +1,7 @@
-//! The two entry points.
+//! `verify`, from the paths to the verdict.
 
-use rayon::prelude::*;
-
-use crate::install::{Depth, File, Install};
-use crate::{
-    Code, Error, FORMAT, FileKind, FileReport, Finding, InspectOptions, Inspection, Options,
-    Report, Severity, Verdict, gpu, symbols, text,
-};
+use crate::install::{Depth, Install};
+use crate::{Code, Error, FORMAT, Finding, Options, Report, Severity, Verdict, gpu, symbols};
 
 /// Checks an install. A fault in it is a finding; an `Error` means that the request was wrong.
 pub fn verify(options: &Options) -> Result<Report, Error> {
@@ -56,47 +51,4 @@ fn settle(findings: &mut Vec<Finding>, deny: &[Code]) {
     findings.sort_by(|a, b| subject(a).cmp(&subject(b)).then(a.severity.cmp(&b.severity)));
     findings.dedup_by(|a, b| subject(a) == subject(b));
     findings.sort();
-}
-
-/// Lists what is inside the given files, folders and archives.
-pub fn inspect(options: &InspectOptions) -> Result<Inspection, Error> {
-    let places = Options {
-        paths: options.paths.clone(),
-        exclude: options.exclude.clone(),
-        ..Options::default()
-    };
-    let install =
-        Install::open(&places, if options.kernel_names { Depth::Names } else { Depth::Count })?;
-    let mut files: Vec<_> =
-        install.files.par_iter().map(|file| describe(file, options.symbols)).collect();
-    for finding in install.findings.iter().filter(|finding| finding.code != Code::MissingLibrary) {
-        let path = finding.file.clone().unwrap_or_default();
-        files.push(FileReport {
-            path,
-            kind: FileKind::Unknown,
-            problems: vec![finding.message.clone()],
-            ..FileReport::default()
-        });
-    }
-    files.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(Inspection { format: FORMAT, files })
-}
-
-fn describe(file: &File, with_symbols: bool) -> FileReport {
-    let mut report = file.report();
-    if let Some(binary) = file.binary.as_ref().filter(|_| with_symbols) {
-        let symbols = binary.symbols();
-        report.exports = symbols.exports().map(|symbol| text(symbol.name())).collect();
-        report.stubs = binary.stubs(symbols.exports()).into_iter().map(|stub| stub.0).collect();
-        report.imports = symbols
-            .imports()
-            .filter(|import| !import.weak)
-            .map(|import| text(import.name))
-            .collect();
-        for names in [&mut report.exports, &mut report.stubs, &mut report.imports] {
-            names.sort_unstable();
-            names.dedup();
-        }
-    }
-    report
 }

@@ -52,7 +52,7 @@ pub(super) fn read(data: &[u8], query: &Query<'_>) -> Result<Vec<CodeObject>> {
 
 /// The end of `kind-arch-vendor-os-[environment]-target`. A target ID can hold dashes and end in
 /// one, so this splits from the left. Old bundlers wrote no environment field.
-fn target_id(entry_id: &str) -> &str {
+pub(super) fn target_id(entry_id: &str) -> &str {
     let rest = entry_id.splitn(5, '-').nth(4).unwrap_or_default();
     if rest.starts_with("gfx") { rest } else { rest.split_once('-').map_or(rest, |split| split.1) }
 }

@@ -8,6 +8,7 @@ mod bundle;
 mod compress;
 mod cuda;
 pub mod kpack;
+pub(crate) mod offload;
 
 use std::fmt;
 

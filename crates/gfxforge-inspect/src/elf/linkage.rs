@@ -121,7 +121,8 @@ impl Linkage {
             }
         }
         self.read_symbol_tables(dynamic)?;
-        self.read_versions(dynamic, strings)
+        self.read_versions(dynamic, strings)?;
+        self.symbols(dynamic.file.data).check_tables()
     }
 
     fn read_symbol_tables(&mut self, dynamic: &Dynamic<'_, '_>) -> Result<()> {

@@ -5,6 +5,7 @@ use object::elf;
 use super::linkage::HashTable;
 use super::{Linkage, Symbol, SymbolTable, VersionNeed};
 use crate::bytes::Fields;
+use crate::{Result, damaged};
 
 /// Marks a version that is kept for old binaries only: `name@V` as against `name@@V`.
 const HIDDEN: u16 = 0x8000;
@@ -102,6 +103,28 @@ impl<'a> Symbols<'a> {
     pub fn export(self, name: &[u8]) -> Option<Symbol<'a>> {
         self.definitions(name, elf::gnu_hash(name))
             .find(|&symbol| self.version_index(symbol) & HIDDEN == 0)
+    }
+
+    /// Each definition that has a version, with it, those kept for old binaries included.
+    pub fn versioned(self) -> impl Iterator<Item = (Symbol<'a>, &'a str)> {
+        let symbols = self.table.iter().filter(|s| s.is_exported() && !s.is_absolute());
+        symbols.filter_map(move |symbol| {
+            let index = Some(self.version_index(symbol) & !HIDDEN).filter(|&i| i >= FIRST_VERSION);
+            Some((symbol, self.linkage.versions.get(&index?)?.as_str()))
+        })
+    }
+
+    /// Removing a section leaves zeros where the loader still looks for its table.
+    pub(super) fn check_tables(self) -> Result<()> {
+        let is_blank = |symbol: Symbol<'_>| !symbol.is_defined() && symbol.name().is_empty();
+        if self.table.iter().next().is_some() && self.table.iter().all(is_blank) {
+            return Err(damaged("its dynamic symbol table is blank"));
+        }
+        let mut exports = self.exports().peekable();
+        if exports.peek().is_some() && !exports.any(|symbol| self.export(symbol.name()).is_some()) {
+            return Err(damaged("its hash table leads to none of its symbols"));
+        }
+        Ok(())
     }
 
     /// Whether the file says anything of versions, needed or defined.

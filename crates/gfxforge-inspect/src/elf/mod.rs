@@ -116,6 +116,10 @@ impl<'a> Elf<'a> {
                 data: content.map_err(|_| beyond(&format!("section {}", text(name))))?,
             });
         }
+        let names = header.shstrndx(LE, data).ok().and_then(|at| file.sections.get(at as usize));
+        if names.is_some_and(|names| names.kind != elf::SHT_STRTAB) {
+            return Err(damaged("its section table is blank or overwritten"));
+        }
         // A debug file keeps the segment table of the file that it came from.
         if file.is_debug_file() {
             return Ok(file);
@@ -161,8 +165,9 @@ impl<'a> Elf<'a> {
         self.architecture == Architecture { machine: elf::EM_X86_64, is_64: true }
     }
 
-    pub(crate) fn has_sections(&self) -> bool {
-        !self.sections.is_empty()
+    /// What follows `start` in the name of each section that has it, with the section's size.
+    pub(crate) fn section_names_after(&self, start: &[u8]) -> impl Iterator<Item = (&[u8], usize)> {
+        self.sections.iter().filter_map(move |s| Some((s.name.strip_prefix(start)?, s.data.len())))
     }
 
     pub(crate) fn section(&self, name: &str) -> Option<&Section<'a>> {
@@ -213,8 +218,8 @@ impl<'a> Elf<'a> {
 
     /// Each C string of the read-only data that holds `needle`, from there to its end.
     pub fn strings_from(&self, needle: &'a str) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let areas: Vec<&[u8]> = if self.has_sections() {
-            self.section(".rodata").map(|section| section.data).into_iter().collect()
+        let areas: Vec<&[u8]> = if let Some(section) = self.section(".rodata") {
+            vec![section.data]
         } else {
             self.loads().filter(|segment| !segment.writable).map(|segment| segment.data).collect()
         };
@@ -224,16 +229,18 @@ impl<'a> Elf<'a> {
     }
 }
 
-/// The ELF members of a static archive or rlib, with their names.
-pub fn archive_members(data: &[u8]) -> Result<Vec<(String, Elf<'_>)>> {
+/// The ELF members of a static archive or rlib. An object file is its own only member.
+pub fn members(data: &[u8]) -> Result<Vec<Elf<'_>>> {
+    if data.starts_with(MAGIC) {
+        return Ok(vec![Elf::parse(data)?]);
+    }
     let invalid = |error| damaged(format!("it is not a whole static archive ({error})"));
     let mut members = Vec::new();
     for member in ArchiveFile::parse(data).map_err(invalid)?.members() {
         let member = member.map_err(invalid)?;
         let (name, content) = (text(member.name()), member.data(data).map_err(invalid)?);
         if content.starts_with(MAGIC) {
-            let file = Elf::parse(content).map_err(|problem| problem.within(&name))?;
-            members.push((name, file));
+            members.push(Elf::parse(content).map_err(|problem| problem.within(&name))?);
         }
     }
     Ok(members)

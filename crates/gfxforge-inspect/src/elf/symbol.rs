@@ -74,11 +74,13 @@ impl<'a> Symbol<'a> {
         self.info.st_type() == elf::STT_FUNC
     }
 
-    pub(super) fn is_weak(&self) -> bool {
+    /// Whether it may stay undefined, or give way to another definition.
+    pub fn is_weak(&self) -> bool {
         self.info.st_bind() == elf::STB_WEAK
     }
 
-    pub(super) fn is_local(&self) -> bool {
+    /// Whether only its own file can refer to it.
+    pub fn is_local(&self) -> bool {
         self.info.st_bind() == elf::STB_LOCAL
     }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 pub use image::Image;
 
 use crate::bytes::Fields;
-use crate::device::{self, Bundle, CodeTarget, Query, kpack};
+use crate::device::{self, Bundle, CodeTarget, Query, kpack, offload};
 use crate::elf::Elf;
 use crate::{Result, damaged};
 
@@ -43,6 +43,8 @@ pub struct HostCode<'a> {
     pub units: Vec<Unit<'a>>,
     /// The bundles that are in archives, and where those are.
     pub split: Option<(kpack::Reference, Vec<SplitUnit<'a>>)>,
+    /// Whether it registers kernels by code that could not be followed.
+    pub has_untraced_kernels: bool,
 }
 
 impl<'a> HostCode<'a> {
@@ -51,16 +53,28 @@ impl<'a> HostCode<'a> {
         let sections =
             [".hip_fatbin", ".nv_fatbin"].into_iter().filter_map(|name| file.section(name));
         let bundles = sections.flat_map(|section| device::split(section.data));
-        let units =
+        let mut units =
             read_units(bundles.map(|(at, data)| (at, data, Vec::new())).collect(), keep_names);
-        Self { units, split: None }
+        units
+            .extend(offload::of_object(file).map(|bundle| Unit { bundle, registered: Vec::new() }));
+        Self { units, ..Self::default() }
     }
 
     /// Reads the bundles of a library or program, and pairs them with what its code registers.
     pub fn of_image(image: &Image<'_, 'a>, keep_names: bool) -> Result<Self> {
         let file = image.file;
-        let records = records(image);
+        let mut records = records(image);
         let mut registered = registration::kernels_by_record(image, &records);
+        // Removing the section of records leaves zeros, and the constructors that use them.
+        for &address in registered.keys().filter(|&&address| address != 0) {
+            let record = file.memory(address).unwrap_or_default();
+            if record.iter().take(RECORD_SIZE).all(|&byte| byte == 0) {
+                records.insert(address, record);
+            }
+        }
+        let has_untraced_kernels = !records.is_empty()
+            && registered.values().all(Vec::is_empty)
+            && image.imports(registration::REGISTER_KERNEL);
         let mut bundles = BTreeMap::new();
         for section in
             [".hip_fatbin", ".nv_fatbin"].into_iter().filter_map(|name| file.section(name))
@@ -69,11 +83,12 @@ impl<'a> HostCode<'a> {
                 bundles.insert(section.address.wrapping_add(at), (data, Vec::new()));
             }
         }
-        let mut split = Vec::new();
+        let (mut split, mut reference_at) = (Vec::new(), None);
         for (&address, &record) in &records {
             let names = registered.remove(&address).unwrap_or_default();
             if record.starts_with(SPLIT_RECORD) {
                 let number = record.u32_at(16).unwrap_or(0);
+                reference_at = reference_at.or(image.pointer(address.wrapping_add(8)));
                 split.push(SplitUnit { number, registered: sorted(names) });
             } else if !record.starts_with(EMBEDDED_RECORD) {
                 return Err(damaged(format!("the bundle record at {address:#x} is invalid")));
@@ -84,16 +99,17 @@ impl<'a> HostCode<'a> {
             }
         }
         let bundles = bundles.into_iter().map(|(at, (data, names))| (at, data, sorted(names)));
-        let units = read_units(bundles.collect(), keep_names);
+        let mut units = read_units(bundles.collect(), keep_names);
+        let openmp = offload::of_image(file, &Query::new(&[], keep_names));
+        units.extend(openmp.map(|bundle| Unit { bundle, registered: Vec::new() }));
         if split.is_empty() {
-            return Ok(Self { units, split: None });
+            return Ok(Self { units, split: None, has_untraced_kernels });
         }
-        let section = file.section(".rocm_kpack_ref");
-        let section =
-            section.ok_or_else(|| damaged("it is split, but has no .rocm_kpack_ref section"))?;
-        let reference =
-            kpack::Reference::read(section.data).map_err(|p| p.within(".rocm_kpack_ref"))?;
-        Ok(Self { units, split: Some((reference, split)) })
+        let data = (file.section(".rocm_kpack_ref").map(|section| section.data))
+            .or_else(|| file.memory(reference_at?))
+            .ok_or_else(|| damaged("it is split, but has no .rocm_kpack_ref section"))?;
+        let reference = kpack::Reference::read(data).map_err(|p| p.within(".rocm_kpack_ref"))?;
+        Ok(Self { units, split: Some((reference, split)), has_untraced_kernels })
     }
 }
 
@@ -134,7 +150,8 @@ fn records<'a>(image: &Image<'_, 'a>) -> BTreeMap<u64, &'a [u8]> {
     let mut records = BTreeMap::new();
     if image.imports(registration::REGISTER_BUNDLE) {
         for segment in image.file.loads().filter(|segment| segment.writable) {
-            for at in memchr::memmem::find_iter(segment.data, EMBEDDED_RECORD) {
+            let find = |start| memchr::memmem::find_iter(segment.data, start);
+            for at in find(EMBEDDED_RECORD).chain(find(b"HIPK\x01\0\0\0")) {
                 let record = segment.data.get(at..at + RECORD_SIZE);
                 records.extend(record.map(|record| (place(segment.address, at), record)));
             }

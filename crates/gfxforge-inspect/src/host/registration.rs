@@ -10,15 +10,16 @@ use super::x86::{Instruction, Loads, Operand, RCX, RDI};
 use crate::bytes::Fields;
 
 pub(super) const REGISTER_BUNDLE: &[u8] = b"__hipRegisterFatBinary";
-const REGISTER_KERNEL: &[u8] = b"__hipRegisterFunction";
+pub(super) const REGISTER_KERNEL: &[u8] = b"__hipRegisterFunction";
 
-/// The device names registered under each of `records`.
+/// The device names registered under each record: those of `records`, and any other that a
+/// constructor hands to the runtime.
 pub(super) fn kernels_by_record<'a>(
     image: &Image<'_, 'a>,
     records: &BTreeMap<u64, &[u8]>,
 ) -> BTreeMap<u64, Vec<&'a [u8]>> {
     let mut walk = Walk { image, visited: Default::default(), found: BTreeMap::new() };
-    if records.is_empty() {
+    if records.is_empty() && !image.imports(REGISTER_BUNDLE) {
         return walk.found;
     }
     if image.file.is_x86_64() {

@@ -12,6 +12,9 @@ use crate::bytes::Fields;
 /// Instructions to follow, over all paths. A stub with 30 parameters at `-O0` has about 100.
 const MAX_STEPS: u32 = 600;
 
+/// `lea 8(%rsp), %rsp; ret`, which `-mfunction-return=thunk` calls in place of returning.
+const RETURN_THUNK_END: &[u8] = b"\x48\x8d\x64\x24\x08\xc3";
+
 pub(super) fn status(image: &Image<'_, '_>, address: u64) -> Option<i32> {
     let status = if image.file.is_x86_64() {
         State::default().run(image, address, &mut { MAX_STEPS })
@@ -54,12 +57,19 @@ impl State {
                     _ => _ = self.clone().run(image, taken, steps).filter(|&status| status != 0)?,
                 }
                 self.canary_reads %= 2;
+            } else if let Some((to, [one, other])) = self.alternatives(&instruction) {
+                let mut fork = self.clone();
+                fork.registers[to] = one;
+                fork.run(image, address, steps).filter(|&status| status != 0)?;
+                (self.registers[to], self.on_stack[to]) = (other, false);
             } else if instruction.is_jump() || instruction.is_call() {
                 let Destination::Local(target) = image.destination(&instruction)? else {
                     return None;
                 };
                 if instruction.is_jump() {
                     address = target;
+                } else if image.file.memory(target)?.starts_with(RETURN_THUNK_END) {
+                    return self.registers[RAX];
                 } else {
                     self.registers = [None; 16];
                     self.on_stack[RAX] = false;
@@ -69,6 +79,18 @@ impl State {
                 self.step(&instruction)?;
             }
         }
+    }
+
+    /// A branch that the optimizer made into `cmov` or `sbb`: the register, and its two values.
+    fn alternatives(&self, instruction: &Instruction) -> Option<(usize, [Option<i32>; 2])> {
+        let &Instruction { opcode, operand, register, narrow, .. } = instruction;
+        let values = match opcode {
+            _ if narrow => return None,
+            0x140..=0x14f => [self.read(operand), self.registers[register]],
+            0x19 | 0x1b if operand == Operand::Register(register) => [Some(-1), Some(0)],
+            _ => return None,
+        };
+        Some((register, values))
     }
 
     /// `None` if the instruction may do more than move values among registers and the stack.
@@ -92,6 +114,11 @@ impl State {
             0x29 | 0x2b | 0x31 | 0x33 if operand == register => (register, Some(0)),
             // `or $-1`, which is short for a move.
             0x83 if operation == 1 && immediate == Some(-1) => (operand, immediate),
+            0x81 | 0x83 if operation == 0 || operation == 4 => {
+                let apply =
+                    |(a, b): (i32, i32)| if operation == 0 { a.wrapping_add(b) } else { a & b };
+                (operand, self.read(operand).zip(immediate).map(apply))
+            }
             // Comparisons, pushes, `leave`, and loading or clearing x87 and vector registers.
             0x80 | 0x81 | 0x83 if operation == 7 => return Some(()),
             0xff if operation == 6 => return Some(()),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::devices::{devices, targets_only_in};
-use super::unit::{Pair, Unit};
+use super::devices::devices;
+use super::unit::{self, Import, Pair, Unit};
 use crate::{Code, FileKind, FileReport, Finding};
 
 pub(super) fn breaks(consumer: &FileReport, pairs: &[Pair]) -> Vec<Finding> {
@@ -18,9 +18,10 @@ pub(super) fn breaks(consumer: &FileReport, pairs: &[Pair]) -> Vec<Finding> {
     let needed = needed_by(&consumer.needed, &old);
     let mut findings: Vec<Finding> =
         needed.iter().filter_map(|unit| lost_library(consumer, unit, &new)).collect();
+    let own = unit::imports(consumer);
     let (loaded_before, loaded_after) = if needed.is_empty() {
         // An object file or a plug-in says only by its imports what it uses.
-        let used = consumer.imports.iter().filter_map(|import| provider(import, &old)).collect();
+        let used = own.iter().filter_map(|&import| provider(import, &old)).collect();
         (with_dependencies(used, &old), new.clone())
     } else {
         let successors = needed.iter().filter_map(|unit| successor(unit)).collect();
@@ -28,11 +29,11 @@ pub(super) fn breaks(consumer: &FileReport, pairs: &[Pair]) -> Vec<Finding> {
     };
 
     let indirect = loaded_before.iter().filter_map(|unit| successor(unit));
-    let importers = indirect.map(|unit| (Some(unit.link_name()), unit.imports));
-    for (through, imports) in [(None, &consumer.imports[..])].into_iter().chain(importers) {
-        for import in imports {
-            let Some(before) = provider(import, &loaded_before) else { continue };
-            let (code, fate) = match provider(import, &loaded_after) {
+    let importers = indirect.map(|unit| (Some(unit.link_name()), &unit.imports));
+    for (through, imports) in [(None, &own)].into_iter().chain(importers) {
+        for &wanted @ (import, version) in imports {
+            let Some(before) = provider(wanted, &loaded_before) else { continue };
+            let (code, fate) = match provider(wanted, &loaded_after) {
                 None => (Code::UnresolvedSymbol, "no longer exports"),
                 Some(after) if is_stub(after, import) && !is_stub(before, import) => {
                     (Code::StubExport, "has turned into a stub")
@@ -42,7 +43,8 @@ pub(super) fn breaks(consumer: &FileReport, pairs: &[Pair]) -> Vec<Finding> {
             let (file, library) = (&consumer.path, before.link_name());
             let verb =
                 through.map_or("imports".to_owned(), |name| format!("loads {name}, which imports"));
-            let message = format!("{file} {verb} {import}, which {library} {fate}");
+            let version = version.map(|name| format!(" at version {name}")).unwrap_or_default();
+            let message = format!("{file} {verb} {import}{version}, which {library} {fate}");
             findings.push(Finding::new(code, message).file(file).library(library).symbol(import));
         }
     }
@@ -57,8 +59,8 @@ fn is_stub(unit: &Unit, symbol: &str) -> bool {
     unit.stubs.contains(symbol)
 }
 
-fn provider<'a>(symbol: &str, units: &[&'a Unit<'a>]) -> Option<&'a Unit<'a>> {
-    units.iter().copied().find(|unit| unit.exports.contains(symbol))
+fn provider<'a>(import: Import<'_>, units: &[&'a Unit<'a>]) -> Option<&'a Unit<'a>> {
+    units.iter().copied().find(|unit| unit.provides(import))
 }
 
 fn needed_by<'a>(needed: &[String], units: &[&'a Unit<'a>]) -> Vec<&'a Unit<'a>> {
@@ -99,11 +101,11 @@ fn is_kernel_folder_of(folder: &Unit, loaded: &[&Unit], all: &[&Unit]) -> bool {
 fn lost_targets(consumer: &FileReport, old: &Unit, new: Option<&Unit>) -> Vec<Finding> {
     let own: BTreeSet<String> =
         consumer.device_code.iter().flat_map(|code| devices(&code.target)).collect();
-    let mut lost = targets_only_in(&old.code, &new.unwrap_or(&Unit::default()).code);
+    let mut lost = old.targets_lost_in(new.unwrap_or(&Unit::default()));
     lost.retain(|target| own.is_empty() || !own.is_disjoint(&devices(target)));
     let finding = |target: String| {
         let (file, library) = (&consumer.path, &old.path);
-        let message = format!("{file} uses {library}, which no longer has code for {target}");
+        let message = format!("{file} uses {library}, which no longer serves {target}");
         Finding::new(Code::MissingTarget, message).file(file).library(library).target(target)
     };
     lost.into_iter().map(finding).collect()

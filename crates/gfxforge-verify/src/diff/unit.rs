@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gfxforge_target::Processor;
 
-use super::devices::Code;
+use super::devices::{Code, devices, targets_only_in};
 use crate::{FileKind, FileReport};
 
 /// A library, a program, or the loose code objects of one folder. Tensile's file names change
@@ -15,10 +15,21 @@ pub(super) struct Unit<'a> {
     pub kind: FileKind,
     pub soname: Option<&'a str>,
     pub needed: &'a [String],
-    pub imports: &'a [String],
+    pub imports: Vec<Import<'a>>,
+    /// As `name@version`.
+    pub versioned: BTreeSet<&'a str>,
+    /// The GPUs that it cannot serve, whatever code it has for them.
+    pub unserved: &'a [String],
     pub exports: BTreeSet<&'a str>,
     pub stubs: BTreeSet<&'a str>,
     pub code: Code<'a>,
+}
+
+/// A name, and the version that is asked of it.
+pub(super) type Import<'a> = (&'a str, Option<&'a String>);
+
+pub(super) fn imports(file: &FileReport) -> Vec<Import<'_>> {
+    file.imports.iter().map(|name| (&**name, file.import_versions.get(name))).collect()
 }
 
 /// An old unit and its new counterpart. One of them may be absent.
@@ -30,6 +41,35 @@ type Likeness<'a> = &'a dyn Fn(&Unit) -> Option<String>;
 impl<'a> Unit<'a> {
     pub(super) fn real_exports(&self) -> BTreeSet<&'a str> {
         &self.exports - &self.stubs
+    }
+
+    pub(super) fn provides(&self, (name, version): Import<'_>) -> bool {
+        match version {
+            Some(version) => self.versioned.contains(&*format!("{name}@{version}")),
+            None => self.exports.contains(name),
+        }
+    }
+
+    pub(super) fn exports_lost_in(&self, other: &Self) -> Vec<String> {
+        let names = &self.exports - &other.exports;
+        let versions = self.versioned.difference(&other.versioned);
+        let versions =
+            versions.filter(|each| !names.contains(each.split('@').next().unwrap_or_default()));
+        let lost: BTreeSet<_> = names.iter().chain(versions).collect();
+        lost.into_iter().map(|&name| name.to_owned()).collect()
+    }
+
+    pub(super) fn targets_lost_in(&self, other: &Self) -> Vec<String> {
+        let mut lost = targets_only_in(&self.code, &other.code);
+        let has_code = |unit: &Self, gpu: &str| {
+            unit.code.keys().any(|target| !devices(target).is_disjoint(&devices(gpu)))
+        };
+        let broken = other.unserved.iter().filter(|gpu| {
+            !self.unserved.contains(gpu) && has_code(self, gpu) && has_code(other, gpu)
+        });
+        lost.extend(broken.cloned());
+        lost.sort();
+        lost
     }
 
     /// The name that a `DT_NEEDED` entry would hold.
@@ -70,24 +110,31 @@ fn is_unit_marker(name: &str) -> bool {
     ["__hip_cuid_", "__hip_gpubin_handle_", "__hip_fatbin_"].iter().any(|s| name.starts_with(s))
 }
 
+/// The path of the unit that a file is part of.
+pub(super) fn path_of(file: &FileReport) -> &str {
+    if file.kind == FileKind::DeviceCode { kernel_folder(&file.path) } else { &file.path }
+}
+
 pub(super) fn units(files: &[FileReport]) -> Vec<Unit<'_>> {
     let names = |list| <&[String]>::into_iter(list).map(String::as_str);
     let mut units: BTreeMap<&str, Unit> = BTreeMap::new();
     for file in files.iter().filter(|file| file.kind != FileKind::Kpack) {
-        let path =
-            if file.kind == FileKind::DeviceCode { kernel_folder(&file.path) } else { &file.path };
+        let path = path_of(file);
         let unit = units.entry(path).or_insert_with(|| Unit {
             path: path.to_owned(),
             kind: file.kind,
             soname: file.soname.as_deref(),
             needed: &file.needed,
-            imports: &file.imports,
+            imports: imports(file),
+            unserved: &file.unserved,
             ..Unit::default()
         });
         if matches!(file.kind, FileKind::Library | FileKind::Object) {
             let exports = names(&file.exports).chain(names(&file.stubs));
             unit.exports.extend(exports.filter(|name| !is_unit_marker(name)));
             unit.stubs.extend(names(&file.stubs));
+            let versioned = names(&file.versioned_exports);
+            unit.versioned.extend(versioned.filter(|name| !is_unit_marker(name)));
         }
         for code in &file.device_code {
             unit.code.entry(&code.target).or_default().extend(names(&code.kernel_names));

@@ -21,7 +21,7 @@ use tensile::KernelLibrary;
 
 use crate::install::{File, FileId, Install, file_name};
 use crate::symbols::Process;
-use crate::{Code, Coverage, Error, FileKind, FileReport, Finding, Options, Report};
+use crate::{Code, Coverage, Error, FileKind, FileReport, Finding, Options, Report, Severity};
 
 /// How one thing serves one GPU.
 struct Verdict {
@@ -105,9 +105,11 @@ pub(crate) fn check(
     for (id, file) in files() {
         check.report_problems(file);
         if !file.units.is_empty() && file.kind != FileKind::DeviceCode {
-            rows.push(check.row(Some(id), file.name(), &[file], |device| {
+            let row = check.row(Some(id), file.name(), &[file], |device| {
                 code::judge(file, device, options.loader_only)
-            }));
+            });
+            check.report_blind_spots(file, &row);
+            rows.push(row);
         }
     }
     for set in LooseSet::gather(
@@ -201,6 +203,32 @@ impl Check<'_> {
             findings.push(crate::problem_finding(file.name(), &problem));
         }
         self.report.findings.append(&mut findings);
+    }
+
+    /// Says what a file's row alone would leave unsaid.
+    fn report_blind_spots(&mut self, file: &File, row: &Row) {
+        let name = file.name();
+        if self.is_survey()
+            && file.problems().next().is_none()
+            && file.objects().all(|object| device::built_for(&object.target).is_some())
+            && row.cells.iter().all(|&cell| cell == Coverage::Missing)
+        {
+            let message = match file.objects().next() {
+                Some(_) => format!(
+                    "{name} is whole for no GPU (it has some code for {})",
+                    code::targets_of(file)
+                ),
+                None => format!("{name} registers device code, and none is found for any GPU"),
+            };
+            let finding = Finding::new(Code::MissingTarget, message).severity(Severity::Warning);
+            self.report.findings.push(finding.file(name));
+        }
+        if file.has_untraced_kernels && self.options.deny.contains(&Code::MissingKernel) {
+            let why = "the code that registers its kernels could not be followed";
+            self.report
+                .findings
+                .push(crate::problem_finding(name, &Problem::Unsupported(why.into())));
+        }
     }
 
     fn row(

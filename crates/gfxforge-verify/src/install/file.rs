@@ -72,6 +72,8 @@ pub(crate) struct File {
     pub(crate) binary: Option<Binary>,
     pub(crate) units: Vec<Unit>,
     pub(crate) registered_kernels: usize,
+    /// Whether it registers kernels whose names could not be learned.
+    pub(crate) has_untraced_kernels: bool,
     pub(crate) tensile: Option<Loader>,
     /// What is wrong with the file as a whole.
     pub(crate) problem: Option<Problem>,
@@ -95,6 +97,7 @@ impl File {
             binary,
             units,
             registered_kernels,
+            has_untraced_kernels: false,
             tensile,
             problem,
             archive_problems,
@@ -102,7 +105,13 @@ impl File {
     }
 
     /// Reads a file that was met in a folder. `None` if it is no binary, and is not named as one.
-    pub(crate) fn find(entry: Entry, layout: &Layout, depth: Depth) -> Option<Self> {
+    /// Of a file that `is_given` by itself, only text is passed over in silence.
+    pub(crate) fn find(
+        entry: Entry,
+        layout: &Layout,
+        depth: Depth,
+        is_given: bool,
+    ) -> Option<Self> {
         let mut start = Vec::new();
         let read =
             fs::File::open(&entry.path).and_then(|file| file.take(64).read_to_end(&mut start));
@@ -115,6 +124,13 @@ impl File {
         // macOS adds a `._NAME` of metadata for each file that it archives.
         let is_wanted =
             Format::of(&start).is_some() || (claims_to_be_binary && !name.starts_with("._"));
+        if is_given && !is_wanted && start.contains(&0) {
+            let why = "it is no library, program or device code, and is not named as an archive";
+            return Some(Self {
+                problem: Some(Problem::Unsupported(why.into())),
+                ..Self::new(entry)
+            });
+        }
         (read.is_err() || is_wanted).then(|| Self::read(entry, layout, depth))?
     }
 
@@ -157,7 +173,7 @@ impl File {
             Some(Format::Archive) if data[8..].starts_with(b"debian-binary") => {}
             Some(Format::Archive) => {
                 self.kind = FileKind::Object;
-                for (_, member) in elf::archive_members(&data)? {
+                for member in elf::members(&data)? {
                     self.add_object(&member, depth);
                 }
             }
@@ -205,6 +221,7 @@ impl File {
         depth: Depth,
     ) -> Result<(), Problem> {
         let code = HostCode::of_image(&Image::new(file, linkage), depth == Depth::Names)?;
+        self.has_untraced_kernels = code.has_untraced_kernels;
         for unit in code.units {
             self.add_unit(unit.bundle, &unit.registered);
         }

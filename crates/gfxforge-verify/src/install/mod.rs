@@ -47,14 +47,18 @@ impl Install {
         findings.extend(found.findings);
         let given_files: Vec<_> = singles.into_iter().map(|single| single.real).collect();
         let indexed = crate::gpu::tensile::IndexedFolders::among(&found.entries);
-        let (kernel_files, others): (Vec<_>, Vec<_>) =
-            found.entries.into_iter().partition(|entry| {
-                depth == Depth::Judge && indexed.hold(entry) && !given_files.contains(&entry.path)
-            });
+        let (kernel_files, mut others): (Vec<_>, Vec<_>) = (found.entries.into_iter())
+            .partition(|entry| indexed.hold(entry) && !given_files.contains(&entry.path));
+        if depth != Depth::Judge {
+            others.extend_from_slice(&kernel_files);
+        }
         let files: Vec<_> = others
             .into_par_iter()
             .with_max_len(1)
-            .filter_map(|entry| File::find(entry, &layout, depth))
+            .filter_map(|entry| {
+                let is_given = given_files.contains(&entry.path);
+                File::find(entry, &layout, depth, is_given)
+            })
             .collect();
         let paths = files.iter().enumerate().flat_map(|(id, file)| {
             [&file.entry.path]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use gfxforge_inspect::elf::{self, Elf, Symbol};
+use gfxforge_inspect::elf::{self, Symbol};
 use gfxforge_inspect::{Format, Problem};
 
 use super::imports::unresolved;
@@ -87,10 +87,7 @@ impl Check<'_> {
     fn unlinked(&mut self, install: &Install, file: &File) -> Result<(), Problem> {
         let data = gfxforge_inspect::map(&file.entry.path).map_err(unreadable)?;
         let members = match Format::of(&data) {
-            Some(Format::Archive) => {
-                elf::archive_members(&data)?.into_iter().map(|member| member.1).collect()
-            }
-            Some(Format::Host) => vec![Elf::parse(&data)?],
+            Some(Format::Archive | Format::Host) => elf::members(&data)?,
             _ => Vec::new(),
         };
         let symbols = || members.iter().flat_map(|member| member.static_symbols().iter());

@@ -1,4 +1,4 @@
-use gfxforge_fixtures::{Folder, device};
+use gfxforge_fixtures::{Folder, device, tensile};
 use serde_json::json;
 
 use crate::{gfxforge, importer};
@@ -78,4 +78,61 @@ fn a_consumer_is_told_only_of_the_losses_that_break_it() {
         "{}",
         safe.stdout
     );
+}
+
+#[test]
+fn an_object_file_or_static_archive_is_a_consumer_by_what_it_leaves_undefined() {
+    let folder = releases();
+    folder.compile("user.o", &importer(&["rocblas_sgemm".to_owned()]), "-c");
+    folder.run("ar rc libuser.a user.o");
+    for name in ["user.o", "libuser.a"] {
+        let run = gfxforge(&folder, &format!("diff old new --consumer {name} --format json"));
+        assert_eq!(run.json()["breaks"][0]["symbol"], "rocblas_sgemm", "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_symbol_version_is_lost_unless_it_is_kept_for_old_binaries() {
+    let folder = Folder::default();
+    let keeps = r#"__attribute__((symver("f@V1"))) void old(void) {}"#;
+    for (side, script, more) in [
+        ("old", "V1 { f; };", ""),
+        ("moved", "V2 { f; };", ""),
+        ("kept", "V1 {}; V2 { global: f; local: old; };", keeps),
+    ] {
+        folder.write("versions", script);
+        let source = format!("void f(void) {{}} {more}");
+        folder.library(&format!("{side}/libf.so"), &source, "-Wl,--version-script=versions");
+    }
+    folder.library("libuser.so", &importer(&["f".to_owned()]), "old/libf.so");
+    let moved = gfxforge(&folder, "diff old moved --consumer libuser.so --format json");
+    assert_eq!(moved.json()["changes"][0]["exports"]["lost"], json!(["f@V1"]));
+    assert_eq!(moved.codes("breaks"), ["unresolved-symbol"]);
+    assert_eq!(gfxforge(&folder, "diff old kept --consumer libuser.so").status, 0);
+}
+
+#[test]
+fn a_gpu_is_lost_with_one_bundle_or_with_its_kernel_index() {
+    let folder = Folder::default();
+    let both = device::bundle("gfx908 gfx90a", &["k"]);
+    let stale = device::bundle("gfx90a", &["k"]);
+    for (side, second) in [("old", &both), ("stale", &stale), ("unindexed", &both)] {
+        let source = r#"char *name = "ROCBLAS_TENSILE_LIBPATH";"#;
+        folder.gpu_library(&format!("{side}/libb.so"), &[both.clone(), second.clone()], source, "");
+        for gpu in ["gfx908", "gfx90a"] {
+            let stem = format!("{side}/library/TensileLibrary_{gpu}");
+            let solutions = [tensile::solution(1, "gemm", false)];
+            folder.write(
+                &format!("{stem}.dat"),
+                tensile::index(&solutions, &tensile::matching(&[1])),
+            );
+            folder.write(&format!("{stem}.co"), device::object(gpu, &["gemm"]));
+        }
+    }
+    folder.remove("unindexed/library/TensileLibrary_gfx908.dat");
+    for new in ["stale", "unindexed"] {
+        let run = gfxforge(&folder, &format!("diff old {new} --format json"));
+        assert_eq!(run.json()["changes"][0]["targets"]["lost"], json!(["gfx908"]), "{new}");
+        assert_eq!(gfxforge(&folder, &format!("diff {new} old")).status, 0, "{new}");
+    }
 }

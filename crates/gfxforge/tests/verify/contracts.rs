@@ -11,6 +11,9 @@ const FUNCTIONS: &str = "
     static __attribute__((noinline)) int excluded(void) { return 2; }
     int stub_calling(ARGUMENTS) { return excluded(); }
     int stub_forwarding(ARGUMENTS) { return stub_plain(handle, m, n, alpha, beta, flag, c, ldc, last); }
+    int stub_checking(ARGUMENTS) { if (!handle) return 1; return 14; }
+    int real_choosing(ARGUMENTS) { return handle ? 0 : 14; }
+    int real_choosing_too(ARGUMENTS) { return m > 3 ? 14 : 0; }
     int real_success(ARGUMENTS) { return 0; }
     int real_checking(ARGUMENTS) { if (!handle) return 1; *c = alpha; return 0; }
     int real_storing(ARGUMENTS) { *c = alpha; return 5; }
@@ -31,13 +34,18 @@ fn stubs_are_found_under_any_hardening_and_real_functions_are_not() {
             "-O0",
             "-O2",
             "-Oz",
+            if compiler == "gcc" {
+                "-O2 -mfunction-return=thunk -fcf-protection=none"
+            } else {
+                "-O1"
+            },
             "-O2 -fzero-call-used-regs=all",
             &format!("-O0 {hardening}"),
             &format!("-O2 -mavx2 {hardening}"),
         ] {
             println!("{compiler} {flags}");
             folder.run(&format!("{compiler} {flags} -shared -fPIC -s f.c -o libf.so"));
-            let stubs = ["calling", "forwarding", "local", "plain"]
+            let stubs = ["calling", "checking", "forwarding", "local", "plain"]
                 .map(|kind| format!("stub-export libf.so stub_{kind}"));
             expect(&folder, "libf.so --require all.txt", &stubs.each_ref().map(String::as_str));
         }

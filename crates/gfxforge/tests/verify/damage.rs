@@ -110,3 +110,17 @@ fn a_later_format_or_a_passed_limit_is_unchecked() {
         );
     }
 }
+
+#[test]
+fn a_table_that_was_removed_or_blanked_is_damage() {
+    let folder = Folder::default();
+    for section in [".gnu.hash", ".dynsym"] {
+        folder.library("libblas.so.1", BLAS, "-Wl,--hash-style=gnu");
+        folder.run(&format!("llvm-objcopy-22 --allow-broken-links -R {section} libblas.so.1"));
+        expect(&folder, "libblas.so.1", DAMAGED);
+    }
+    folder.library("libblas.so.1", BLAS, "");
+    folder
+        .edit("libblas.so.1", |bytes| bytes.iter_mut().rev().take(200).for_each(|byte| *byte = 0));
+    expect(&folder, "libblas.so.1", DAMAGED);
+}

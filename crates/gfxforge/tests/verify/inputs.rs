@@ -128,3 +128,13 @@ fn exclude_matches_names_folders_and_paths() {
     );
     expect(&folder, "p --exclude *.so*", &["not-checked?"]);
 }
+
+#[test]
+fn a_given_file_of_an_unknown_format_is_not_passed_over() {
+    let folder = Folder::default();
+    folder.library("p/libblas.so", BLAS, "");
+    folder.write("notes.txt", "text");
+    folder.run("tar -czf download p");
+    expect(&folder, "p notes.txt", &[]);
+    expect(&folder, "p download", &["not-checked? download"]);
+}

@@ -60,3 +60,22 @@ fn a_bad_archive_concerns_its_own_gpu() {
     expect(&folder, "p --target gfx90a", &["damaged-file k_gfx90a.kpack", MISSING]);
     expect(&folder, "p --target gfx1030", &[]);
 }
+
+#[test]
+fn with_no_request_a_library_that_serves_no_gpu_is_a_warning() {
+    let folder = install();
+    expect(&folder, "p", &["missing-target? libsplit.so"]);
+    archive(&folder, "gfx90a", &["split#0"], false);
+    expect(&folder, "p", &["missing-target? libsplit.so"]);
+    archive(&folder, "gfx90a", &["split#0", "split#1"], false);
+    expect(&folder, "p", &[]);
+}
+
+#[test]
+fn a_library_without_a_section_table_still_leads_to_its_archives() {
+    let folder = install();
+    folder.run("llvm-objcopy-22 --strip-sections p/lib/libsplit.so");
+    expect(&folder, "p --target gfx90a", &[MISSING]);
+    archive(&folder, "gfx90a", &["split#0", "split#1"], false);
+    expect(&folder, "p --target gfx90a", &[]);
+}

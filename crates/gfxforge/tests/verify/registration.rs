@@ -1,6 +1,7 @@
 //! Kernels that the host registers, in libraries from real HIP compilers.
 
 use gfxforge_fixtures::Folder;
+use gfxforge_fixtures::device::object;
 
 use crate::expect;
 
@@ -58,4 +59,54 @@ fn registrations_are_found_with_other_compilers_and_link_modes() {
     check("clang++-22", "-O0 -fno-plt", "twin");
     check("clang++-19", "-O2 --offload-compress", "twin");
     check("clang++-15", "-O0", "twin");
+}
+
+/// Compiles one kernel for gfx90a.
+fn one_kernel(flags: &str) -> Folder {
+    let folder = Folder::default();
+    folder.write("k.hip", format!("{PRELUDE}__global__ void k(int *x) {{ *x = 1; }}"));
+    let common = "-nogpuinc -nogpulib -no-hip-rt --offload-arch=gfx90a -fPIC -O2";
+    folder.run(&format!("clang++-22 {common} k.hip {flags}"));
+    folder
+}
+
+#[test]
+fn a_record_that_was_stripped_away_is_damage() {
+    let folder = one_kernel("-shared -o libk.so");
+    folder.run("strip -R .hipFatBinSegment -R .hip_fatbin libk.so");
+    expect(&folder, "libk.so --allow-undefined *hip*", &["damaged-file libk.so"]);
+}
+
+#[test]
+fn kernels_that_cannot_be_traced_do_not_pass_a_run_that_denies_missing_ones() {
+    let folder = one_kernel("-Xarch_host -mcmodel=large -shared -o libk.so");
+    let arguments = "libk.so --allow-undefined *hip* --target gfx90a";
+    expect(&folder, arguments, &[]);
+    expect(&folder, &format!("{arguments} --deny missing-kernel"), &["not-checked? libk.so"]);
+}
+
+#[test]
+fn relocatable_device_code_serves_the_targets_of_its_labels() {
+    for driver in ["--offload-new-driver", "--no-offload-new-driver"] {
+        let folder = one_kernel(&format!("-fgpu-rdc {driver} -c -o k.o"));
+        folder.run("ar rc libk.a k.o");
+        expect(&folder, "libk.a --target gfx90a", &[]);
+        expect(&folder, "libk.a --target gfx908", &["missing-target libk.a gfx908"]);
+    }
+}
+
+#[test]
+fn openmp_images_are_judged_by_their_code() {
+    let folder = Folder::default();
+    for (built, expected) in [
+        ("gfx90a", &[][..]),
+        ("gfx908", &["damaged-file libk.so", "missing-target libk.so gfx90a"]),
+    ] {
+        folder.write("k.o", object(built, &["k"]));
+        let image = "file=k.o,triple=amdgcn-amd-amdhsa,arch=gfx90a,kind=openmp";
+        folder.run(&format!("llvm-offload-binary-22 --image={image} -o image"));
+        folder.library("libk.so", "", "");
+        folder.run("objcopy --add-section .llvm.offloading=image libk.so");
+        expect(&folder, "libk.so --target gfx90a", expected);
+    }
 }

@@ -130,7 +130,7 @@ fn an_index_with_the_wrong_content() {
         (index(&[], &matching(&[5])), "damaged-file NAME gfx90a"),
         (index(&[], &json!({ "type": "Oracle" })), "not-checked? NAME gfx90a"),
         (index(&[], &deep), "not-checked? NAME gfx90a"),
-        (index(&[], &hardware(&[(Some("gfx908"), matching(&[5]))])), NO_INDEX[1]),
+        (index(&[], &hardware(&[])), NO_INDEX[1]),
     ] {
         folder.write(&at(name), content);
         expect(&folder, BOTH, &[&expected.replace("NAME", name)]);
@@ -302,4 +302,15 @@ fn the_same_layout_serves_cuda_and_the_cpu() {
             "missing-solution-kernel TensileLibrary_S_cpu.co cpu large",
         ],
     );
+}
+
+#[test]
+fn another_gpus_index_under_this_ones_name_is_mislabelled() {
+    let folder = lazy();
+    let name = "TensileLibrary_lazy_gfx90a.dat";
+    folder.write(&at(name), folder.read(&at("TensileLibrary_lazy_gfx1030.dat")));
+    expect(&folder, BOTH, &[&format!("damaged-file {name} gfx90a"), NO_INDEX[1]]);
+    let fallback_alone = hardware(&[(None, placeholder("TensileLibrary_S_fallback"))]);
+    folder.write(&at(name), index(&[], &fallback_alone));
+    expect(&folder, BOTH, &[]);
 }

@@ -13,7 +13,7 @@ use super::{EXTENSION_INDEX, HELPER_STEM, KernelLibrary, MAPPING, TRANSFORM};
 use crate::gpu::Verdict;
 use crate::gpu::device::{self, Device};
 use crate::gpu::runtime::Needs;
-use crate::install::{Install, unreadable};
+use crate::install::{Install, file_name, unreadable};
 use crate::{Code, Coverage, Finding};
 
 /// An index to read for some jobs. A root has no stem.
@@ -98,7 +98,10 @@ fn start<'a>(
         }
     }
     let why = match library.folders.first() {
-        Some(folder) => format!("{} has no {}.dat", layout.name(&folder.path), stems[0]),
+        Some(folder) => {
+            let entered = folder.for_processor(layout, &processor);
+            format!("{} has no {}.dat", layout.name(&entered.path), stems[0])
+        }
         None => "no folder of Tensile files is where it looks".to_owned(),
     };
     let message = format!("{owner} has no kernel index for {processor}: {why}");
@@ -111,12 +114,16 @@ fn visit(path: &Path, stem: Option<&str>, users: &[(usize, &Job<'_>)]) -> Vec<(u
     let step = |job: &Job<'_>| {
         let mut reach = index.as_ref().map_err(Problem::clone)?.reach(&job.processor)?;
         let mut outcome = Outcome::new(job.device);
-        if stem.is_none() && reach.solutions.is_empty() && reach.stems.is_empty() {
+        let root = index.as_ref().ok().filter(|_| stem.is_none());
+        let damage = root.and_then(|index| mislabelled(job, path, index));
+        let is_empty = root.is_some() && reach.solutions.is_empty() && reach.stems.is_empty();
+        if is_empty || damage.is_some() {
             let message =
                 format!("{} has no row for {}", job.install.entry(path).name, job.processor);
             let finding = Finding::new(Code::MissingKernelLibrary, message).file(job.owner);
             outcome.verdict.add(Coverage::Missing, finding.target(job.device.target));
         }
+        outcome.verdict.findings.extend(damage);
         outcome.solutions = reach.solutions.len();
         outcome.stems = reach.stems;
         reach.solutions.sort_unstable_by_key(|solution| (solution.from_source, solution.kernel));
@@ -129,6 +136,19 @@ fn visit(path: &Path, stem: Option<&str>, users: &[(usize, &Job<'_>)]) -> Vec<(u
     };
     let outcome = |job| step(job).unwrap_or_else(|problem| Job::unreadable(job, path, &problem));
     users.par_iter().map(|&(at, job)| (at, outcome(job))).collect()
+}
+
+/// A root index that is named for a GPU may have the fallback row alone, but not another GPU's rows.
+fn mislabelled(job: &Job<'_>, path: &Path, index: &Index<'_>) -> Option<Finding> {
+    let rows = Vec::from_iter(index.processors());
+    let is_foreign =
+        |row: &String| row.parse().is_ok_and(|row| !device::overlap(row, job.device.target));
+    let is_named = file_name(path).contains(&job.processor);
+    (is_named && !rows.is_empty() && rows.iter().all(is_foreign)).then(|| {
+        let name = job.install.entry(path).name;
+        let message = format!("{name} is mislabelled: it has rows for {}", rows.join(", "));
+        Finding::new(Code::DamagedFile, message).file(name).target(job.device.target)
+    })
 }
 
 /// Where the runtime looks for the kernels of `solutions`, which are all of one kind.
@@ -208,7 +228,7 @@ fn mapping(job: &Job<'_>, data: &[u8]) -> Result<Outcome, Problem> {
 fn extensions(job: &Job<'_>, data: &[u8]) -> Result<Outcome, Problem> {
     let mut by_file = BTreeMap::<_, BTreeSet<_>>::new();
     for (file, kernel) in tensile::extension_kernels(data, &job.processor)? {
-        by_file.entry(crate::install::file_name(file.as_ref())).or_default().insert(kernel);
+        by_file.entry(file_name(file.as_ref())).or_default().insert(kernel);
     }
     let mut outcome = Outcome::new(job.device);
     if by_file.is_empty() {
