@@ -14,6 +14,10 @@ use crate::cells::{BuildOptions, Extent, Order, Workshop, package_row};
 use crate::cli::Global;
 use crate::output::{self, Status};
 
+/// The options that mean nothing where nothing is built or reported.
+const OF_A_RUN: [&str; 7] =
+    ["files", "verbose", "jobs", "memory", "timings", "no_launcher", "keep_work"];
+
 /// Builds and verifies every cell of a matrix file, and ends in a grid
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,7 +25,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
     /// Lists the cells, and builds nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = OF_A_RUN)]
     list: bool,
     /// Takes only part I of N; cells that share work stay together
     #[arg(long, value_name = "I/N")]
@@ -30,13 +34,14 @@ pub(crate) struct Args {
     #[arg(long = "cell", value_name = "NAME")]
     cells: Vec<String>,
     /// Builds only this package of each cell, with all under it, and verifies nothing; may repeat
-    #[arg(long = "package", value_name = "NAME", conflicts_with_all = ["list", "test"])]
+    #[arg(long = "package", value_name = "NAME", conflicts_with_all = ["list", "test", "files"])]
     packages: Vec<String>,
     /// Also runs each recipe's test command
     #[arg(long)]
     test: bool,
     /// Writes the lock file beside the matrix file, and builds nothing
     #[arg(long, conflicts_with_all = ["list", "shard", "cells", "packages", "test", "locked"])]
+    #[arg(conflicts_with_all = OF_A_RUN)]
     lock: bool,
     /// Refuses to build anything but what the lock file says
     #[arg(long)]

@@ -51,6 +51,8 @@ fn locked_refuses_drift() {
     project.quick_package("blas", "[variants.fast]\ndefault = true");
     project.write("recipes/matrix.toml", "format = 1\n[[matrix]]\nrows = [['+fast', '~fast']]\n");
     project.run(&["matrix", "--locked"]).expect(2).says(&["matrix --lock"]);
+    project.run(&["matrix", "--lock", "--report", "json=out"]).expect(2).says(&["--report"]);
+    project.run(&["matrix", "--list", "-j2"]).expect(2).says(&["--jobs"]);
     project.run(&["matrix", "--lock"]).expect(0);
     project.run(&["matrix", "--locked", "--shard", "1/2"]).expect(0);
     project.write("blas/notes", "");
