@@ -93,6 +93,7 @@ fn grid(report: &Report) -> Vec<Block> {
     let (shown, unserved): (Vec<usize>, Vec<usize>) = (0..report.gpus.len()).partition(|&column| {
         matters(&report.gpus[column]) || cells(column).any(|&cell| cell < Coverage::Blocked)
     });
+    let (shown, unserved) = if shown.is_empty() { (unserved, shown) } else { (shown, unserved) };
     let names = |columns: &[usize]| Vec::from_iter(columns.iter().map(|&c| &report.gpus[c]));
 
     let paths: Vec<&str> = report.grid.iter().map(|row| row.file.as_str()).collect();

@@ -100,3 +100,13 @@ fn inspect_lists_libraries_and_folds_a_folder_of_code_objects() {
     let json = gfxforge(&folder, "inspect p --format json").json();
     assert_eq!(Vec::from_iter(json.as_object().unwrap().keys()), ["files", "format"]);
 }
+
+#[test]
+fn a_survey_in_which_nothing_runs_still_has_its_columns() {
+    let folder = Folder::default();
+    let bundles = ["gfx908", "gfx90a"].map(|target| device::bundle(target, &["k"]));
+    folder.gpu_library("libmixed.so", &bundles, "", "");
+    let text = gfxforge(&folder, "verify libmixed.so").stdout;
+    let is_row = |line: &str| line.split_whitespace().eq(["libmixed.so", "missing", "missing"]);
+    assert!(text.lines().any(is_row), "{text}");
+}
