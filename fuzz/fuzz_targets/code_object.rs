@@ -74,10 +74,14 @@ fn seeds() -> Vec<Vec<u8>> {
         extern \"C\" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long, void *);
         extern \"C\" __attribute__((global)) void a(int *x) { *x = 1; }",
     );
+    let hip = "-nogpuinc -nogpulib -no-hip-rt --offload-arch=gfx90a -fPIC";
     for flags in ["-O2 -fno-plt -Wl,-z,pack-relative-relocs", "-O0 --offload-compress"] {
-        let hip = "-nogpuinc -nogpulib -no-hip-rt --offload-arch=gfx90a -fPIC -shared";
-        folder.run(&format!("clang++-22 {hip} {unpadded} {flags} a.hip -o libk.so"));
+        folder.run(&format!("clang++-22 {hip} -shared {unpadded} {flags} a.hip -o libk.so"));
         seeds.push(folder.read("libk.so"));
+    }
+    for driver in ["--offload-new-driver", "--no-offload-new-driver"] {
+        folder.run(&format!("clang++-22 {hip} -fgpu-rdc {driver} -c a.hip -o k.o"));
+        seeds.push(folder.read("k.o"));
     }
     seeds
 }
