@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{files_under, read_json, seconds_since_epoch, write_json};
+use crate::files::{files_under, read_json, write_json};
 use crate::{At, Key, PackageId, Result};
 
 /// The folder of a prefix that holds gfxforge's files rather than the package's.
@@ -27,7 +27,10 @@ pub struct Record {
     /// What its hash was made from.
     pub key: Key,
     /// When it was built, in seconds since 1970.
-    pub built: u64,
+    built: u64,
+    /// The rest of that time, as several builds can start within a second.
+    #[serde(default)]
+    built_nanoseconds: u32,
     /// Files that hold the store's absolute path, and so may break when the prefix moves.
     pub unmovable: Vec<String>,
     /// The size of each installed file.
@@ -37,16 +40,23 @@ pub struct Record {
 impl Record {
     /// The record of a build that is about to be installed.
     pub fn new(name: &str, spec: String, key: Key, dependencies: Vec<PackageId>) -> Self {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         Self {
             id: PackageId::new(name, &key),
             spec,
             dependencies,
             linked: Vec::new(),
             key,
-            built: seconds_since_epoch(SystemTime::now()),
+            built: now.as_secs(),
+            built_nanoseconds: now.subsec_nanos(),
             unmovable: Vec::new(),
             files: BTreeMap::new(),
         }
+    }
+
+    /// Orders builds by when they were made.
+    pub fn built(&self) -> impl Ord + use<> {
+        (self.built, self.built_nanoseconds)
     }
 
     fn path(prefix: &Path) -> PathBuf {
