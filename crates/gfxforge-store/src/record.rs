@@ -27,7 +27,7 @@ pub struct Record {
     /// What its hash was made from.
     pub key: Key,
     /// When it was built, in seconds since 1970.
-    built: u64,
+    pub built: u64,
     /// The rest of that time, as several builds can start within a second.
     #[serde(default)]
     built_nanoseconds: u32,
@@ -55,7 +55,7 @@ impl Record {
     }
 
     /// Orders builds by when they were made.
-    pub fn built(&self) -> impl Ord + use<> {
+    pub fn built_at(&self) -> impl Ord + use<> {
         (self.built, self.built_nanoseconds)
     }
 

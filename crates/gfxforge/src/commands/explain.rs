@@ -58,13 +58,13 @@ fn explain<'a>(package: Package<'a>, records: &'a [Record], verbose: bool) -> Ex
     let is_earlier = |other: &&Record| {
         other.id.name() == id.name()
             && other.id != *id
-            && own.is_none_or(|own| other.built() <= own.built())
+            && own.is_none_or(|own| other.built_at() <= own.built_at())
     };
     // The same variant before an edit says more than another variant, of it or of a dependency.
     let distance = |other: &&Record| {
         let changes = key.changes_since(&other.key);
         let count = |kind| changes.iter().filter(|change| change.input.starts_with(kind)).count();
-        (count("variant "), count("dependency "), Reverse(other.built()), changes.len())
+        (count("variant "), count("dependency "), Reverse(other.built_at()), changes.len())
     };
     let nearest = records.iter().filter(is_earlier).min_by_key(distance);
     let changes = match nearest {

@@ -25,7 +25,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let store = global.open_store()?;
     let builds = Builds::new(store.records()?);
     let mut found = builds.matching(&specs)?;
-    found.sort_by_key(|record| (record.id.name(), &record.spec, record.built()));
+    found.sort_by_key(|record| (record.id.name(), &record.spec, record.built_at()));
 
     if global.format.is_json()? {
         let entry = |record: &&Record| {
