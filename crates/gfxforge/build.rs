@@ -15,10 +15,12 @@ mod builtin {
 
     use walkdir::WalkDir;
 
+    const WORKSPACE: &str = "../..";
+
     type Archive = tar::Builder<File>;
 
     pub(super) fn pack() -> io::Result<()> {
-        env::set_current_dir("../..")?;
+        env::set_current_dir(WORKSPACE)?;
         let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
         let mut archive = Archive::new(File::create(out.join("builtin.tar"))?);
         archive.mode(tar::HeaderMode::Deterministic);
@@ -40,7 +42,8 @@ mod builtin {
     }
 
     fn add(archive: &mut Archive, path: &Path) -> io::Result<()> {
-        println!("cargo::rerun-if-changed={}", path.display());
+        // Cargo reads a relative path from this package's folder, and reruns for one that is absent.
+        println!("cargo::rerun-if-changed={}", Path::new(WORKSPACE).join(path).display());
         let entries = WalkDir::new(path).into_iter();
         let is_source = |path: &Path| {
             ["CACHEDIR.TAG", "CMakeCache.txt"].iter().all(|tag| !path.join(tag).exists())
