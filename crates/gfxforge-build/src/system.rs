@@ -116,7 +116,9 @@ impl Needs {
         if !packages.is_empty() {
             commands.push(as_root(&["update", "-qq"]));
             let install = ["install", "-y", "-qq", "--no-install-recommends"];
-            commands.push(as_root(&[install.as_slice(), &packages].concat()));
+            // A machine that has just started is often installing its own updates.
+            let wait_for_lock = ["-o", "DPkg::Lock::Timeout=600"];
+            commands.push(as_root(&[install.as_slice(), &wait_for_lock, &packages].concat()));
         }
         if self.0.contains(&Need::Nvcc) {
             let mut pip = Command::new("pip3");

@@ -123,7 +123,7 @@ fn a_missing_tool_is_installed_only_when_asked() {
     }
     let run = |arguments: &[&str]| Run::of(project.command(arguments).env("PATH", &bin));
 
-    run(&["build"]).expect(2).says(&["apt-get install -y -qq --no-install-recommends cmake\n"]);
+    run(&["build"]).expect(2).says(&["apt-get install -y", "DPkg::Lock::Timeout=600", " cmake\n"]);
     assert_eq!(project.read("bin/asked"), "");
     run(&["build", "--install-deps"]).expect(0).says(&["installing cmake"]);
     assert!(project.read("bin/asked").ends_with(" cmake\n"));
