@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fmt, io};
+use std::time::Duration;
+use std::{env, fmt, io, thread};
 
 use gfxforge_store::At;
 
@@ -20,6 +21,9 @@ const NVCC_WHEELS: [&str; 7] = [
     "nvidia-cuda-nvrtc==13.0.*",
     "nvidia-nvvm==13.0.*",
 ];
+
+/// `apt-get update` cannot wait for its lock: it fails at once while another one runs.
+const SECONDS_BETWEEN_UPDATES: [u64; 3] = [1, 5, 20];
 
 /// Something to install.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,9 +90,16 @@ impl Needs {
         }
         for mut command in self.commands() {
             command.env("DEBIAN_FRONTEND", "noninteractive").stdout(io::stderr());
-            let status = command.status().at("start", Path::new(command.get_program()))?;
-            // One unreachable repository fails an update, and need not fail the install.
             let is_update = command.get_args().any(|word| word == "update");
+            let mut run = || command.status().at("start", Path::new(command.get_program()));
+            let mut status = run()?;
+            for seconds in SECONDS_BETWEEN_UPDATES {
+                if is_update && !status.success() {
+                    thread::sleep(Duration::from_secs(seconds));
+                    status = run()?;
+                }
+            }
+            // One unreachable repository fails an update, and need not fail the install.
             if !status.success() && !is_update {
                 refuse!("`{}` ended with {status}", command_line(&command));
             }

@@ -111,8 +111,12 @@ fn a_missing_tool_is_installed_only_when_asked() {
     let project = Project::new();
     project.quick_package("blas", "");
     let (bin, cmake) = (project.path("bin"), which::which("cmake").unwrap());
+    // The first update fails, as it does while another one holds the lock.
     let apt = format!(
-        "echo \"$@\" >>'{0}/asked'\n[ \"$1\" = update ] || /bin/ln -s '{1}' '{0}/cmake'",
+        r#"[ -s '{0}/asked' ]; was_asked=$?
+        echo "$@" >>'{0}/asked'
+        [ "$1" = update ] && exit $((was_asked * 100))
+        /bin/ln -s '{1}' '{0}/cmake'"#,
         bin.display(),
         cmake.display()
     );
@@ -126,7 +130,9 @@ fn a_missing_tool_is_installed_only_when_asked() {
     run(&["build"]).expect(2).says(&["apt-get install -y", "DPkg::Lock::Timeout=600", " cmake\n"]);
     assert_eq!(project.read("bin/asked"), "");
     run(&["build", "--install-deps"]).expect(0).says(&["installing cmake"]);
-    assert!(project.read("bin/asked").ends_with(" cmake\n"));
+    let asked = project.read("bin/asked");
+    assert!(asked.starts_with("update -qq\nupdate -qq\ninstall "), "{asked}");
+    assert!(asked.ends_with(" cmake\n"), "{asked}");
 }
 
 #[test]
