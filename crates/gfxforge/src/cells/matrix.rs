@@ -10,6 +10,7 @@ use gfxforge_recipe::{Ci, Matrix, Repository, Request};
 use gfxforge_report::{Cell, Expected};
 use gfxforge_store::digest_bytes;
 use gfxforge_verify::Code;
+use rayon::prelude::*;
 
 use super::{Order, concretizer};
 use crate::cli::Global;
@@ -62,7 +63,9 @@ impl LoadedMatrix {
             };
             Ok(Order { cell, request, graph })
         };
-        let orders = matrix.cells.into_iter().map(order).collect::<Result<_>>()?;
+        let at_once: Result<Vec<Order>> = matrix.cells.par_iter().cloned().map(order).collect();
+        // Threads stop at any failure; the one to report is the first in the file.
+        let orders = at_once.or_else(|_| matrix.cells.into_iter().map(order).collect())?;
         Ok(Self { file, ci: matrix.ci, orders })
     }
 

@@ -46,6 +46,22 @@ fn shards_are_even_cover_the_matrix_and_keep_a_target_together() {
 }
 
 #[test]
+fn cells_keep_their_order_and_the_first_impossible_one_is_named() {
+    let project = Project::new();
+    let sizes: Vec<_> = (0..100).map(|size| format!("size={size}")).collect();
+    project.write("recipes/matrix.toml", &format!("format = 1\n[[matrix]]\nrows = [{sizes:?}]\n"));
+    let variant =
+        format!("[variants.size]\ndefault = '0'\nvalues = {:?}\n", Vec::from_iter(0..100));
+    project.quick_package("blas", &variant);
+    assert_eq!(column(&project.json(&["matrix", "--list"], 0), "spec"), sizes);
+
+    // A second thread starts at the middle, and so meets its conflict first.
+    let conflicts = "[[conflict]]\nspec = 'size=49'\n[[conflict]]\nspec = 'size=50'\n";
+    project.quick_package("blas", &(variant + conflicts));
+    project.run(&["matrix", "--list"]).expect(2).says(&["size=49"]);
+}
+
+#[test]
 fn locked_refuses_drift() {
     let project = Project::new();
     project.quick_package("blas", "[variants.fast]\ndefault = true");
