@@ -258,8 +258,7 @@ impl<'a> Parser<'a> {
                 Value::Set(_) => error.with_hint("give several values with commas: `key=a,b`"),
             });
         }
-        let parts = host_parts(key, new);
-        match node.variants.iter().find(|(key, old)| host_parts(key, old) & parts != 0) {
+        match node.overlap(key, new) {
             Some((old, _)) => Err(self.error(start, format!("`{key}` repeats what `{old}` sets"))),
             None => Ok(()),
         }
@@ -375,18 +374,5 @@ impl<'a> Parser<'a> {
         };
         self.at += end + 1;
         Ok(rest[..end].replace(&format!("\\{mark}"), mark))
-    }
-}
-
-/// Which of platform, operating system and CPU a reserved key sets, as bits.
-fn host_parts(key: &str, setting: &Setting) -> u8 {
-    match key {
-        "platform" => 0b100,
-        "os" | "operating_system" => 0b010,
-        "arch" | "architecture" if setting.value.words().any(|w| w.split('-').count() == 3) => {
-            0b111
-        }
-        "arch" | "architecture" | "target" => 0b001,
-        _ => 0,
     }
 }

@@ -90,3 +90,16 @@ impl Setting {
         Some(Self { value, exact: self.exact || other.exact, propagate })
     }
 }
+
+/// Which of platform, operating system and CPU a reserved key sets, as bits.
+pub(crate) fn host_parts(key: &str, setting: &Setting) -> u8 {
+    match key {
+        "platform" => 0b100,
+        "os" | "operating_system" => 0b010,
+        "arch" | "architecture" if setting.value.words().any(|w| w.split('-').count() == 3) => {
+            0b111
+        }
+        "arch" | "architecture" | "target" => 0b001,
+        _ => 0,
+    }
+}

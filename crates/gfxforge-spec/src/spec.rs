@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::setting::host_parts;
 use crate::{Setting, VersionList};
 
 /// Old compiler names, and the packages that Spack takes them for after `%`.
@@ -150,10 +151,19 @@ impl Spec {
             let own = self.variants.get(key).unwrap_or(new);
             let both = own.intersection(new);
             let both = both.ok_or_else(|| Clash::new(own.display(key), new.display(key)))?;
+            if let Some((other_key, own)) = self.overlap(key, &both) {
+                return Err(Clash::new(own.display(other_key), new.display(key)));
+            }
             self.variants.insert(key.clone(), both);
         }
         other.direct.iter().try_for_each(|entry| self.attach(Sigil::Direct, entry.clone()))?;
         other.below.iter().try_for_each(|entry| self.attach(Sigil::Below, entry.clone()))
+    }
+
+    /// Another key that sets the same part of the host as `key`, as `arch` does for `target`.
+    pub(crate) fn overlap(&self, key: &str, new: &Setting) -> Option<(&String, &Setting)> {
+        let parts = host_parts(key, new);
+        self.variants.iter().find(|(name, own)| *name != key && host_parts(name, own) & parts != 0)
     }
 
     /// Adds a dependency. A graph has one node for each package, so entries of one name merge.

@@ -43,6 +43,10 @@ fn constrain_gives_the_shared_part() {
         ("a", "b", None),
         ("/ab", "/abc ^x", Some("/abc ^x")),
         ("^x@1", "^x@2", None),
+        ("arch=a", "target=b", None),
+        ("arch=a os=b", "arch=c-d-e", None),
+        ("^x os=a", "^x operating_system=b", None),
+        ("target=a", "target=a os=b", Some("os=b target=a")),
     ] {
         for (first, second) in [(left, right), (right, left)] {
             let mut both = spec(first);
