@@ -23,7 +23,9 @@ pub use build::{Build, Cargo, CargoTarget, Cmake, Language, Settings, System};
 pub use error::{Error, Located, Place, Result, SourceFile};
 pub use lint::Review;
 pub use matrix::{Cell, Ci, Matrix, Slurm};
-pub use outputs::{Consumes, Contract, ContractSymbols, Install, InstallFile, InstallLink, Test};
+pub use outputs::{
+    Consumes, Contains, Contract, ContractSymbols, Install, InstallFile, InstallLink, Test,
+};
 pub use prerequisite::Prerequisite;
 pub use recipe::{Conflict, Dependency, DependencyTypes, Policy, Provides, Recipe, Requirement};
 pub use repository::Repository;

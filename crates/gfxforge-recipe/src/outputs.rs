@@ -7,6 +7,17 @@ use gfxforge_spec::Spec;
 use crate::reader::Item;
 use crate::{Located, Place, Result, Template};
 
+/// The key `contains`: what a package must install.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contains {
+    /// Libraries or programs with code for each of its GPU targets.
+    DeviceCode,
+    /// Libraries or programs, which need no device code of their own.
+    HostCode,
+    /// Any files, such as headers or data.
+    Files,
+}
+
 /// The `[install]` table: what is added to the build system's own install.
 #[derive(Debug, Default)]
 pub struct Install {
@@ -74,10 +85,22 @@ pub enum ContractSymbols {
 pub struct Consumes {
     /// The dependency, as a package or a virtual.
     pub from: Located<String>,
-    /// Names or globs.
+    /// The name that the package gives `dlopen`, if it opens the dependency at run time.
+    pub opens: Option<String>,
+    /// Names or globs: those that it imports, or with `opens` those that it looks up.
     pub symbols: Vec<String>,
     /// The builds that it binds.
     pub when: Located<Spec>,
+}
+
+impl Contains {
+    pub(crate) fn read(item: Item<'_>) -> Result<Self> {
+        item.choice(&[
+            ("device-code", Self::DeviceCode),
+            ("host-code", Self::HostCode),
+            ("files", Self::Files),
+        ])
+    }
 }
 
 impl Install {
@@ -116,6 +139,15 @@ fn read_globs(list: Item<'_>) -> Result<Vec<String>> {
     list.elements().into_iter().map(Item::string).collect()
 }
 
+fn read_library_name(item: Item<'_>) -> Result<String> {
+    let name = item.text()?.trim();
+    if name.is_empty() || name.contains(['/', '*', '?']) {
+        let error = item.error("`opens` takes the name of one library, with no folder");
+        return Err(error.hint("for example `opens = \"librocblas.so.4\"`"));
+    }
+    Ok(name.to_owned())
+}
+
 impl Contract {
     pub(crate) fn read(item: Item<'_>) -> Result<Self> {
         let table = item.table(&["file", "builtin", "symbols", "when"])?;
@@ -133,9 +165,10 @@ impl Contract {
 
 impl Consumes {
     pub(crate) fn read(item: Item<'_>) -> Result<Self> {
-        let table = item.table(&["from", "symbols", "when"])?;
+        let table = item.table(&["from", "opens", "symbols", "when"])?;
         Ok(Self {
             from: table.require("from")?.located_string()?,
+            opens: table.optional("opens", read_library_name)?,
             symbols: read_globs(table.require("symbols")?)?,
             when: table.when()?,
         })

@@ -8,11 +8,11 @@ use gfxforge_spec::Spec;
 use crate::reader::{Item, Table};
 use crate::suggest::suggest;
 use crate::{
-    Build, Consumes, Contract, Install, Located, Patch, Place, Placeholder, Prerequisite, Release,
-    Resource, Result, SourceFile, Test, Variant,
+    Build, Consumes, Contains, Contract, Install, Located, Patch, Place, Placeholder, Prerequisite,
+    Release, Resource, Result, SourceFile, Test, Variant,
 };
 
-const KEYS: [&str; 21] = [
+const KEYS: [&str; 22] = [
     "format",
     "name",
     "description",
@@ -20,6 +20,7 @@ const KEYS: [&str; 21] = [
     "license",
     "default_root",
     "forward",
+    "contains",
     "version",
     "resource",
     "patch",
@@ -37,12 +38,13 @@ const KEYS: [&str; 21] = [
 ];
 
 /// These reach a build only through the version, source and variants that are chosen, or not at all.
-const KEYS_OUTSIDE_BUILDS: [&str; 11] = [
+const KEYS_OUTSIDE_BUILDS: [&str; 12] = [
     "format",
     "description",
     "homepage",
     "license",
     "default_root",
+    "contains",
     "version",
     "variants",
     "conflict",
@@ -75,6 +77,8 @@ pub struct Recipe {
     pub default_root: bool,
     /// The variants that it shares with each link, run or test dependency that has them.
     pub forward: Vec<Located<String>>,
+    /// What it must install, if the file says.
+    pub contains: Option<Contains>,
     /// Its versions, in the order written.
     pub versions: Vec<Release>,
     /// Its extra sources.
@@ -194,6 +198,7 @@ impl Recipe {
             license: None,
             default_root: false,
             forward: Vec::new(),
+            contains: None,
             versions: Vec::new(),
             resources: Vec::new(),
             patches: Vec::new(),
@@ -226,6 +231,7 @@ impl Recipe {
             license: table.optional("license", Item::string)?,
             default_root: table.flag("default_root")?,
             forward: table.list("forward", Item::located_string)?,
+            contains: table.optional("contains", Contains::read)?,
             versions: table.list("version", Release::read)?,
             resources: table.list("resource", Resource::read)?,
             patches: table.list("patch", Patch::read)?,

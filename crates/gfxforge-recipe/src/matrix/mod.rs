@@ -5,7 +5,7 @@ mod expand;
 mod naming;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use ci::{Ci, Slurm};
 use expand::{Entry, Expander};
@@ -21,6 +21,10 @@ pub struct Matrix {
     pub cells: Vec<Cell>,
     /// How CI jobs are to run.
     pub ci: Ci,
+    /// The waiver file that applies to every cell.
+    pub waivers: Option<Located<PathBuf>>,
+    /// The findings that fail a cell though they are warnings, as `--deny` takes them.
+    pub deny: Vec<Located<String>>,
 }
 
 /// One request of a matrix.
@@ -78,7 +82,8 @@ impl Matrix {
     }
 
     fn read(table: Table<'_>, repository: &Repository) -> Result<Self> {
-        let table = table.only(&["format", "lists", "matrix", "cell", "expect", "ci"])?;
+        let table = table
+            .only(&["format", "waivers", "deny", "lists", "matrix", "cell", "expect", "ci"])?;
         let expander = Expander::new(repository, table.map("lists", Ok)?);
         let mut cells = Cells::default();
         let mut blocks = [table.list("matrix", Ok)?, table.list("cell", Ok)?].concat();
@@ -111,7 +116,12 @@ impl Matrix {
         }
         table.list("expect", |rule| apply_expectation(rule, &expander, &mut cells))?;
         naming::name_cells(&mut cells)?;
-        Ok(Self { cells, ci: table.optional("ci", Ci::read)?.unwrap_or_default() })
+        Ok(Self {
+            cells,
+            ci: table.optional("ci", Ci::read)?.unwrap_or_default(),
+            waivers: table.optional("waivers", |item| Ok(item.place().hold(item.disk_path()?)))?,
+            deny: table.list("deny", Item::located_string)?,
+        })
     }
 
     /// Checks that each expected finding is one of `codes`.

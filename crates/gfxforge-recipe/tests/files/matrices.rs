@@ -78,6 +78,15 @@ fn names_are_short_and_unique_whatever_the_order() {
 }
 
 #[test]
+fn waivers_lie_beside_the_matrix_file() {
+    let read = matrix("waivers = 'w.toml'\ndeny = ['a', 'b']\ncell = [{ spec = 'blas' }]").unwrap();
+    let waivers = read.waivers.unwrap();
+    assert_eq!(waivers.value, waivers.place.file.path.with_file_name("w.toml"));
+    let denied: Vec<_> = read.deny.iter().map(|code| (code.as_str(), code.place.line())).collect();
+    assert_eq!(denied, [("a", 2), ("b", 2)]);
+}
+
+#[test]
 fn a_bad_matrix_is_refused() {
     let huge = format!("matrix = [{{ rows = {:?} }}]", [["+tensile"; 10]; 30]);
     for (text, advice) in [

@@ -23,6 +23,8 @@ fn a_mistake_is_shown_at_its_column_with_what_to_try() {
         ("build.generate = ['make all']", "'make all'", "a command is a list"),
         ("build.toolchain_file = '../x'", "'../x'", "without `..`"),
         ("build.memory = 2", "2", "with a unit"),
+        ("contains = 'host'", "'host'", "did you mean `host-code`?"),
+        ("consumes = [{ from = 'a', opens = 'lib/a.so' }]", "'lib/", "with no folder"),
         ("forward = ['backend']", "'backend'", "has no variant"),
         ("variants.m = { default = 'rocn', values = ['rocm'] }", "rocn", "did you mean `rocm`?"),
         ("variants.target.default = true", "target", "reserved"),
