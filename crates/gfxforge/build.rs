@@ -32,7 +32,9 @@ mod builtin {
         members.push("xtask".into());
         members.sort();
         for member in members {
-            if member.to_string_lossy().starts_with("crates/forge") {
+            if member.to_string_lossy().starts_with("crates/forge")
+                || member.ends_with("gfxforge-util")
+            {
                 add(&mut archive, &member)?;
             } else {
                 add_outline(&mut archive, &member)?;

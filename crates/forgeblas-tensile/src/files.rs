@@ -15,9 +15,7 @@ pub(crate) fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == content.as_ref()) {
         return Ok(());
     }
-    let draft = path.with_added_extension("part");
     fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
-        .and_then(|()| fs::write(&draft, content))
-        .and_then(|()| fs::rename(&draft, path))
+        .and_then(|()| gfxforge_util::write_atomically(path, content.as_ref()))
         .with_context(|| format!("cannot write {}", path.display()))
 }

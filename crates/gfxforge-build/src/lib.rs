@@ -20,7 +20,9 @@ pub use environment::search_paths;
 pub use error::{Error, Result};
 pub use machine::{amd_gpus, available_memory};
 pub use plan::{Package, Plan, Planner};
-pub use schedule::{Event, Observer, Outcome, Phase, Settings, Span, Status, TestOutcome, run};
+pub use schedule::{
+    Event, Observer, Outcome, Phase, Settings, Span, Status, TestOutcome, UnusedDefine, run,
+};
 pub use supervisor::Supervisor;
 pub use system::{Need, Needs, installed_nvcc, user_cache};
 pub use toolchain::Toolchain;

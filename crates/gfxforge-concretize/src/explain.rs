@@ -8,52 +8,9 @@ use gfxforge_recipe::{
 };
 use gfxforge_spec::Spec;
 
-use crate::Concretizer;
 use crate::concretizer::Problem;
 use crate::model::{Cause, Layout, Rule, Vertex};
-
-/// Why a request has no graph.
-#[derive(Debug)]
-pub struct Explanation {
-    /// The request.
-    pub request: Request,
-    /// Parts of the request and rules that cannot all hold.
-    pub reasons: Vec<Reason>,
-    /// The request that differs least from this one and has a graph.
-    pub nearest: Option<Request>,
-}
-
-/// One part of a contradiction.
-#[derive(Debug)]
-pub struct Reason {
-    /// Where the rule is written; `None` for a part of the request.
-    pub place: Option<Place>,
-    /// What it says.
-    pub text: String,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.place {
-            Some(place) => write!(f, "{place}: {}", self.text),
-            None => f.write_str(&self.text),
-        }
-    }
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |request: &Request| match request.specs().all(Spec::is_any) {
-            true => "the default roots".to_owned(),
-            false => format!("`{request}`"),
-        };
-        write!(f, "cannot concretize {}", name(&self.request))?;
-        self.reasons.iter().try_for_each(|reason| write!(f, "\n  {reason}"))?;
-        self.nearest.iter().try_for_each(|nearest| {
-            write!(f, "\nhelp: the nearest request that works is {}", name(nearest))
-        })
-    }
-}
+use crate::{Concretizer, Explanation, Reason};
 
 fn reason(place: &Place, text: String) -> Reason {
     Reason { place: Some(place.clone()), text }
@@ -171,10 +128,15 @@ fn describe_rule(layout: &Layout<'_>, vertex: &Vertex<'_>, rule: Rule) -> Option
         }
         Rule::External(candidate) => {
             let external = vertex.candidates[candidate].external?;
+            let states_all = vertex.slots.iter().all(|slot| {
+                let name = &slot.variant.name;
+                external.spec.variants.contains_key(name) || gfxforge_recipe::is_target_list(name)
+            });
+            let rest = if states_all { "" } else { " with its other variants at their defaults" };
             let only = if external.buildable { "" } else { ", and may not be built" };
             reason(
                 &external.spec.place,
-                format!("{package} is installed as `{}`{only}", external.spec),
+                format!("{package} is installed as `{}`{rest}{only}", external.spec),
             )
         }
         Rule::NotInstalled => {

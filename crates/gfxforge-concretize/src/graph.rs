@@ -34,6 +34,8 @@ pub struct Node {
     pub recipe: Arc<Recipe>,
     /// The existing prefix that stands for it, if it is not to be built.
     pub external: Option<PathBuf>,
+    /// Whether it is an external that does not say which GPUs it is for.
+    pub has_open_targets: bool,
     /// One edge for each package that it needs, in the recipe's order.
     pub dependencies: Vec<Edge>,
     /// Where its targets came from, if they were left to `auto`.

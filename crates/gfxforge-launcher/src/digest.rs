@@ -1,9 +1,5 @@
 //! SHA-256 over sequences of fields.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
-
 use sha2::{Digest as _, Sha256};
 
 pub(crate) type Digest = [u8; 32];
@@ -30,17 +26,5 @@ impl Hasher {
 
     pub(crate) fn digest(&self) -> Digest {
         self.0.clone().finalize().into()
-    }
-}
-
-pub(crate) fn of_file(path: &Path) -> io::Result<Digest> {
-    let mut file = File::open(path)?;
-    let mut hasher = Sha256::new();
-    let mut buffer = vec![0; file.metadata()?.len().clamp(1 << 10, 1 << 18) as usize];
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hasher.finalize().into()),
-            length => hasher.update(&buffer[..length]),
-        }
     }
 }

@@ -7,9 +7,10 @@ use crate::bypass::{Attempt, Bypass};
 use crate::bytes::{Word, as_path, contains_any, is_one_of};
 use crate::depfile::Depfile;
 use crate::driver::Job;
-use crate::pass::Role;
-use crate::plan::GPU_BINARY_OPTION;
 use crate::prefix_map::PrefixMaps;
+use crate::role::Role;
+
+pub(crate) const GPU_BINARY_OPTION: &str = "-fcuda-include-gpubinary";
 
 /// These act only through the preprocessor, whose result is in the key. Each takes a value.
 const PREPROCESSOR: &[&str] = &[

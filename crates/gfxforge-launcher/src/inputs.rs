@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::bypass::{Attempt, Bypass};
 use crate::bytes::{Word, as_path, contains, contains_any, is_one_of, to_word};
+use crate::digest::Digest;
 use crate::driver::Job;
 use crate::flags::{Family, Flags};
 use crate::preprocessed::Unit;
@@ -27,6 +28,8 @@ pub(crate) struct Inputs {
     pub files: Vec<Word>,
     /// The preprocessor's warnings, which are where a macro can matter and leave no token.
     pub warnings: Vec<u8>,
+    /// The macros that can be expanded where the compiler warns.
+    pub macros_in_code: Digest,
 }
 
 impl Inputs {
@@ -36,7 +39,8 @@ impl Inputs {
         if !output.status.success() {
             return Err(Bypass::CompilerError);
         }
-        let unit = Unit::read(&fs::read(&text_path)?).ok_or(Bypass::UnsupportedOption)?;
+        let text = fs::read(&text_path)?;
+        let (unit, definitions) = Unit::read(&text).ok_or(Bypass::UnsupportedOption)?;
         // It is large, and an interrupted compile would leave it behind.
         fs::remove_file(text_path)?;
         if contains(&unit.tokens, CLOCK_MARK) {
@@ -53,7 +57,11 @@ impl Inputs {
             return Err(Bypass::IoError);
         }
         let warnings = diagnostics::abstract_paths(&output.stderr, &unit.origins);
-        Ok(Self { unit, files, warnings })
+        let mut inputs = Self { unit, files, warnings, macros_in_code: Digest::default() };
+        let warns_everywhere = flags.keyed.iter().any(|word| word.starts_with(b"-Wsystem-headers"));
+        let code = inputs.dependencies(warns_everywhere).map(|file| fs::read(as_path(file)));
+        inputs.macros_in_code = definitions.behind_code(&code.collect::<Result<Vec<_>, _>>()?);
+        Ok(inputs)
     }
 
     /// The files for a depfile.

@@ -10,14 +10,14 @@ use crate::bypass::Attempt;
 use crate::bytes::{Word, as_path, contains, contains_any, file_name, to_word};
 use crate::cache::{Cache, Entry};
 use crate::diagnostics;
-use crate::digest::{self, Digest, Hasher};
+use crate::digest::{Digest, Hasher};
 use crate::flags::{Family, Flags};
 use crate::inputs::Inputs;
 use crate::pass::Pass;
 use crate::tools;
 
 /// Changes whenever keys or entries change their meaning.
-const SCHEME: &str = "gfxforge cc 1";
+const SCHEME: &str = "gfxforge cc 2";
 
 /// What the jobs themselves read from the environment, the preprocessor aside.
 const CLANG_VARIABLES: &[&str] = &["LLD_VERSION", "LLVM_OVERRIDE_PRODUCER"];
@@ -54,7 +54,9 @@ pub(crate) struct Digests {
 impl Digests {
     fn files<'a>(&mut self, paths: impl Iterator<Item = &'a [u8]>) -> io::Result<Vec<Digest>> {
         paths
-            .map(|path| remember(&mut self.files, path, || digest::of_file(as_path(path))))
+            .map(|path| {
+                remember(&mut self.files, path, || gfxforge_util::digest_file(as_path(path)))
+            })
             .collect()
     }
 
@@ -114,6 +116,7 @@ impl Keys {
             .field(file_name(source))
             .field(&unit.tokens)
             .field(&inputs.warnings)
+            .field(inputs.macros_in_code)
             .list(&written_paths);
         if flags.tied_to_place {
             key.field("tied");

@@ -6,13 +6,16 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
+use gfxforge_util::write_atomically;
+
 use crate::bypass::{Attempt, Bypass};
 use crate::bytes::as_path;
-use crate::cache::{Cache, Counters, write_atomically};
+use crate::cache::{Cache, Counters};
 use crate::key::Digests;
-use crate::pass::{Context, KeyedPass, Product, Role};
+use crate::keyed::{Context, KeyedPass, Product};
 use crate::plan::Plan;
 use crate::request::Request;
+use crate::role::Role;
 use crate::{driver, embed};
 
 /// How a command ended.
@@ -74,7 +77,7 @@ fn compile(request: &Request, cache: &Cache, counters: &mut Counters) -> Attempt
     }
     let output = assemble(&plan, objects, &mut diagnostics)?;
     write_depfile(&plan, &passes)?;
-    write_atomically(as_path(&plan.output), &output)?;
+    write_atomically(as_path(&plan.output), &output[..])?;
     Ok(Outcome::Compiled { diagnostics })
 }
 
@@ -151,5 +154,5 @@ fn write_depfile(plan: &Plan, passes: &[KeyedPass]) -> Attempt<()> {
     let files =
         passes.iter().rev().flat_map(|pass| pass.inputs.dependencies(depfile.system_headers));
     let files: Vec<_> = files.filter(|file| seen.insert(*file)).collect();
-    Ok(write_atomically(as_path(&depfile.path), &depfile.render(&plan.output, &files))?)
+    Ok(write_atomically(as_path(&depfile.path), &depfile.render(&plan.output, &files)[..])?)
 }

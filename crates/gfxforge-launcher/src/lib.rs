@@ -22,12 +22,14 @@ mod flags;
 pub mod fuzzing;
 mod inputs;
 mod key;
+mod keyed;
 mod launch;
 mod pass;
 mod plan;
 mod prefix_map;
 mod preprocessed;
 mod request;
+mod role;
 mod tools;
 
 pub use cache::{Cache, Counters, Error, PassCounts, Size, Stats, Trimmed};

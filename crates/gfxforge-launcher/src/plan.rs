@@ -7,11 +7,10 @@ use crate::bytes::{Word, as_path, file_name, to_word};
 use crate::depfile::Depfile;
 use crate::digest::Hasher;
 use crate::driver::Job;
-use crate::flags::{Family, Flags};
-use crate::pass::{Pass, Role};
+use crate::flags::{Family, Flags, GPU_BINARY_OPTION};
+use crate::pass::Pass;
 use crate::request::Request;
-
-pub(crate) const GPU_BINARY_OPTION: &str = "-fcuda-include-gpubinary";
+use crate::role::Role;
 
 /// How to make one output file.
 pub(crate) struct Plan {

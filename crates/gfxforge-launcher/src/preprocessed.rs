@@ -31,6 +31,16 @@ pub(crate) struct Unit {
     pub macros: Digest,
 }
 
+/// The `#define` and `#undef` lines of a unit.
+#[derive(Default)]
+pub(crate) struct Definitions<'a> {
+    lines: Vec<&'a [u8]>,
+    /// Where each line stands, if it is in a file.
+    positions: Vec<Option<[u8; 8]>>,
+    /// Their indices by the macro's name.
+    by_name: HashMap<&'a [u8], Vec<usize>>,
+}
+
 #[derive(Default)]
 struct Reader<'a> {
     origins: Vec<Origin>,
@@ -41,14 +51,12 @@ struct Reader<'a> {
     system: bool,
     tokens: Vec<u8>,
     macros: Hasher,
-    /// Every `#define` and `#undef` line so far, and their indices by the macro's name.
-    definitions: Vec<&'a [u8]>,
-    definitions_of: HashMap<&'a [u8], Vec<usize>>,
+    definitions: Definitions<'a>,
 }
 
 impl Unit {
     /// Gives `None` for text that does not start with a line marker.
-    pub(crate) fn read(mut text: &[u8]) -> Option<Self> {
+    pub(crate) fn read(mut text: &[u8]) -> Option<(Self, Definitions<'_>)> {
         let mut reader = Reader::default();
         reader.tokens.reserve(text.len());
         while !text.is_empty() {
@@ -60,9 +68,9 @@ impl Unit {
                 reader.line = reader.line.wrapping_add(1);
             }
         }
-        let Reader { mut origins, tokens, macros, .. } = reader;
+        let Reader { mut origins, tokens, macros, definitions, .. } = reader;
         origins.first_mut()?.has_tokens = true;
-        Some(Self { origins, tokens, macros: macros.digest() })
+        Some((Self { origins, tokens, macros: macros.digest() }, definitions))
     }
 }
 
@@ -98,10 +106,12 @@ impl<'a> Reader<'a> {
         if let Some(rest) = text.strip_prefix(b"#define ").or_else(|| text.strip_prefix(b"#undef "))
         {
             let name = identifiers(rest).next().unwrap_or_default();
-            self.definitions_of.entry(name).or_default().push(self.definitions.len());
-            self.definitions.push(rest);
-            if self.origins[self.origin].is_file() {
-                let position = self.position();
+            let position = self.origins[self.origin].is_file().then(|| self.position());
+            let Definitions { lines, positions, by_name } = &mut self.definitions;
+            by_name.entry(name).or_default().push(lines.len());
+            lines.push(rest);
+            positions.push(position);
+            if let Some(position) = position {
                 self.macros.field(position).field(text);
             }
         } else if !text.is_empty() {
@@ -109,7 +119,7 @@ impl<'a> Reader<'a> {
             self.origins[self.origin].has_tokens = true;
             self.push_line(line);
             if is_pragma {
-                let macros = self.macros_behind(text);
+                let macros = self.definitions.behind_pragma(text);
                 self.tokens.extend_from_slice(&macros);
             }
         }
@@ -126,25 +136,41 @@ impl<'a> Reader<'a> {
         self.tokens.extend_from_slice(line);
         self.tokens.push(b'\n');
     }
+}
 
+impl Definitions<'_> {
     /// The compiler expands the macros in `#pragma unroll N`, but `-E` prints them as they are.
-    fn macros_behind(&self, pragma: &'a [u8]) -> Digest {
+    fn behind_pragma(&self, pragma: &[u8]) -> Digest {
+        let reached = self.reached_from(vec![pragma]).into_iter().map(|index| self.lines[index]);
+        // Pasting can form any name.
+        if reached.clone().chain([pragma]).any(|text| contains(text, "##")) {
+            return Hasher::default().list(&self.lines).digest();
+        }
+        Hasher::default().list(reached).digest()
+    }
+
+    /// The macros that the code of `files` can expand. Compilers hold back warnings about tokens
+    /// that come from a macro, so these count even where they leave the tokens as they were.
+    pub(crate) fn behind_code(&self, files: &[Vec<u8>]) -> Digest {
+        let lines = files.iter().flat_map(|text| text.split(|byte| *byte == b'\n'));
+        let code = lines.filter(|line| !line.trim_ascii_start().starts_with(b"#"));
+        let mut hasher = Hasher::default();
+        for index in self.reached_from(code.collect()) {
+            hasher.field(self.lines[index]).list(self.positions[index]);
+        }
+        hasher.digest()
+    }
+
+    fn reached_from<'t>(&'t self, mut pending: Vec<&'t [u8]>) -> Vec<usize> {
         let mut reached = BTreeSet::new();
-        let mut pending = vec![pragma];
         while let Some(text) = pending.pop() {
-            if contains(text, "##") {
-                // Pasting can form any name.
-                return Hasher::default().list(&self.definitions).digest();
-            }
-            for &index in
-                identifiers(text).filter_map(|name| self.definitions_of.get(name)).flatten()
-            {
+            for &index in identifiers(text).filter_map(|name| self.by_name.get(name)).flatten() {
                 if reached.insert(index) {
-                    pending.push(self.definitions[index]);
+                    pending.push(self.lines[index]);
                 }
             }
         }
-        Hasher::default().list(reached.into_iter().map(|index| self.definitions[index])).digest()
+        reached.into_iter().collect()
     }
 }
 
@@ -177,7 +203,7 @@ mod tests {
 
     fn tokens(defines: &str, body: &str) -> Vec<u8> {
         let text = format!("# 1 \"a\"\n# 1 \"<command line>\" 1\n{defines}\n# 1 \"a\" 2\n{body}\n");
-        Unit::read(text.as_bytes()).unwrap().tokens
+        Unit::read(text.as_bytes()).unwrap().0.tokens
     }
 
     #[test]
@@ -199,7 +225,7 @@ mod tests {
 
     #[test]
     fn names_are_unescaped() {
-        let unit = Unit::read(br#"# 1 "\303\251 \"q\".cpp""#).unwrap();
+        let (unit, _) = Unit::read(br#"# 1 "\303\251 \"q\".cpp""#).unwrap();
         assert_eq!(unit.origins[0].name, "é \"q\".cpp".as_bytes());
         assert!(Unit::read(b"int x;\n").is_none());
     }

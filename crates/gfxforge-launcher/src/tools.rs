@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use crate::bytes::{as_path, to_word};
 use crate::cache::Cache;
-use crate::digest::{self, Digest, Hasher};
+use crate::digest::{Digest, Hasher};
 use crate::request::is_elf;
 
 pub(crate) fn identify(program: &Path, cache: &Cache) -> io::Result<Digest> {
@@ -21,9 +21,9 @@ pub(crate) fn identify(program: &Path, cache: &Cache) -> io::Result<Digest> {
     let files = loaded_files(program)?;
     remembered(stamp("tool", &files)?, cache, || {
         // The compiler and the linker share their largest library.
-        let digests = files
-            .chunks(1)
-            .map(|file| remembered(stamp("file", file)?, cache, || digest::of_file(&file[0])));
+        let digests = files.chunks(1).map(|file| {
+            remembered(stamp("file", file)?, cache, || gfxforge_util::digest_file(&file[0]))
+        });
         Ok(Hasher::default().list(digests.collect::<io::Result<Vec<_>>>()?).digest())
     })
 }

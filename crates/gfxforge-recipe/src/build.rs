@@ -24,7 +24,7 @@ pub struct Build {
 }
 
 /// A build system, with the keys that only it takes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum System {
     /// `system = "cmake"`.
     Cmake(Cmake),
@@ -105,7 +105,7 @@ impl Build {
     }
 
     /// The settings of one build: those of each case whose condition `holds`, later ones winning.
-    pub fn settings(&self, mut holds: impl FnMut(&Spec) -> bool) -> Settings {
+    pub(crate) fn settings(&self, mut holds: impl FnMut(&Spec) -> bool) -> Settings {
         let mut all = Settings::default();
         for (_, case) in self.cases.iter().filter(|(when, _)| holds(when)) {
             let Settings { defines, env, features, generate } = case.clone();

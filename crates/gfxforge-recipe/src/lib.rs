@@ -12,9 +12,10 @@ mod reader;
 mod recipe;
 mod repository;
 mod request;
+mod resolved;
 mod site;
 mod source;
-mod suggest;
+mod targets;
 mod template;
 mod validate;
 mod variant;
@@ -27,10 +28,13 @@ pub use outputs::{
     Consumes, Contains, Contract, ContractSymbols, Install, InstallFile, InstallLink, Test,
 };
 pub use prerequisite::Prerequisite;
+pub use reader::Conditional;
 pub use recipe::{Conflict, Dependency, DependencyTypes, Policy, Provides, Recipe, Requirement};
 pub use repository::Repository;
 pub use request::Request;
+pub use resolved::Resolved;
 pub use site::{External, Site, Toolchain, canonical_toolchain};
 pub use source::{Patch, Release, Resource, Source};
+pub use targets::{AMDGPU_TARGET, AUTO, BACKEND, CUDA_ARCH, is_target_list};
 pub use template::{Placeholder, Template};
-pub use variant::{AMDGPU_TARGET, AUTO, BACKEND, CUDA_ARCH, Choice, Variant, VariantKind};
+pub use variant::{Choice, Variant, VariantKind};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gfxforge_spec::Spec;
 
-use crate::variant::is_target_list;
+use crate::targets::is_target_list;
 use crate::{
     AMDGPU_TARGET, AUTO, BACKEND, ContractSymbols, Error, Place, Placeholder, Recipe, Repository,
     Source, Variant,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gfxforge_spec::Spec;
 
-use crate::reader::Item;
+use crate::reader::{Conditional, Item, conditional};
 use crate::{Located, Place, Result, Template};
 
 /// The key `contains`: what a package must install.
@@ -22,35 +22,31 @@ pub enum Contains {
 #[derive(Debug, Default)]
 pub struct Install {
     /// Files or folders copied from the source.
-    pub files: Vec<InstallFile>,
+    pub files: Vec<Conditional<InstallFile>>,
     /// Symbolic links.
-    pub links: Vec<InstallLink>,
+    pub links: Vec<Conditional<InstallLink>>,
 }
 
 /// A file or folder copied from the source.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct InstallFile {
     /// Its path inside the source.
     pub from: PathBuf,
     /// Its path inside the prefix.
     pub to: PathBuf,
-    /// The builds that install it.
-    pub when: Located<Spec>,
 }
 
 /// A link in the prefix.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct InstallLink {
     /// Its path inside the prefix.
     pub path: PathBuf,
     /// What it leads to.
     pub to: Template,
-    /// The builds that install it.
-    pub when: Located<Spec>,
 }
 
 /// The `[test]` table.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Test {
     /// The program and its arguments.
     pub command: Vec<Template>,
@@ -59,18 +55,16 @@ pub struct Test {
 }
 
 /// A `[[contract]]`: symbols that the package must export and really implement.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Contract {
     /// The symbols.
     pub symbols: ContractSymbols,
-    /// The builds that it binds.
-    pub when: Located<Spec>,
     /// Where the symbols are named.
     pub place: Place,
 }
 
 /// Where a contract's symbols are listed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ContractSymbols {
     /// In a file, one name or glob a line.
     File(PathBuf),
@@ -81,7 +75,7 @@ pub enum ContractSymbols {
 }
 
 /// A `[[consumes]]`: symbols that must come from one dependency and from nowhere else.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Consumes {
     /// The dependency, as a package or a virtual.
     pub from: Located<String>,
@@ -89,8 +83,6 @@ pub struct Consumes {
     pub opens: Option<String>,
     /// Names or globs: those that it imports, or with `opens` those that it looks up.
     pub symbols: Vec<String>,
-    /// The builds that it binds.
-    pub when: Located<Spec>,
 }
 
 impl Contains {
@@ -106,17 +98,23 @@ impl Contains {
 impl Install {
     pub(crate) fn read(item: Item<'_>) -> Result<Self> {
         let table = item.table(&["files", "links"])?;
-        let files = table.list("files", |file| {
-            let file = file.table(&["from", "to", "when"])?;
-            let from = file.require("from")?.inner_path()?;
-            let to = file.optional("to", Item::inner_path)?.unwrap_or_else(|| from.clone());
-            Ok(InstallFile { from, to, when: file.when()? })
-        })?;
-        let links = table.list("links", |link| {
-            let link = link.table(&["path", "to", "when"])?;
-            let path = link.require("path")?.inner_path()?;
-            Ok(InstallLink { path, to: Template::read(link.require("to")?)?, when: link.when()? })
-        })?;
+        let files = table.list(
+            "files",
+            conditional(|file| {
+                let file = file.table(&["from", "to", "when"])?;
+                let from = file.require("from")?.inner_path()?;
+                let to = file.optional("to", Item::inner_path)?.unwrap_or_else(|| from.clone());
+                Ok(InstallFile { from, to })
+            }),
+        )?;
+        let links = table.list(
+            "links",
+            conditional(|link| {
+                let link = link.table(&["path", "to", "when"])?;
+                let path = link.require("path")?.inner_path()?;
+                Ok(InstallLink { path, to: Template::read(link.require("to")?)? })
+            }),
+        )?;
         Ok(Self { files, links })
     }
 }
@@ -159,7 +157,7 @@ impl Contract {
             "builtin" => ContractSymbols::Builtin(list.located_string()?),
             _ => ContractSymbols::Globs(read_globs(list)?),
         };
-        Ok(Self { symbols, when: table.when()?, place: list.place() })
+        Ok(Self { symbols, place: list.place() })
     }
 }
 
@@ -170,7 +168,6 @@ impl Consumes {
             from: table.require("from")?.located_string()?,
             opens: table.optional("opens", read_library_name)?,
             symbols: read_globs(table.require("symbols")?)?,
-            when: table.when()?,
         })
     }
 }

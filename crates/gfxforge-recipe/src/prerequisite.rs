@@ -2,14 +2,11 @@
 
 use std::path::PathBuf;
 
-use gfxforge_spec::Spec;
-
-use crate::reader::Item;
-use crate::recipe::read_name;
-use crate::{Located, Result};
+use crate::Result;
+use crate::reader::{Item, read_name};
 
 /// A `[[prerequisite]]`: headers and libraries that are looked for before anything is built.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Prerequisite {
     /// What it is called.
     pub name: String,
@@ -21,8 +18,6 @@ pub struct Prerequisite {
     pub folders: Vec<PathBuf>,
     /// How to get it.
     pub message: Option<String>,
-    /// The builds that need it.
-    pub when: Located<Spec>,
 }
 
 impl Prerequisite {
@@ -34,7 +29,6 @@ impl Prerequisite {
             libraries: table.list("libraries", Item::string)?,
             folders: table.list("folders", |folder| Ok(folder.text()?.into()))?,
             message: table.optional("message", Item::string)?,
-            when: table.when()?,
         };
         if prerequisite.headers.is_empty() && prerequisite.libraries.is_empty() {
             return Err(item.error("a prerequisite needs `headers` or `libraries` to look for"));

@@ -1,20 +1,23 @@
 //! Typed reading of TOML that remembers where each value stood.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::path::{Component, PathBuf};
 use std::sync::Arc;
 
 use gfxforge_spec::{ParseError, Spec};
+use gfxforge_util::suggest;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::suggest::suggest;
-use crate::variant::canonicalise_targets;
+use crate::targets::canonicalise_targets;
 use crate::{Error, Located, Place, Result, SourceFile};
 
 /// The newest format of recipe, site and matrix files.
 const FORMAT: u32 = 1;
+
+/// Names go into folder names, with a version and a hash after them.
+const MAX_NAME_BYTES: usize = 100;
 
 /// Parses `file`, checks its `format`, and hands its top table to `read`.
 pub(crate) fn read_document<T>(
@@ -37,6 +40,14 @@ pub(crate) fn read_document<T>(
     read(top)
 }
 
+pub(crate) fn read_name(item: Item<'_>) -> Result<String> {
+    let name = item.text()?;
+    if name.len() <= MAX_NAME_BYTES && name.parse().is_ok_and(|s: Spec| s == Spec::named(name)) {
+        return Ok(name.to_owned());
+    }
+    Err(item.error(format!("a name is up to {MAX_NAME_BYTES} letters, digits, `_` and `-`")))
+}
+
 fn syntax_error(file: &Arc<SourceFile>, error: &toml::de::Error) -> Error {
     let span = error.span().unwrap_or_default();
     let rest = file.text.get(span.start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
@@ -49,6 +60,30 @@ fn syntax_error(file: &Arc<SourceFile>, error: &toml::de::Error) -> Error {
     } else {
         error
     }
+}
+
+/// A table of a recipe that holds only for some builds.
+#[derive(Debug)]
+pub struct Conditional<T> {
+    /// Those builds.
+    pub when: Located<Spec>,
+    /// What it says.
+    pub value: T,
+}
+
+impl<T> Deref for Conditional<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+/// Makes a reader of a table that takes `when` out of a reader of its other keys.
+pub(crate) fn conditional<T>(
+    read: impl Fn(Item<'_>) -> Result<T>,
+) -> impl Fn(Item<'_>) -> Result<Conditional<T>> {
+    move |item| Ok(Conditional { value: read(item)?, when: item.open_table()?.when()? })
 }
 
 pub(crate) struct Table<'a> {

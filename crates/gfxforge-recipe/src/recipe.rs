@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use gfxforge_spec::Spec;
+use gfxforge_util::suggest;
 
-use crate::reader::{Item, Table};
-use crate::suggest::suggest;
+use crate::reader::{Conditional, Item, Table, conditional, read_name};
 use crate::{
     Build, Consumes, Contains, Contract, Install, Located, Patch, Place, Placeholder, Prerequisite,
     Release, Resource, Result, SourceFile, Test, Variant,
@@ -53,9 +53,6 @@ const KEYS_OUTSIDE_BUILDS: [&str; 12] = [
     "contract",
 ];
 
-/// Names go into folder names, with a version and a hash after them.
-const MAX_NAME_BYTES: usize = 100;
-
 /// A package, as its file describes it.
 #[derive(Debug)]
 pub struct Recipe {
@@ -82,15 +79,15 @@ pub struct Recipe {
     /// Its versions, in the order written.
     pub versions: Vec<Release>,
     /// Its extra sources.
-    pub resources: Vec<Resource>,
+    pub resources: Vec<Conditional<Resource>>,
     /// Its patches, in the order in which they apply.
-    pub patches: Vec<Patch>,
+    pub patches: Vec<Conditional<Patch>>,
     /// Its variants, in the order written.
     pub variants: Vec<Variant>,
     /// What it needs.
     pub dependencies: Vec<Dependency>,
     /// What it needs the machine to have.
-    pub prerequisites: Vec<Prerequisite>,
+    pub prerequisites: Vec<Conditional<Prerequisite>>,
     /// The builds that cannot be.
     pub conflicts: Vec<Conflict>,
     /// What its builds must meet.
@@ -104,9 +101,9 @@ pub struct Recipe {
     /// How it is tested.
     pub test: Option<Test>,
     /// The symbols that it must export.
-    pub contracts: Vec<Contract>,
+    pub contracts: Vec<Conditional<Contract>>,
     /// The symbols that it must import.
-    pub consumes: Vec<Consumes>,
+    pub consumes: Vec<Conditional<Consumes>>,
 }
 
 /// The ways in which one package needs another.
@@ -177,14 +174,6 @@ pub struct Provides {
     pub when: Located<Spec>,
 }
 
-pub(crate) fn read_name(item: Item<'_>) -> Result<String> {
-    let name = item.text()?;
-    if name.len() <= MAX_NAME_BYTES && name.parse().is_ok_and(|s: Spec| s == Spec::named(name)) {
-        return Ok(name.to_owned());
-    }
-    Err(item.error(format!("a name is up to {MAX_NAME_BYTES} letters, digits, `_` and `-`")))
-}
-
 impl Recipe {
     /// A recipe that declares nothing.
     pub(crate) fn empty(name: String, place: Place) -> Self {
@@ -233,19 +222,19 @@ impl Recipe {
             forward: table.list("forward", Item::located_string)?,
             contains: table.optional("contains", Contains::read)?,
             versions: table.list("version", Release::read)?,
-            resources: table.list("resource", Resource::read)?,
-            patches: table.list("patch", Patch::read)?,
+            resources: table.list("resource", conditional(Resource::read))?,
+            patches: table.list("patch", conditional(Patch::read))?,
             variants: variants.collect::<Result<_>>()?,
             dependencies: table.list("dependency", Dependency::read)?,
-            prerequisites: table.list("prerequisite", Prerequisite::read)?,
+            prerequisites: table.list("prerequisite", conditional(Prerequisite::read))?,
             conflicts: table.list("conflict", Conflict::read)?,
             requirements: table.list("requirement", Requirement::read)?,
             provides: table.list("provides", Provides::read)?,
             build: table.optional("build", |build| Build::read(build, &name))?,
             install: table.optional("install", Install::read)?.unwrap_or_default(),
             test: table.optional("test", Test::read)?,
-            contracts: table.list("contract", Contract::read)?,
-            consumes: table.list("consumes", Consumes::read)?,
+            contracts: table.list("contract", conditional(Contract::read))?,
+            consumes: table.list("consumes", conditional(Consumes::read))?,
             name,
         };
         recipe.check_versions()?;
@@ -323,7 +312,7 @@ impl Recipe {
         for name in &self.forward {
             check("variant", &variants, name, &name.place)?;
         }
-        for Consumes { from, .. } in &self.consumes {
+        for from in self.consumes.iter().map(|consumes| &consumes.from) {
             check("dependency", &dependencies, from, &from.place)?;
         }
         self.placeholders().try_for_each(|Located { value, place }| match value {

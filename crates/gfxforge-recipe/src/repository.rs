@@ -7,7 +7,7 @@ use std::sync::Arc;
 use gfxforge_spec::{Value, Version};
 
 use crate::reader::read_document;
-use crate::variant::is_target_list;
+use crate::targets::is_target_list;
 use crate::{Error, External, Recipe, Result, Site, SourceFile, Variant, VariantKind};
 
 /// Every recipe that a command can use, and the site's settings.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use gfxforge_spec::{Clash, ParseError, Spec, Value};
 
-use crate::variant::canonicalise_targets;
+use crate::targets::canonicalise_targets;
 use crate::{AMDGPU_TARGET, BACKEND, CUDA_ARCH, Error, Repository, Result};
 
 /// Packages to build, and settings for the whole graph.

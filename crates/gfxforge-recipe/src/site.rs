@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use gfxforge_spec::{Spec, Version};
 
-use crate::reader::{Item, Table};
-use crate::recipe::read_name;
+use crate::reader::{Item, Table, read_name};
 use crate::source::read_version;
 use crate::{Located, Place, Result};
 

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use gfxforge_spec::{Spec, Version};
+use gfxforge_spec::Version;
 
-use crate::reader::{Item, Table};
-use crate::{Located, Place, Result};
+use crate::reader::{Item, Table, read_name};
+use crate::{Place, Result};
 
 const SOURCE_KEYS: [&str; 7] = ["path", "include", "url", "sha256", "git", "commit", "submodules"];
 
@@ -38,7 +38,7 @@ pub enum Source {
 }
 
 /// A `[[version]]`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Release {
     /// The version.
     pub number: Version,
@@ -55,12 +55,10 @@ pub struct Release {
 }
 
 /// A `[[resource]]`: an extra pinned source.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Resource {
     /// Its name in `{resource.NAME}`.
     pub name: String,
-    /// The builds that use it.
-    pub when: Located<Spec>,
     /// Where it comes from.
     pub source: Source,
     /// Where it goes inside the main source.
@@ -72,12 +70,10 @@ pub struct Resource {
 }
 
 /// A `[[patch]]`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Patch {
     /// The patch file.
     pub file: PathBuf,
-    /// The builds that apply it.
-    pub when: Located<Spec>,
     /// How many leading folders to drop from its paths.
     pub strip: u32,
     /// Where its file is named.
@@ -166,8 +162,7 @@ impl Resource {
         let name = table.require("name")?;
         let missing = || item.error("a resource needs a `path`, a `url` or a `git` repository");
         Ok(Self {
-            name: crate::recipe::read_name(name)?,
-            when: table.when()?,
+            name: read_name(name)?,
             source: Source::read(&table)?.ok_or_else(missing)?,
             destination: table.optional("destination", Item::inner_path)?,
             fetch_content: table.optional("fetch_content", Item::string)?,
@@ -182,7 +177,6 @@ impl Patch {
         let file = table.require("file")?;
         Ok(Self {
             file: file.disk_path()?,
-            when: table.when()?,
             strip: table.optional("strip", Item::number)?.unwrap_or(1),
             place: file.place(),
         })

@@ -1,7 +1,8 @@
 //! Strings with `{placeholders}`. There are no expressions: conditions are specs.
 
+use gfxforge_util::suggest;
+
 use crate::reader::Item;
-use crate::suggest::suggest;
 use crate::{Located, Result};
 
 /// What a `{placeholder}` stands for.

@@ -1,8 +1,8 @@
 //! Checks specs against the recipes: every package, variant and value must exist.
 
 use gfxforge_spec::{RESERVED_KEYS, Setting, Spec};
+use gfxforge_util::suggest;
 
-use crate::suggest::suggest;
 use crate::variant::MAX_CHOICES;
 use crate::{Error, Located, Recipe, Repository, Result, canonical_toolchain};
 

@@ -13,18 +13,11 @@ use walkdir::WalkDir;
 use crate::{At, Error, FORMAT, Result};
 
 /// Makes `path` hold all of `content`, or leaves it as it was.
-pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<()> {
+pub fn write_atomically(path: &Path, content: impl Read) -> Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
     fs::create_dir_all(folder).at("create", folder)?;
-    // The umask decides who may read it, as stores and caches are shared.
-    let mut file = tempfile::Builder::new()
-        .prefix(".partial-")
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
-        .at("write to", folder)?;
-    io::copy(&mut content, file.as_file_mut()).at("write", path)?;
-    file.persist(path).map(drop).at("write", path)
+    gfxforge_util::write_atomically(path, content).at("write", path)
 }
 
 /// Keeps a folder that holds only our files out of backups, and out of a source tree that

@@ -33,6 +33,9 @@ pub struct Record {
     built_nanoseconds: u32,
     /// Files that hold the store's absolute path, and so may break when the prefix moves.
     pub unmovable: Vec<String>,
+    /// The defines of its recipe that the build system never read.
+    #[serde(default)]
+    pub unused_defines: Vec<String>,
     /// The size of each installed file.
     files: BTreeMap<String, u64>,
 }
@@ -50,6 +53,7 @@ impl Record {
             built: now.as_secs(),
             built_nanoseconds: now.subsec_nanos(),
             unmovable: Vec::new(),
+            unused_defines: Vec::new(),
             files: BTreeMap::new(),
         }
     }

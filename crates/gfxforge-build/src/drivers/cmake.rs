@@ -36,11 +36,15 @@ pub(super) fn build(build: &Build<'_>, options: &Cmake, tools: &tools::Cmake) ->
     (job.enter)(Phase::Configure);
     let mut configure = cmake();
     configure.arg("-S").arg(&build.project).arg("-B").arg(&folder);
-    configure.args(["-G", "Unix Makefiles", "--no-warn-unused-cli"]);
+    configure.args(["-G", "Unix Makefiles"]);
     for (name, value) in defines {
         configure.arg([format!("-D{name}=").into(), value].join("".as_ref()));
     }
     job.log.run(&mut configure)?;
+    let said = fs::read(job.run.store.log(job.package.id())).unwrap_or_default();
+    let said = String::from_utf8_lossy(&said);
+    let own = build.settings.defines.keys().chain(&options.target_variable);
+    build.unused_defines.replace(own.filter(|name| was_ignored(name, &said)).cloned().collect());
 
     (job.enter)(Phase::Compile);
     job.log.run(cmake().arg("--build").arg(&folder))?;
@@ -162,4 +166,13 @@ fn add_recipe_defines(
         defines.insert(name.clone(), value);
     }
     Ok(())
+}
+
+/// Whether CMake, at the end of configuring, listed this define among those that nothing read.
+fn was_ignored(define: &str, output: &str) -> bool {
+    let Some((_, rest)) = output.rsplit_once("Manually-specified variables were not used") else {
+        return false;
+    };
+    let name = define.split(':').next().unwrap_or(define);
+    rest.lines().any(|line| line.strip_prefix("    ") == Some(name))
 }

@@ -43,6 +43,7 @@ pub(crate) struct Build<'a> {
     project: PathBuf,
     resources: BTreeMap<String, PathBuf>,
     environment: Environment,
+    pub unused_defines: std::cell::RefCell<Vec<String>>,
 }
 
 impl Build<'_> {

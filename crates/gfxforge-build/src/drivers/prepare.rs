@@ -46,16 +46,15 @@ impl<'a> Build<'a> {
             );
         }
 
-        let settings =
-            recipe.build.as_ref().map(|build| build.settings(|when| package.satisfies(when)));
         let environment = environment::for_build(package, work, private);
         let mut build = Self {
             job,
-            settings: settings.unwrap_or_default(),
+            settings: package.recipe().settings.clone(),
             source,
             project,
             resources,
             environment,
+            unused_defines: Default::default(),
         };
         build.complete_environment()?;
         build.patch()?;
@@ -98,9 +97,7 @@ impl<'a> Build<'a> {
 
     fn patch(&self) -> Result<()> {
         let package = self.job.package;
-        for patch in
-            package.node().recipe.patches.iter().filter(|patch| package.satisfies(&patch.when))
-        {
+        for patch in &package.recipe().patches {
             let mut command = self.command(program("patch", "patch")?);
             command.args(["--batch", "--forward", "--no-backup-if-mismatch"]);
             command.arg(format!("--strip={}", patch.strip)).arg("--input").arg(&patch.file);

@@ -14,8 +14,8 @@ use crate::source::copy_all;
 
 pub(super) fn complete(build: &Build<'_>, staged: &Path) -> Result<()> {
     let package = build.job.package;
-    let install = &package.node().recipe.install;
-    for file in install.files.iter().filter(|file| package.satisfies(&file.when)) {
+    let install = package.recipe();
+    for file in &install.files {
         let (from, to) = (build.source.join(&file.from), staged.join(&file.to));
         if !from.exists() {
             refuse!("[install] names {}, which the source does not have", file.from.display());
@@ -23,7 +23,7 @@ pub(super) fn complete(build: &Build<'_>, staged: &Path) -> Result<()> {
         require_inside(&to, build.job.private)?;
         copy_all(&from, &to)?;
     }
-    for link in install.links.iter().filter(|link| package.satisfies(&link.when)) {
+    for link in &install.links {
         let path = staged.join(&link.path);
         require_inside(&path, build.job.private)?;
         if let Some(folder) = path.parent() {

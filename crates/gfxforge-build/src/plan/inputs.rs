@@ -12,7 +12,7 @@ use crate::Result;
 use crate::source::read_table;
 
 /// Raised whenever the drivers come to make different files from the same inputs.
-const DRIVER_REVISION: &str = "1";
+const DRIVER_REVISION: &str = "2";
 
 /// The inputs that every package has, an external too.
 pub(super) fn of_node(graph: &Graph, index: usize, earlier: &[Step]) -> Key {

@@ -10,8 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gfxforge_concretize::{Graph, Node};
-use gfxforge_recipe::{Cargo, Cmake};
-use gfxforge_spec::Spec;
+use gfxforge_recipe::{Cargo, Cmake, Resolved};
 use gfxforge_store::{Key, PackageId};
 use gfxforge_target::Target;
 
@@ -32,6 +31,7 @@ pub struct Plan {
 pub(crate) struct Step {
     pub id: PackageId,
     pub key: Key,
+    pub recipe: Resolved,
     pub prefix: PathBuf,
     /// What belongs to the package: the prefix, or its parts of a shared one.
     pub contents: Vec<PathBuf>,
@@ -140,9 +140,9 @@ impl<'plan> Package<'plan> {
         choose::targets(self.node())
     }
 
-    /// Whether a recipe's `when` holds for it.
-    pub fn satisfies(self, condition: &Spec) -> bool {
-        self.plan.graph.satisfies(self.index, condition)
+    /// What its recipe says about this build.
+    pub fn recipe(self) -> &'plan Resolved {
+        &self.step().recipe
     }
 
     /// The package under it that has this name, or provides this virtual one.

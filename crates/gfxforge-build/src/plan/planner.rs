@@ -131,6 +131,9 @@ impl<'a> Planner<'a> {
         earlier: &[Step],
     ) -> Result<Step> {
         let node = &graph.nodes[index];
+        let recipe = node
+            .recipe
+            .resolve(!choose::targets(node).is_empty(), |when| graph.satisfies(index, when));
         let mut key = inputs::of_node(graph, index, earlier);
         let Some((compilers, driver)) = equipment else {
             let prefix = node.external.clone().unwrap_or_default();
@@ -140,6 +143,7 @@ impl<'a> Planner<'a> {
             return Ok(Step {
                 id: PackageId::new(&node.name, &key),
                 key,
+                recipe,
                 prefix,
                 contents,
                 work: None,
@@ -171,8 +175,8 @@ impl<'a> Planner<'a> {
         let passed_env = self.passed_env.clone();
         let work = Work { compilers, driver, source, resources, prerequisites, passed_env };
         inputs::add_work(&mut key, graph, index, &work, self.store.root())?;
-        if let Some(build) = &node.recipe.build {
-            let generate = build.settings(|when| graph.satisfies(index, when)).generate;
+        {
+            let generate = &recipe.settings.generate;
             // One that is named by a placeholder lies in a source or prefix, which are keyed already.
             let programs =
                 generate.iter().filter_map(|words| words.first()?.expand(|_| Err(())).ok());
@@ -188,7 +192,7 @@ impl<'a> Planner<'a> {
         }
         let id = PackageId::new(&node.name, &key);
         let prefix = self.store.prefix(&id);
-        Ok(Step { id, key, contents: vec![prefix.clone()], prefix, work: Some(work) })
+        Ok(Step { id, key, recipe, contents: vec![prefix.clone()], prefix, work: Some(work) })
     }
 
     fn main_origin(&self, node: &Node, driver: &Driver) -> Result<Origin> {

@@ -13,7 +13,7 @@ use std::time::Instant;
 use gfxforge_store::{Cache, PackageId, Store};
 
 use self::jobs::Jobs;
-pub use self::outcome::{Event, Observer, Outcome, Phase, Span, Status, TestOutcome};
+pub use self::outcome::{Event, Observer, Outcome, Phase, Span, Status, TestOutcome, UnusedDefine};
 use self::task::Task;
 use crate::{Error, Package, Result, Supervisor};
 

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use gfxforge_recipe::Resolved;
+
 use crate::Package;
 
 /// Receives progress, from any thread.
@@ -103,6 +105,27 @@ pub enum TestOutcome {
     Skipped(String),
 }
 
+/// A define of the recipe that the build system never read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnusedDefine {
+    /// Its name.
+    pub name: String,
+    /// The variants that therefore changed nothing.
+    pub variants: Vec<String>,
+}
+
+impl UnusedDefine {
+    pub(crate) fn list(names: &[String], recipe: &Resolved) -> Vec<Self> {
+        let idle = recipe.variants_of_defines.iter();
+        let idle = idle.filter(|(_, defines)| defines.iter().all(|each| names.contains(each)));
+        let describe = |name: &String| {
+            let own = idle.clone().filter(|(_, defines)| defines.contains(name));
+            Self { name: name.clone(), variants: own.map(|(variant, _)| variant.clone()).collect() }
+        };
+        names.iter().map(describe).collect()
+    }
+}
+
 /// All that happened to a package.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -110,6 +133,8 @@ pub struct Outcome {
     pub status: Status,
     /// If tests were asked for, and the recipe has one.
     pub test: Option<TestOutcome>,
+    /// What its build ignored, in this run or when it was built.
+    pub unused_defines: Vec<UnusedDefine>,
     /// Its log, if this run wrote one.
     pub log: Option<PathBuf>,
     /// Where its time went.

@@ -8,7 +8,9 @@ use gfxforge_recipe::Test;
 use gfxforge_store::{Claim, Installed, Record};
 use gfxforge_target::Target;
 
-use super::{Event, Jobs, Observer, Outcome, Phase, Settings, Span, Status, TestOutcome};
+use super::{
+    Event, Jobs, Observer, Outcome, Phase, Settings, Span, Status, TestOutcome, UnusedDefine,
+};
 use crate::drivers::{Build, Job};
 use crate::plan::Work;
 use crate::process::Log;
@@ -52,6 +54,7 @@ impl<'a> Task<'a> {
         if test.is_none()
             && let Installed::Yes(record) = store.installed(id)?
         {
+            self.note_record(&record);
             self.share(&record, false);
             return Ok(Status::Reused);
         }
@@ -83,6 +86,7 @@ impl<'a> Task<'a> {
             })?,
         };
         drop(claim);
+        self.note_record(&record);
         if status != Status::Reused && !record.unmovable.is_empty() {
             self.warn(&format!(
                 "the path of the store that built it is written into {}, which may not work in another",
@@ -141,6 +145,7 @@ impl<'a> Task<'a> {
             dependencies.collect(),
         );
         record.linked = package.linked().iter().map(|each| each.id().clone()).collect();
+        record.unused_defines = build.unused_defines.take();
         Ok(claim.install(&staged, record)?)
     }
 
@@ -174,7 +179,7 @@ impl<'a> Task<'a> {
             Target::Cuda(_) => machine::has_nvidia_gpu(),
             Target::Cpu => true,
         };
-        let needs_gpu = test.gpu.as_ref().is_some_and(|when| self.package.satisfies(when));
+        let needs_gpu = self.package.recipe().test_needs_gpu;
         // A package with a backend that has no GPU targets runs anywhere.
         let runs_on_host = targets.is_empty() && self.package.node().values("backend") == ["cpu"];
         let any_gpu =
@@ -186,6 +191,11 @@ impl<'a> Task<'a> {
         let reason = format!("this machine has no {}GPU", names.join("or "));
         self.outcome.borrow_mut().test = Some(TestOutcome::Skipped(reason));
         None
+    }
+
+    fn note_record(&self, record: &Record) {
+        self.outcome.borrow_mut().unused_defines =
+            UnusedDefine::list(&record.unused_defines, self.package.recipe());
     }
 
     fn note_test(&self, result: Result<()>) {

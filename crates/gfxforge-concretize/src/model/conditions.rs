@@ -5,8 +5,8 @@ use std::sync::Arc;
 use gfxforge_recipe::{AMDGPU_TARGET, AUTO};
 use gfxforge_spec::{Setting, Spec, VersionList};
 
+use super::clauses::{Cause, Model, Path, Rule, Write};
 use super::layout::Slot;
-use super::{Cause, Model, Rule, Write};
 use crate::logic::{FALSE, Lit, TRUE};
 
 /// How a spec is used.
@@ -16,13 +16,6 @@ pub(super) enum Role {
     Condition,
     /// It is asked for. `^` reaches anything below, and `auto` asks for the default.
     Demand,
-}
-
-/// The edges that a path may follow.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Path {
-    Linked,
-    Any,
 }
 
 /// What must all hold for a variant that exists to meet `setting`.

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gfxforge_recipe::VariantKind;
 
+use super::clauses::{Cause, Model, Rule, Write};
 use super::layout::Slot;
-use super::{Cause, Model, Rule, Write};
 use crate::logic::{FALSE, Lit};
 
 /// What is written for one group of variants.

@@ -151,6 +151,9 @@ impl Model<'_> {
             recipe: vertex.recipe?.clone(),
             external: candidate.external.map(|external| external.prefix.clone()),
             dependencies,
+            has_open_targets: candidate.external.is_some_and(|external| {
+                !external.spec.variants.keys().any(|name| gfxforge_recipe::is_target_list(name))
+            }),
             auto_targets: (is_auto && candidate.external.is_none()).then_some(source),
             toolchain_requests: Vec::new(),
             toolchain: None,

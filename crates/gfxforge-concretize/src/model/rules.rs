@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use gfxforge_recipe::{AMDGPU_TARGET, CUDA_ARCH, Policy, Recipe, Repository, VariantKind};
+use gfxforge_recipe::{Policy, Recipe, Repository, VariantKind, is_target_list};
 use gfxforge_spec::{Setting, VersionList};
 
 use super::conditions::{Role, meets};
@@ -92,11 +92,20 @@ impl<'r> Model<'r> {
                 let mut parts =
                     meets(slot, &Setting { exact: true, ..setting.clone() }, Role::Demand);
                 // An install for several GPUs serves a graph that is for some of them.
-                if key == AMDGPU_TARGET || key == CUDA_ARCH {
+                if is_target_list(key) {
                     parts.retain(|part| setting.value.words().all(|word| slot.has(word) != *part));
                 }
                 parts.push(slot.exists);
                 parts.iter().for_each(|part| self.formula.require(&given, &[*part]));
+            }
+            // One install is one build. Its targets stay open, as its files tell them.
+            let is_unstated =
+                |name: &str| !external.spec.variants.contains_key(name) && !is_target_list(name);
+            for slot in vertex.slots.iter().filter(|slot| is_unstated(&slot.variant.name)) {
+                let default = Setting { exact: true, ..Setting::new(slot.variant.default.clone()) };
+                for part in meets(slot, &default, Role::Demand) {
+                    self.formula.require(&[given[0], given[1], slot.exists], &[part]);
+                }
             }
         }
     }

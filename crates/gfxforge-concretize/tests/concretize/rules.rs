@@ -174,6 +174,17 @@ fn an_external_is_used_where_it_fits() {
 }
 
 #[test]
+fn a_variant_that_an_external_leaves_unstated_has_its_default() {
+    let stack = Stack::new(&[
+        ("a", "variants = { x.default = true, m = { default = 'p', values = ['p', 'q'] } }"),
+        ("site", "external = [{ spec = 'a@0.9', prefix = '/a', buildable = false }]"),
+    ]);
+    assert_eq!(stack.solve("a+x"), "a@0.9+x m=p");
+    stack.fails_with("a~x", &["is installed as `a@0.9`", "defaults"]);
+    stack.fails_with("a m=q", &["is installed as `a@0.9`"]);
+}
+
+#[test]
 fn a_cycle_is_avoided_or_refused() {
     let stack = Stack::new(&[
         ("a", "dependency = [{ spec = 'b' }]"),

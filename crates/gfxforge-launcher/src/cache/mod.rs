@@ -18,9 +18,8 @@ mod size;
 mod stats;
 mod trim;
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
@@ -31,9 +30,6 @@ pub use stats::{Counters, PassCounts, Stats};
 pub use trim::Trimmed;
 
 use crate::digest::Digest;
-
-/// The start of the name of a file that is still being written.
-const PARTIAL: &str = ".gfxforge-";
 
 /// Why the cache could not be looked at or changed.
 #[derive(Debug, thiserror::Error)]
@@ -134,16 +130,5 @@ fn load(path: &Path, key: &Digest) -> Lookup {
 
 fn write_with_folders(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    write_atomically(path, bytes)
-}
-
-/// Readers see the old file or the new one, never a part of it.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::Builder::new()
-        .prefix(PARTIAL)
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    gfxforge_util::write_atomically(path, bytes)
 }

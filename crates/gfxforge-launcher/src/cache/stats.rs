@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Size;
-use crate::pass::Role;
+use crate::role::Role;
 
 /// How the passes of one kind were obtained.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::{Cache, Error, PARTIAL};
+use super::{Cache, Error};
 
 /// A partly written file of this age belongs to a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
@@ -93,7 +93,10 @@ impl Cache {
         WalkDir::new(self.root.join(folder)).into_iter().flatten().filter_map(|entry| {
             let metadata = entry.metadata().ok().filter(|metadata| metadata.is_file())?;
             Some(StoredFile {
-                partial: entry.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes()),
+                partial: entry
+                    .file_name()
+                    .as_encoded_bytes()
+                    .starts_with(gfxforge_util::PARTIAL.as_bytes()),
                 path: entry.into_path(),
                 bytes: metadata.len(),
                 used: metadata.modified().ok()?,

@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use gfxforge_spec::Spec;
+use gfxforge_util::suggest;
 
 use crate::reader::{Item, Table};
-use crate::suggest::suggest;
 use crate::{Place, Repository, Request, Result};
 
 const MAX_CELLS: usize = 100_000;

@@ -1,5 +1,6 @@
 //! Matrix files: the cells to build, and what each should turn out to be.
 
+mod cell;
 mod ci;
 mod expand;
 mod naming;
@@ -7,12 +8,14 @@ mod naming;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+pub use cell::Cell;
 pub use ci::{Ci, Slurm};
 use expand::{Entry, Expander};
 
+use gfxforge_util::suggest;
+
 use crate::reader::{Item, Table, read_document};
-use crate::suggest::suggest;
-use crate::{Located, Place, Repository, Request, Result, SourceFile};
+use crate::{Located, Place, Repository, Result, SourceFile};
 
 /// A matrix file, expanded.
 #[derive(Debug)]
@@ -25,23 +28,6 @@ pub struct Matrix {
     pub waivers: Option<Located<PathBuf>>,
     /// The findings that fail a cell though they are warnings, as `--deny` takes them.
     pub deny: Vec<Located<String>>,
-}
-
-/// One request of a matrix.
-#[derive(Clone, Debug)]
-pub struct Cell {
-    /// A unique name of letters, digits, `.`, `_` and `-`, fit for a folder, job or artifact.
-    pub name: String,
-    /// Its row in the grid: everything but the target.
-    pub row: String,
-    /// Its column in the grid: the target.
-    pub column: String,
-    /// What to build.
-    pub request: Request,
-    /// The code of the finding that must make it incomplete; `None` when it must be complete.
-    pub expected_finding: Option<Located<String>>,
-    /// The table that it comes from.
-    pub place: Place,
 }
 
 /// The cells read so far. One that is asked for again stays where it first stood.
@@ -58,20 +44,33 @@ impl Cells {
             expand::check_size(index + 1, &place)?;
             let (row, column) = naming::labels(&entry.request);
             let (name, request) = (String::new(), entry.request);
-            self.list.push(Cell { name, row, column, request, expected_finding: None, place });
+            self.list.push(Cell {
+                name,
+                row,
+                column,
+                request,
+                expected_findings: Vec::new(),
+                place,
+            });
         }
         Ok(&mut self.list[index])
     }
 }
 
-/// Reads `expect`: `"complete"`, or the code of a finding.
-fn read_expectation(item: Item<'_>) -> Result<Option<Located<String>>> {
-    match item.text()? {
-        "complete" => Ok(None),
-        "incomplete" | "failed" => Err(item
-            .error("an expected failure names its finding")
-            .hint("for example `expect = \"unresolved-symbol\"`")),
-        _ => item.located_string().map(Some),
+/// Reads `expect`: `"complete"`, the code of a finding, or a list of codes.
+fn read_expectation(item: Item<'_>) -> Result<Vec<Located<String>>> {
+    let unnamed = |item: Item<'_>| {
+        let error = item.error("an expected failure names its finding");
+        error.hint("for example `expect = \"unresolved-symbol\"`")
+    };
+    let code = |item: Item<'_>| match item.text()? {
+        "complete" | "incomplete" | "failed" => Err(unnamed(item)),
+        _ => item.located_string(),
+    };
+    match item.elements().as_slice() {
+        [] => Err(unnamed(item)),
+        [only] if only.text()? == "complete" => Ok(Vec::new()),
+        codes => codes.iter().copied().map(code).collect(),
     }
 }
 
@@ -102,7 +101,7 @@ impl Matrix {
             for entry in entries {
                 let cell = cells.add(entry, block.place())?;
                 if let Some(expected) = &expected {
-                    cell.expected_finding.clone_from(expected);
+                    cell.expected_findings.clone_from(expected);
                 }
                 if let Some(name) = block.optional("name", naming::read_name)? {
                     (cell.name, cell.place) = (name.value, name.place);
@@ -126,7 +125,7 @@ impl Matrix {
 
     /// Checks that each expected finding is one of `codes`.
     pub fn check_finding_codes(&self, codes: &[&str]) -> Result<()> {
-        let mut expected = self.cells.iter().flat_map(|cell| &cell.expected_finding);
+        let mut expected = self.cells.iter().flat_map(|cell| &cell.expected_findings);
         let Some(code) = expected.find(|code| !codes.contains(&code.as_str())) else {
             return Ok(());
         };
@@ -144,6 +143,6 @@ fn apply_expectation(rule: Item<'_>, expander: &Expander<'_>, cells: &mut [Cell]
     if chosen.peek().is_none() {
         return Err(when.place.error("no cell satisfies this").hint("defaults do not count here"));
     }
-    chosen.for_each(|cell| cell.expected_finding.clone_from(&expected));
+    chosen.for_each(|cell| cell.expected_findings.clone_from(&expected));
     Ok(())
 }

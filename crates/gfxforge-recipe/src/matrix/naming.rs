@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use gfxforge_spec::{Setting, Spec, Value};
 use sha2::{Digest, Sha256};
 
-use super::Cell;
+use super::cell::Cell;
 use crate::reader::Item;
 use crate::{AMDGPU_TARGET, BACKEND, CUDA_ARCH, Located, Request, Result};
 

@@ -98,6 +98,8 @@ fn a_bad_matrix_is_refused() {
         ("matrix = [{ rows = [['+tensile'], ['~tensile']] }]", "contradict each other"),
         ("lists.gpus = []\nmatrix = [{ rows = [['$gpu']] }]", "did you mean `gpus`?"),
         ("lists.a = ['$a', '$a']\nmatrix = [{ rows = [['$a']] }]", "splice in itself"),
+        ("cell = [{ spec = 'blas', expect = [] }]", "names its finding"),
+        ("cell = [{ spec = 'blas', expect = ['a', 'complete'] }]", "names its finding"),
         ("cell = [{ spec = 'blas', expect = 'incomplete' }]", "names its finding"),
         (
             "cell = [{ spec = 'blas' }]\nexpect = [{ when = '+tensile', finding = 'x' }]",

@@ -65,8 +65,8 @@ fn cases_add_to_the_settings_and_placeholders_expand() {
          build.case = [{{ when = '@1', defines.B = false }}, {{ when = '@2', defines.C = 0 }}]"
     );
     let repository = load(&[("blas.toml", &text)]).unwrap();
-    let build = repository.get("blas").unwrap().build.as_ref().unwrap();
-    let settings = build.settings(|when| when.versions.contains(&"1.0".parse().unwrap()));
+    let holds = |when: &gfxforge_spec::Spec| when.versions.contains(&"1.0".parse().unwrap());
+    let settings = repository.get("blas").unwrap().resolve(false, holds).settings;
     let lookup = |placeholder: &Placeholder| Ok::<_, ()>(format!("{placeholder:?}"));
     let values: Vec<_> =
         settings.defines.values().map(|value| value.expand(lookup).unwrap()).collect();

@@ -79,8 +79,7 @@ fn targets(order: &Order, plan: &Plan) -> Vec<Target> {
 }
 
 fn contracts(package: Package<'_>) -> impl Iterator<Item = Contract> {
-    let binding =
-        package.node().recipe.contracts.iter().filter(move |each| package.satisfies(&each.when));
+    let binding = package.recipe().contracts.iter();
     binding.map(move |contract| Contract {
         symbols: match &contract.symbols {
             ContractSymbols::File(file) => SymbolSource::File(file.clone()),
@@ -92,8 +91,7 @@ fn contracts(package: Package<'_>) -> impl Iterator<Item = Contract> {
 }
 
 fn consumers(package: Package<'_>) -> impl Iterator<Item = Consumer> {
-    let binding =
-        package.node().recipe.consumes.iter().filter(move |each| package.satisfies(&each.when));
+    let binding = package.recipe().consumes.iter();
     binding.filter_map(move |consumes| {
         let probes = Some(package.consumer_probes()).filter(|folder| folder.is_dir());
         Some(Consumer {

@@ -51,7 +51,7 @@ impl LoadedMatrix {
             let graph =
                 graph.with_context(|| format!("the cell {} ({})", cell.name, cell.place))?;
             let expected_code: Option<Code> =
-                cell.expected_finding.and_then(|code| code.parse().ok());
+                cell.expected_findings.first().and_then(|code| code.parse().ok());
             let cell = Cell {
                 name: cell.name,
                 spec: request.to_string(),

@@ -71,6 +71,18 @@ fn warnings_that_depend_on_macros_which_leave_no_token() {
 }
 
 #[test]
+fn warnings_that_a_macro_holds_back_though_it_changes_no_token() {
+    let project = Project::new("#ifdef OWN\n#define n n\n#endif\nint f(int n) { return n == n; }");
+    let status = |defines| {
+        project
+            .compare(&format!("clang++-22 -Wall -Werror {defines} -c a.cpp -o a.o"))
+            .status
+            .code()
+    };
+    assert_eq!(["-Dn=n", "", "-DOWN", "-DUNUSED"].map(status), [0, 1, 0, 1].map(Some));
+}
+
+#[test]
 fn notes_point_at_the_definition_in_force() {
     let source =
         "#ifdef A\n#define BIG 300\n#elif !defined BIG\n#define BIG 300\n#endif\nchar c = BIG;";
