@@ -1,27 +1,13 @@
 //! Finds `libforgeblas.so` in `FORGEBLAS_PREFIX`, or else builds it from `native/`.
 //!
 //! Dependents' build scripts get `DEP_FORGEBLAS_ROOT`, `_INCLUDE`, `_LIB`, `_BACKEND`, `_PROFILER` and
-//! `_BACKEND_DIR`: the folder of `ForgeBackend.cmake`, for kernels of their own.
+//! `_SOURCE_INCLUDE`: the headers in this crate, whose path is the same for every install.
 
 use std::env;
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-
-/// What CMake reads from the environment on its first run.
-const TOOLCHAIN_VARIABLES: [&str; 9] = [
-    "CXX",
-    "GPU_TARGETS",
-    "CUDACXX",
-    "CUDAARCHS",
-    "CUDAFLAGS",
-    "FORGE_PROFILER",
-    "CUPTI_ROOT",
-    "ROCTRACER_ROOT",
-    "ROCPROFILER_SDK_ROOT",
-];
 
 fn main() {
     if let Err(message) = run() {
@@ -65,7 +51,7 @@ fn run() -> Result<(), String> {
     println!("cargo::metadata=lib={}", lib.display());
     println!("cargo::metadata=backend={backend}");
     println!("cargo::metadata=profiler={profiler}");
-    println!("cargo::metadata=backend_dir={}", native.join("backend").display());
+    println!("cargo::metadata=source_include={}", native.join("include").display());
     Ok(())
 }
 
@@ -77,19 +63,14 @@ fn build(native: &Path, out: &Path, backend: &str) -> PathBuf {
     println!("cargo::rerun-if-changed={}", native.display());
     let mut config = cmake::Config::new(native);
     config.profile("Release").define("FORGE_BACKEND", backend);
+    config.define("ForgeRuntime_ROOT", forge_runtime::ROOT);
     if let Some(profiler) = env::var_os("FORGE_PROFILER").filter(|name| !name.is_empty()) {
         config.define("FORGE_PROFILER", profiler);
     }
     if backend == "rocm" {
         config.define("CMAKE_CXX_COMPILER", env::var_os("CXX").unwrap_or("hipcc".into()));
     }
-    // CMake keeps its first toolchain for ever, so each one gets a folder of its own.
-    let mut toolchain = DefaultHasher::new();
-    for name in TOOLCHAIN_VARIABLES {
-        println!("cargo::rerun-if-env-changed={name}");
-        env::var_os(name).hash(&mut toolchain);
-    }
-    config.out_dir(out.join(format!("{:x}", toolchain.finish()))).build()
+    config.out_dir(out.join(forge_runtime::track_toolchain())).build()
 }
 
 /// How an install was built, which its pkg-config file states.

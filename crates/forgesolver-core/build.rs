@@ -1,37 +1,18 @@
 //! Compiles `native/` for the backend and the profiler of the `libforgeblas.so` that is linked.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
-
-/// What CMake reads from the environment on its first run.
-const TOOLCHAIN_VARIABLES: [&str; 7] = [
-    "CMAKE_CXX_COMPILER_LAUNCHER",
-    "CMAKE_GENERATOR",
-    "CUDAARCHS",
-    "CUDACXX",
-    "CUDAFLAGS",
-    "CXX",
-    "GPU_TARGETS",
-];
 
 fn main() -> Result<(), String> {
     let from_cargo = |name| env::var(name).map_err(|error| format!("{name}: {error}"));
     let backend = from_cargo("DEP_FORGEBLAS_BACKEND")?;
     let profiler = from_cargo("DEP_FORGEBLAS_PROFILER")?;
-    let backend_source = from_cargo("DEP_FORGEBLAS_BACKEND_DIR")?;
+    let headers = from_cargo("DEP_FORGEBLAS_SOURCE_INCLUDE")?;
     println!("cargo::rerun-if-changed=native");
-    println!("cargo::rerun-if-changed={backend_source}");
-
-    // CMake keeps its first toolchain for ever, so each one gets a folder of its own.
-    let mut toolchain = DefaultHasher::new();
-    for name in TOOLCHAIN_VARIABLES {
-        println!("cargo::rerun-if-env-changed={name}");
-        env::var_os(name).hash(&mut toolchain);
-    }
-    let folder =
-        format!("{}/{backend}-{profiler}-{:x}", from_cargo("OUT_DIR")?, toolchain.finish());
+    println!("cargo::rerun-if-changed={headers}");
+    let toolchain = forge_runtime::track_toolchain();
+    let folder = format!("{}/{backend}-{profiler}-{toolchain}", from_cargo("OUT_DIR")?);
 
     // CMake is started directly: the `cmake` crate would first probe the compiler, which for hipcc
     // takes longer than the kernels do.
@@ -39,7 +20,8 @@ fn main() -> Result<(), String> {
     configure.args(["-S", "native", "-B", &folder]).args([
         format!("-DCMAKE_INSTALL_PREFIX={folder}"),
         format!("-DFORGE_BACKEND={backend}"),
-        format!("-DFORGE_BACKEND_SOURCE={backend_source}"),
+        format!("-DForgeRuntime_ROOT={}", forge_runtime::ROOT),
+        format!("-DFORGEBLAS_SOURCE_INCLUDE={headers}"),
     ]);
     if profiler != "none" {
         // These kernels report to the tracer that was installed with forgeblas.

@@ -31,16 +31,32 @@ mod builtin {
             fs::read_dir("crates")?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
         members.push("xtask".into());
         members.sort();
+        let whole = needed_by_the_stack(&members)?;
         for member in members {
-            if member.to_string_lossy().starts_with("crates/forge")
-                || member.ends_with("gfxforge-util")
-            {
+            if whole.contains(&member) {
                 add(&mut archive, &member)?;
             } else {
                 add_outline(&mut archive, &member)?;
             }
         }
         archive.finish()
+    }
+
+    /// The `forge*` crates, and the members that they depend on.
+    fn needed_by_the_stack(members: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+        let name = |member: &Path| member.file_name().unwrap_or_default().display().to_string();
+        let mut pending: Vec<_> = members.iter().filter(|m| name(m).starts_with("forge")).collect();
+        let mut needed = Vec::new();
+        while let Some(member) = pending.pop() {
+            if !needed.contains(member) {
+                let manifest = fs::read_to_string(member.join("Cargo.toml"))?;
+                let keys: Vec<_> =
+                    manifest.lines().filter_map(|line| line.split(['.', ' ']).next()).collect();
+                pending.extend(members.iter().filter(|other| keys.contains(&&*name(other))));
+                needed.push(member.clone());
+            }
+        }
+        Ok(needed)
     }
 
     fn add(archive: &mut Archive, path: &Path) -> io::Result<()> {

@@ -1,7 +1,7 @@
-# The GEMM benchmark. CMAKE_PREFIX_PATH names the forgeblas to link; `cargo xtask bench gemm` and
-# `cargo xtask pack` build it.
+# The GEMM benchmark. CMAKE_PREFIX_PATH names forge-runtime and the forgeblas to link;
+# `cargo xtask bench gemm` and `cargo xtask pack` build it.
 cmake_minimum_required(VERSION 3.21)
-include(../native/backend/ForgeBackend.cmake)
+find_package(ForgeRuntime REQUIRED)
 project(forgeblas-bench LANGUAGES ${FORGE_LANGUAGES})
 
 find_package(forgeblas REQUIRED)

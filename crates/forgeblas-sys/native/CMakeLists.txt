@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
-include(backend/ForgeBackend.cmake)
+# An install on CMAKE_PREFIX_PATH comes first; the hint serves a plain checkout.
+find_package(ForgeRuntime REQUIRED HINTS "${CMAKE_CURRENT_LIST_DIR}/../../forge-runtime/native")
 project(forgeblas VERSION 0.1.0 LANGUAGES ${FORGE_LANGUAGES})
 
 option(FORGEBLAS_TENSILE "Use the kernel library's tuned kernels when it is installed" OFF)

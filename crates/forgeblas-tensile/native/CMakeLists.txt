@@ -1,7 +1,8 @@
 # The kernel library: runs forgeblas-generator, compiles what it writes, and installs the result in
 # lib/rocblas/library. The backend and its targets are chosen as for forgeblas itself.
 cmake_minimum_required(VERSION 3.25)
-include(../../forgeblas-sys/native/backend/ForgeBackend.cmake)
+# An install on CMAKE_PREFIX_PATH comes first; the hint serves a plain checkout.
+find_package(ForgeRuntime REQUIRED HINTS "${CMAKE_CURRENT_LIST_DIR}/../../forge-runtime/native")
 project(forgeblas-tensile LANGUAGES CXX)
 
 set(FORGEBLAS_LOGIC "${CMAKE_CURRENT_SOURCE_DIR}/../logic" CACHE PATH "The folder of logic files")
@@ -13,7 +14,7 @@ set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 set(destination lib/rocblas/library)
 set(kernels "${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 file(GLOB kernel_headers CONFIGURE_DEPENDS "${kernels}/*.h")
-file(GLOB backend_headers CONFIGURE_DEPENDS "${FORGE_BACKEND_DIR}/include/forge/*.h")
+file(GLOB backend_headers CONFIGURE_DEPENDS "${FORGE_RUNTIME_DIR}/include/forge/*.h")
 file(GLOB logic_files CONFIGURE_DEPENDS "${FORGEBLAS_LOGIC}/*.logic")
 set_property(DIRECTORY PROPERTY CMAKE_CONFIGURE_DEPENDS
   "${FORGEBLAS_GENERATOR}" ${logic_files} ${kernel_headers} ${backend_headers})
@@ -46,7 +47,7 @@ endif()
 function(add_code_object source name target)
   string(REPLACE "<TARGET>" "${target}" command "${compile}")
   add_custom_command(OUTPUT "${name}"
-    COMMAND ${command} -std=c++17 "-I${kernels}" "-I${FORGE_BACKEND_DIR}/include"
+    COMMAND ${command} -std=c++17 "-I${kernels}" "-I${FORGE_RUNTIME_DIR}/include"
       "generated/${source}" -o "${name}"
     DEPENDS "${generated}/${source}" ${kernel_headers} ${backend_headers}
     COMMENT "Compiling ${name}" VERBATIM)
@@ -58,9 +59,15 @@ function(add_index name)
   install(FILES "${generated}/${name}" DESTINATION ${destination})
 endfunction()
 
+set(options)
+if(FORGEBLAS_EMULATE)
+  list(APPEND options "--emulate=${FORGEBLAS_EMULATE}")
+endif()
+if(NOT FORGEBLAS_KERNELS_PER_FILE STREQUAL "")
+  list(APPEND options "--kernels-per-file=${FORGEBLAS_KERNELS_PER_FILE}")
+endif()
 execute_process(COMMAND "${FORGEBLAS_GENERATOR}" generate "--target=${targets}"
-  "--logic=${FORGEBLAS_LOGIC}" "--emulate=${FORGEBLAS_EMULATE}"
-  "--kernels-per-file=${FORGEBLAS_KERNELS_PER_FILE}" "--output=${generated}"
+  "--logic=${FORGEBLAS_LOGIC}" "--output=${generated}" ${options}
   COMMAND_ERROR_IS_FATAL ANY)
 add_custom_target(code-objects ALL)
 include("${generated}/library.cmake")

@@ -1,7 +1,8 @@
 # forgeblas-probe: checks and times GEMM calls for `forgeblas-generator check`, `tune` and `report`.
 # Choose the backend as for forgeblas, and name its install in CMAKE_PREFIX_PATH.
 cmake_minimum_required(VERSION 3.25)
-include(../../forgeblas-sys/native/backend/ForgeBackend.cmake)
+# An install on CMAKE_PREFIX_PATH comes first; the hint serves a plain checkout.
+find_package(ForgeRuntime REQUIRED HINTS "${CMAKE_CURRENT_LIST_DIR}/../../forge-runtime/native")
 project(forgeblas-probe LANGUAGES ${FORGE_LANGUAGES})
 find_package(forgeblas CONFIG REQUIRED)
 

@@ -1,82 +1,160 @@
 //! The command line.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use lexopt::{Arg, Parser, ValueExt};
+use anyhow::{Context, Error, Result, ensure};
+use clap::{Args, Parser};
 
 use crate::files::write_file;
 use crate::probe::Probe;
-use crate::problem::{Kind, Transposes, Type};
+use crate::problem::{Kind, Size, Transposes, Type};
 use crate::target::Target;
 use crate::{candidates, check, library, model, plot, report, tune};
 
-const HELP: &str = include_str!("help.txt");
-
-/// The options of a command. Each has a value, and may be repeated.
-struct Options {
-    values: BTreeMap<String, Vec<OsString>>,
-    /// What follows `--`.
-    rest: Vec<OsString>,
+/// Writes and tunes the kernel library of forgeblas
+#[derive(Parser)]
+#[command(name = "forgeblas-generator", version, args_override_self = true)]
+#[command(after_help = "Exit status: 0 done, 1 a check failed, 2 bad usage or could not run.")]
+enum Command {
+    /// Writes the sources and index files that native/CMakeLists.txt builds
+    Generate(Generate),
+    /// Prints the untuned logic of a target
+    Model {
+        #[arg(long)]
+        target: Target,
+    },
+    /// Prints every kernel that the model, the tuner or a plan may choose, as a logic file
+    Candidates {
+        #[arg(long)]
+        target: Target,
+    },
+    /// Runs every solution of a kernel library on awkward problems
+    Check(Check),
+    /// Times candidates on the GPU present, and writes its logic file
+    Tune(Tune),
+    /// Times forgeblas with and without the kernel library, beside cuBLAS
+    Report(Report),
 }
 
-impl Options {
-    fn all<T: FromStr<Err: ToString>>(&mut self, name: &str) -> Result<Vec<T>> {
-        let mut parsed = Vec::new();
-        for value in self.values.remove(name).unwrap_or_default() {
-            for item in value.string()?.split([',', ';', ' ']).filter(|item| !item.is_empty()) {
-                parsed.push(
-                    item.parse()
-                        .map_err(|error: T::Err| anyhow!("--{name}: {}", error.to_string()))?,
-                );
-            }
-        }
-        Ok(parsed)
-    }
+#[derive(Args)]
+struct Generate {
+    /// gfx90a, gfx942:xnack-, sm_90, cpu, ...; may repeat or hold a list
+    #[arg(long, required = true)]
+    target: Vec<String>,
+    #[arg(long, value_name = "DIR")]
+    output: PathBuf,
+    /// Holds PROCESSOR.logic files; the model serves the other targets
+    #[arg(long, value_name = "DIR")]
+    logic: Option<PathBuf>,
+    /// With the target cpu: runs this GPU's solutions, lane by lane
+    #[arg(long, value_name = "TARGET")]
+    emulate: Option<Target>,
+    /// Splits each type's code object, to compile on more cores
+    #[arg(long, value_name = "N")]
+    kernels_per_file: Option<NonZeroUsize>,
+}
 
-    fn optional<T: FromStr<Err: ToString>>(&mut self, name: &str) -> Result<Option<T>> {
-        let mut all = self.all(name)?;
-        ensure!(all.len() <= 1, "--{name} takes one value");
-        Ok(all.pop())
-    }
+#[derive(Args)]
+struct Check {
+    /// forgeblas-probe, built from probe/
+    #[arg(long, value_name = "PROGRAM")]
+    probe: PathBuf,
+    /// The kernel library [default: the one that forgeblas finds]
+    #[arg(long, value_name = "DIR")]
+    library: Option<PathBuf>,
+    /// f32, f64, f16, bf16, i8 [default: all]
+    #[arg(long = "type", value_name = "TYPE")]
+    types: Vec<List<Type>>,
+}
 
-    /// The values given, or else `default`.
-    fn all_or<T: FromStr<Err: ToString> + Clone>(
-        &mut self,
-        name: &str,
-        default: &[T],
-    ) -> Result<Vec<T>> {
-        let given = self.all(name)?;
-        Ok(if given.is_empty() { default.to_vec() } else { given })
-    }
+#[derive(Args)]
+struct Tune {
+    /// forgeblas-probe, built from probe/
+    #[arg(long, value_name = "PROGRAM")]
+    probe: PathBuf,
+    /// This crate's native/ folder
+    #[arg(long, value_name = "DIR")]
+    project: PathBuf,
+    /// For the build and the journal; give it again to resume
+    #[arg(long, value_name = "DIR")]
+    work: PathBuf,
+    /// The logic file; its rows for other types and sizes are kept
+    #[arg(long, value_name = "FILE")]
+    output: PathBuf,
+    /// f32, f64, f16, bf16, i8 [default: all]
+    #[arg(long = "type", value_name = "TYPE")]
+    types: Vec<List<Type>>,
+    /// NN, NT, TN, TT [default: all]
+    #[arg(long, value_name = "XX")]
+    transposes: Vec<List<Transposes>>,
+    /// The products to time [default: sizes of all shapes]
+    #[arg(long = "size", value_name = "MxNxK[xB]")]
+    sizes: Vec<List<Size>>,
+    /// Tries the kernels of this logic file, not the usual ones
+    #[arg(long, value_name = "FILE")]
+    candidates: Option<PathBuf>,
+    /// For each measurement
+    #[arg(long, value_name = "N", default_value = "2", value_parser = duration)]
+    milliseconds: f64,
+    /// To keep for each type and transposes
+    #[arg(long, value_name = "N", default_value = "6")]
+    most_kernels: usize,
+    /// Passed on to CMake
+    #[arg(value_name = "ARGUMENT")]
+    cmake: Vec<OsString>,
+}
 
-    fn milliseconds(&mut self, default: f64) -> Result<f64> {
-        let milliseconds = self.optional("milliseconds")?.unwrap_or(default);
-        ensure!(milliseconds > 0.0 && milliseconds.is_finite(), "--milliseconds must be above 0");
-        Ok(milliseconds)
-    }
+#[derive(Args)]
+struct Report {
+    /// forgeblas-probe, built from probe/
+    #[arg(long, value_name = "PROGRAM")]
+    probe: PathBuf,
+    /// For scratch files
+    #[arg(long, value_name = "DIR")]
+    work: PathBuf,
+    /// The kernel library [default: the one that forgeblas finds]
+    #[arg(long, value_name = "DIR")]
+    library: Option<PathBuf>,
+    /// f32, f64, f16, bf16, i8 [default: f32, f64, f16]
+    #[arg(long = "type", value_name = "TYPE")]
+    types: Vec<List<Type>>,
+    /// The products to time; the first is run with all four transposes
+    #[arg(long = "size", value_name = "MxNxK[xB]")]
+    sizes: Vec<List<Size>>,
+    /// For each measurement
+    #[arg(long, value_name = "N", default_value = "20", value_parser = duration)]
+    milliseconds: f64,
+    /// Also writes an SVG chart
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+}
 
-    fn optional_path(&mut self, name: &str) -> Option<PathBuf> {
-        self.values.remove(name)?.pop().map(PathBuf::from)
-    }
+/// One argument that holds several values, between commas, semicolons or spaces.
+#[derive(Clone)]
+struct List<T>(Vec<T>);
 
-    fn path(&mut self, name: &str) -> Result<PathBuf> {
-        self.optional_path(name).with_context(|| format!("--{name} is required"))
-    }
+impl<T: FromStr<Err = Error>> FromStr for List<T> {
+    type Err = Error;
 
-    fn finish(self) -> Result<()> {
-        if let Some(name) = self.values.keys().next() {
-            bail!("this command has no option --{name}: see --help");
-        }
-        match self.rest.first() {
-            Some(value) => bail!("unexpected argument {}: see --help", value.display()),
-            None => Ok(()),
-        }
+    fn from_str(text: &str) -> Result<Self> {
+        let items = text.split([',', ';', ' ']).filter(|item| !item.is_empty());
+        items.map(str::parse).collect::<Result<_>>().map(Self)
     }
+}
+
+fn given_or<T: Clone>(lists: Vec<List<T>>, default: &[T]) -> Vec<T> {
+    let given: Vec<T> = lists.into_iter().flat_map(|list| list.0).collect();
+    if given.is_empty() { default.to_vec() } else { given }
+}
+
+fn duration(text: &str) -> Result<f64> {
+    let milliseconds: f64 = text.parse()?;
+    ensure!(milliseconds > 0.0 && milliseconds.is_finite(), "it must be above 0");
+    Ok(milliseconds)
 }
 
 fn print(text: impl AsRef<str>) -> Result<bool> {
@@ -86,98 +164,67 @@ fn print(text: impl AsRef<str>) -> Result<bool> {
 
 /// Runs the command, and says whether all that it checked was right.
 pub(crate) fn run() -> Result<bool> {
-    let mut parser = Parser::from_env();
-    let mut command = None;
-    let mut options = Options { values: BTreeMap::new(), rest: Vec::new() };
-    while let Some(argument) = parser.next()? {
-        match argument {
-            Arg::Long("help") | Arg::Short('h') => return print(HELP),
-            Arg::Long("version") => {
-                return print(concat!("forgeblas-generator ", env!("CARGO_PKG_VERSION"), "\n"));
-            }
-            Arg::Long(name) => {
-                options.values.entry(name.to_owned()).or_default().push(parser.value()?)
-            }
-            Arg::Value(value) if command.is_none() => command = Some(value.string()?),
-            Arg::Value(value) => options.rest.push(value),
-            Arg::Short(_) => return Err(argument.unexpected().into()),
-        }
-    }
-    match command.as_deref() {
-        Some("generate") => generate(options),
-        Some("check") => check(options),
-        Some("tune") => tune(options),
-        Some("report") => report(options),
-        Some("model") => print(model::logic(&only_target(options)?).to_string()),
-        Some("candidates") => print(candidates::listing(&only_target(options)?).to_string()),
-        Some(other) => bail!("there is no command `{other}`: see --help"),
-        None => bail!("a command is required: see --help"),
+    match Command::parse() {
+        Command::Generate(args) => generate(args),
+        Command::Model { target } => print(model::logic(&target).to_string()),
+        Command::Candidates { target } => print(candidates::listing(&target).to_string()),
+        Command::Check(args) => check(args),
+        Command::Tune(args) => tune(args),
+        Command::Report(args) => report(args),
     }
 }
 
-fn only_target(mut options: Options) -> Result<Target> {
-    let target = options.optional("target")?.context("--target is required")?;
-    options.finish().map(|()| target)
-}
-
-fn generate(mut options: Options) -> Result<bool> {
-    let request = library::Options {
-        targets: options.all("target")?,
-        output: options.path("output")?,
-        logic: options.optional_path("logic"),
-        emulate: options.optional("emulate")?,
-        kernels_per_file: options.optional("kernels-per-file")?.unwrap_or(usize::MAX),
-    };
-    options.finish()?;
-    ensure!(!request.targets.is_empty(), "--target is required");
-    ensure!(request.kernels_per_file > 0, "--kernels-per-file must be at least 1");
-    if let Some(folder) = &request.logic {
+fn generate(args: Generate) -> Result<bool> {
+    if let Some(folder) = &args.logic {
         ensure!(folder.is_dir(), "--logic: {} is not a folder", folder.display());
     }
-    library::generate(&request).map(|()| true)
+    let targets = gfxforge_target::parse_list(&args.target).context("--target")?;
+    let options = library::Options {
+        targets: targets.into_iter().map(Target::from).collect(),
+        output: args.output,
+        logic: args.logic,
+        emulate: args.emulate,
+        kernels_per_file: args.kernels_per_file.map_or(usize::MAX, NonZeroUsize::get),
+    };
+    library::generate(&options).map(|()| true)
 }
 
-fn check(mut options: Options) -> Result<bool> {
-    let (program, library) = (options.path("probe")?, options.optional_path("library"));
-    let types = options.all_or("type", &Type::ALL)?;
-    options.finish()?;
-    let (text, passed) = check::check(&mut Probe::start(&program, library.as_deref())?, &types)?;
+fn check(args: Check) -> Result<bool> {
+    let mut probe = Probe::start(&args.probe, args.library.as_deref())?;
+    let (text, passed) = check::check(&mut probe, &given_or(args.types, &Type::ALL))?;
     print(text).map(|_| passed)
 }
 
-fn tune(mut options: Options) -> Result<bool> {
-    let types = options.all_or("type", &Type::ALL)?;
-    let transposes = options.all_or("transposes", &Transposes::ALL)?;
+fn tune(args: Tune) -> Result<bool> {
+    let types = given_or(args.types, &Type::ALL);
+    let transposes = given_or(args.transposes, &Transposes::ALL);
     let is_wanted =
         |kind: &Kind| types.contains(&kind.input) && transposes.contains(&kind.transposes);
-    let request = tune::Options {
-        probe: options.path("probe")?,
-        project: options.path("project")?,
-        work: options.path("work")?,
-        output: options.path("output")?,
+    tune::tune(&tune::Options {
+        probe: args.probe,
+        project: args.project,
+        work: args.work,
+        output: args.output,
         kinds: Kind::all().filter(is_wanted).collect(),
-        sizes: options.all_or("size", &tune::SIZES)?,
-        candidates: options.optional_path("candidates"),
-        milliseconds: options.milliseconds(2.0)?,
-        most_kernels: options.optional("most-kernels")?.unwrap_or(6),
-        cmake: std::mem::take(&mut options.rest),
-    };
-    options.finish()?;
-    tune::tune(&request)
+        sizes: given_or(args.sizes, &tune::SIZES),
+        candidates: args.candidates,
+        milliseconds: args.milliseconds,
+        most_kernels: args.most_kernels,
+        cmake: args.cmake,
+    })
 }
 
-fn report(mut options: Options) -> Result<bool> {
-    let (library, plot) = (options.optional_path("library"), options.optional_path("plot"));
-    let request = report::Options {
-        program: &options.path("probe")?,
-        work: &options.path("work")?,
-        types: &options.all_or("type", &[Type::F32, Type::F64, Type::F16])?,
-        sizes: &options.all_or("size", &report::SIZES)?,
-        milliseconds: options.milliseconds(20.0)?,
+fn report(args: Report) -> Result<bool> {
+    let options = report::Options {
+        program: &args.probe,
+        work: &args.work,
+        types: &given_or(args.types, &[Type::F32, Type::F64, Type::F16]),
+        sizes: &given_or(args.sizes, &report::SIZES),
+        milliseconds: args.milliseconds,
     };
-    options.finish()?;
-    let mut probe = Probe::start(request.program, library.as_deref())?;
-    let rates = report::measure(&mut probe, &request)?;
+    let mut probe = Probe::start(options.program, args.library.as_deref())?;
+    let rates = report::measure(&mut probe, &options)?;
     print(report::table(&probe.device, &rates))?;
-    plot.map_or(Ok(()), |path| write_file(&path, plot::svg(&probe.device, &rates))).map(|()| true)
+    let chart = |path: PathBuf| write_file(&path, plot::svg(&probe.device, &rates));
+    args.plot.map_or(Ok(()), chart).map(|()| true)
 }

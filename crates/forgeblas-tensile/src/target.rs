@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Error, Result};
+use gfxforge_target::{Architecture, Processor};
 
 /// GPUs that run the same solutions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +14,7 @@ pub(crate) enum Family {
     Cdna2,
     /// gfx942 and gfx950.
     Cdna3,
-    /// gfx10.
+    /// gfx10, and the later GPUs whose matrix instructions have no kernels here.
     Rdna,
     Rdna3,
     Rdna4,
@@ -72,16 +73,6 @@ impl Family {
     }
 }
 
-/// Each generic processor's family and members.
-const GENERIC: [(&str, Family, &str); 6] = [
-    ("gfx9-generic", Family::Gcn, "900 902 904 906 909 90c"),
-    ("gfx9-4-generic", Family::Cdna3, "942 950"),
-    ("gfx10-1-generic", Family::Rdna, "1010 1011 1012 1013"),
-    ("gfx10-3-generic", Family::Rdna, "1030 1031 1032 1033 1034 1035 1036"),
-    ("gfx11-generic", Family::Rdna3, "1100 1101 1102 1103 1150 1151 1152 1153"),
-    ("gfx12-generic", Family::Rdna4, "1200 1201"),
-];
-
 /// An AMD target ID, `sm_90` or `cpu`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Target {
@@ -94,8 +85,8 @@ pub(crate) struct Target {
 impl Target {
     /// The processors, other than its own name, whose index can lead to this target's code.
     pub(crate) fn members(&self) -> Vec<String> {
-        let generic = GENERIC.iter().filter(|(name, ..)| *name == self.processor);
-        generic.flat_map(|(.., members)| members.split(' ')).map(|n| format!("gfx{n}")).collect()
+        let generic = Processor::from_name(&self.processor).filter(|own| own.is_generic());
+        generic.into_iter().flat_map(Processor::members).map(|gpu| gpu.to_string()).collect()
     }
 
     /// The name that the compiler is given.
@@ -116,51 +107,41 @@ impl Target {
     }
 }
 
-fn amd_family(processor: &str) -> Option<Family> {
-    if let Some((_, family, _)) = GENERIC.iter().find(|(name, ..)| *name == processor) {
-        return Some(*family);
+impl From<gfxforge_target::Target> for Target {
+    fn from(target: gfxforge_target::Target) -> Self {
+        let plain = |processor, family| Self { processor, family, sramecc: None, xnack: None };
+        match target {
+            gfxforge_target::Target::Cpu => plain(target.to_string(), Family::Cpu),
+            gfxforge_target::Target::Cuda(arch) => {
+                let family = match arch.number {
+                    90 => Family::Hopper,
+                    80.. => Family::Ampere,
+                    _ => Family::Turing,
+                };
+                plain(format!("sm_{}", arch.number), family)
+            }
+            gfxforge_target::Target::Amd(id) => {
+                let family = match id.processor.architecture() {
+                    Architecture::Gcn => Family::Gcn,
+                    Architecture::Cdna1 => Family::Cdna1,
+                    Architecture::Cdna2 => Family::Cdna2,
+                    Architecture::Cdna3 => Family::Cdna3,
+                    Architecture::Rdna | Architecture::Later => Family::Rdna,
+                    Architecture::Rdna3 => Family::Rdna3,
+                    Architecture::Rdna4 => Family::Rdna4,
+                };
+                let sign = |mode: Option<bool>| mode.map(|on| if on { '+' } else { '-' });
+                let (sramecc, xnack) = (sign(id.sramecc), sign(id.xnack));
+                Self { processor: id.processor.to_string(), family, sramecc, xnack }
+            }
+        }
     }
-    let number = u32::from_str_radix(processor.strip_prefix("gfx")?, 16).ok()?;
-    Some(match number {
-        0x908 => Family::Cdna1,
-        0x90a => Family::Cdna2,
-        0x940..=0x950 => Family::Cdna3,
-        0x600..=0x90c => Family::Gcn,
-        0x1100..=0x1153 => Family::Rdna3,
-        0x1200 | 0x1201 => Family::Rdna4,
-        // The matrix instructions of gfx125x are others again, so it gets vector kernels too.
-        0x1010..=0x1036 | 0x1250 | 0x1251 => Family::Rdna,
-        _ => return None,
-    })
 }
 
 impl FromStr for Target {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let lower = text.to_lowercase();
-        let mut parts = lower.split(':');
-        let name = parts.next().unwrap_or_default();
-        let capability = name
-            .strip_prefix("sm_")
-            .and_then(|n| n.trim_end_matches(['a', 'f']).parse::<u32>().ok());
-        let (processor, family) = match (capability, amd_family(name)) {
-            (Some(90), _) => ("sm_90".to_owned(), Family::Hopper),
-            (Some(number @ 80..), _) => (format!("sm_{number}"), Family::Ampere),
-            (Some(number), _) => (format!("sm_{number}"), Family::Turing),
-            (None, Some(family)) => (name.to_owned(), family),
-            (None, None) if name == "cpu" => (name.to_owned(), Family::Cpu),
-            _ => bail!("unknown target `{text}`: try a name like gfx90a, sm_90 or cpu"),
-        };
-        let mut target = Self { processor, family, sramecc: None, xnack: None };
-        for feature in parts {
-            ensure!(name.starts_with("gfx"), "`{text}`: only AMD targets have features");
-            match feature {
-                "sramecc+" | "sramecc-" => target.sramecc = feature.chars().last(),
-                "xnack+" | "xnack-" => target.xnack = feature.chars().last(),
-                _ => bail!("`{text}`: a feature is xnack or sramecc, followed by + or -"),
-            }
-        }
-        Ok(target)
+        Ok(text.parse::<gfxforge_target::Target>()?.into())
     }
 }

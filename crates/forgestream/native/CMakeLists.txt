@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-include(../../forgeblas-sys/native/backend/ForgeBackend.cmake)
+find_package(ForgeRuntime REQUIRED)
 project(forgestream VERSION 0.1.0 LANGUAGES ${FORGE_LANGUAGES})
 
 add_executable(forgestream benchmark.cpp main.cpp options.cpp report.cpp)

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::ParseError;
+use crate::error::ParseError;
 
 const NUMBERS: &[u32] = &[
     35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 88, 89, 90, 100, 101, 103, 110, 120,
@@ -75,9 +75,10 @@ impl FromStr for CudaArch {
         Self::all().find(|arch| arch.value() == value).ok_or_else(|| {
             let prefix = if lower.starts_with(|c: char| c.is_ascii_digit()) { "" } else { "sm_" };
             let digits = lower.trim_start_matches(|c: char| !c.is_ascii_digit()).replace('.', "");
-            let nearest = crate::nearest(&digits, Self::all().map(Self::value));
-            let nearest = nearest.map(|value| format!("{prefix}{value}"));
-            ParseError::new(format!("unknown CUDA architecture `{text}`"), nearest)
+            let same = Self::all().map(Self::value).find(|value| *value == digits);
+            let advice = if same.is_none() { ": name one such as sm_90" } else { "" };
+            let spelling = same.map(|value| format!("{prefix}{value}"));
+            ParseError::new(format!("unknown CUDA architecture `{text}`{advice}"), spelling)
         })
     }
 }

@@ -1,76 +1,11 @@
-//! The AMD processors, with the facts of LLVM's "User Guide for AMDGPU Backend".
+//! An AMD processor, and the names that people have for it.
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::ParseError;
-
-/// Which of the `xnack` and `sramecc` features a processor has.
-#[derive(Clone, Copy, PartialEq)]
-enum Modes {
-    None,
-    Xnack,
-    Both,
-}
-
-/// Name, ELF machine number, features and generic family, in the order of release.
-const TABLE: &[(&str, u8, Modes, Option<&str>)] = &[
-    ("gfx600", 0x20, Modes::None, None),
-    ("gfx601", 0x21, Modes::None, None),
-    ("gfx602", 0x3a, Modes::None, None),
-    ("gfx700", 0x22, Modes::None, None),
-    ("gfx701", 0x23, Modes::None, None),
-    ("gfx702", 0x24, Modes::None, None),
-    ("gfx703", 0x25, Modes::None, None),
-    ("gfx704", 0x26, Modes::None, None),
-    ("gfx705", 0x3b, Modes::None, None),
-    ("gfx801", 0x28, Modes::Xnack, None),
-    ("gfx802", 0x29, Modes::None, None),
-    ("gfx803", 0x2a, Modes::None, None),
-    ("gfx805", 0x3c, Modes::None, None),
-    ("gfx810", 0x2b, Modes::Xnack, None),
-    ("gfx900", 0x2c, Modes::Xnack, Some("gfx9-generic")),
-    ("gfx902", 0x2d, Modes::Xnack, Some("gfx9-generic")),
-    ("gfx904", 0x2e, Modes::Xnack, Some("gfx9-generic")),
-    ("gfx906", 0x2f, Modes::Both, Some("gfx9-generic")),
-    ("gfx908", 0x30, Modes::Both, None),
-    ("gfx909", 0x31, Modes::Xnack, Some("gfx9-generic")),
-    ("gfx90a", 0x3f, Modes::Both, None),
-    ("gfx90c", 0x32, Modes::Xnack, Some("gfx9-generic")),
-    ("gfx940", 0x40, Modes::Both, None),
-    ("gfx941", 0x4b, Modes::Both, None),
-    ("gfx942", 0x4c, Modes::Both, Some("gfx9-4-generic")),
-    ("gfx950", 0x4f, Modes::Both, Some("gfx9-4-generic")),
-    ("gfx1010", 0x33, Modes::Xnack, Some("gfx10-1-generic")),
-    ("gfx1011", 0x34, Modes::Xnack, Some("gfx10-1-generic")),
-    ("gfx1012", 0x35, Modes::Xnack, Some("gfx10-1-generic")),
-    ("gfx1013", 0x42, Modes::Xnack, Some("gfx10-1-generic")),
-    ("gfx1030", 0x36, Modes::None, Some("gfx10-3-generic")),
-    ("gfx1031", 0x37, Modes::None, Some("gfx10-3-generic")),
-    ("gfx1032", 0x38, Modes::None, Some("gfx10-3-generic")),
-    ("gfx1033", 0x39, Modes::None, Some("gfx10-3-generic")),
-    ("gfx1034", 0x3e, Modes::None, Some("gfx10-3-generic")),
-    ("gfx1035", 0x3d, Modes::None, Some("gfx10-3-generic")),
-    ("gfx1036", 0x45, Modes::None, Some("gfx10-3-generic")),
-    ("gfx1100", 0x41, Modes::None, Some("gfx11-generic")),
-    ("gfx1101", 0x46, Modes::None, Some("gfx11-generic")),
-    ("gfx1102", 0x47, Modes::None, Some("gfx11-generic")),
-    ("gfx1103", 0x44, Modes::None, Some("gfx11-generic")),
-    ("gfx1150", 0x43, Modes::None, Some("gfx11-generic")),
-    ("gfx1151", 0x4a, Modes::None, Some("gfx11-generic")),
-    ("gfx1152", 0x55, Modes::None, Some("gfx11-generic")),
-    ("gfx1153", 0x58, Modes::None, Some("gfx11-generic")),
-    ("gfx1200", 0x48, Modes::None, Some("gfx12-generic")),
-    ("gfx1201", 0x4e, Modes::None, Some("gfx12-generic")),
-    ("gfx1250", 0x49, Modes::Both, None),
-    ("gfx1251", 0x5a, Modes::Both, None),
-    ("gfx9-generic", 0x51, Modes::Xnack, None),
-    ("gfx9-4-generic", 0x5f, Modes::Both, None),
-    ("gfx10-1-generic", 0x52, Modes::Xnack, None),
-    ("gfx10-3-generic", 0x53, Modes::None, None),
-    ("gfx11-generic", 0x54, Modes::None, None),
-    ("gfx12-generic", 0x59, Modes::None, None),
-];
+use crate::error::ParseError;
+use crate::hip::HipRelease;
+use crate::table::{Architecture, Class, Modes, Row, TABLE};
 
 /// An AMD GPU such as `gfx90a`, or a generic family such as `gfx11-generic`. Sorts oldest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,6 +15,10 @@ impl Processor {
     /// Every known processor, the generic ones last.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..TABLE.len() as u8).map(Self)
+    }
+
+    fn row(self) -> &'static Row {
+        &TABLE[usize::from(self.0)]
     }
 
     /// The processor of this name, in either letter case.
@@ -94,34 +33,93 @@ impl Processor {
 
     /// The processor of a KFD node's `gfx_target_version`: 90010 is `gfx90a`, and a CPU node has 0.
     pub fn from_kfd_version(version: u32) -> Option<Self> {
-        let (major, minor, step) = (version / 10_000, version / 100 % 100, version % 100);
+        Self::from_numbers(version / 10_000, version / 100 % 100, version % 100)
+    }
+
+    /// The processor that a value of `HSA_OVERRIDE_GFX_VERSION` names: `9.0.10` is `gfx90a`.
+    pub fn from_override(value: &str) -> Option<Self> {
+        let numbers = value.split('.').map(|part| part.trim_start().parse().ok());
+        match numbers.collect::<Option<Vec<u32>>>()?[..] {
+            [major, minor, step] => Self::from_numbers(major, minor, step),
+            _ => None,
+        }
+    }
+
+    fn from_numbers(major: u32, minor: u32, step: u32) -> Option<Self> {
         (minor < 16 && step < 16)
             .then(|| Self::from_name(&format!("gfx{major}{minor:x}{step:x}")))?
     }
 
+    /// The processor in a product, such as `MI250X` or `Radeon RX 7900 XTX`.
+    pub fn from_product(name: &str) -> Option<Self> {
+        let plain = name.to_lowercase().replace([' ', '-', '_'], "");
+        let brands = ["amd", "radeon", "instinct", "ai", "pro"];
+        let model = brands.iter().fold(&*plain, |rest, word| rest.trim_start_matches(word));
+        let is_it = |product: &str| product == model || product.strip_prefix("rx") == Some(model);
+        Self::all().find(|p| p.row().products.split_whitespace().any(is_it))
+    }
+
+    /// The GPUs in one of TheRock's families, such as `gfx110X-all`, `gfx94X-dcgpu`, `dgpu-all` or
+    /// the bare `gfx115x`. Empty for any other name.
+    pub fn in_family(name: &str) -> Vec<Self> {
+        let name = name.to_lowercase();
+        let (series, class) = match name.split_once('-') {
+            Some((class @ ("dcgpu" | "dgpu" | "igpu"), "all")) => (None, class),
+            Some((series, class)) => (Some(series), class),
+            None if name.ends_with('x') => (Some(&*name), "all"),
+            None => return Vec::new(),
+        };
+        let is_member = |p: &Self| {
+            let own = p.name();
+            let is_in_series = series.is_none_or(|series| {
+                series == own || series.strip_suffix('x') == Some(&own[..own.len() - 1])
+            });
+            // TheRock's releases under this name hold gfx906 too, which it now calls a dgpu.
+            let was_dcgpu = name == "gfx90x-dcgpu" && own == "gfx906";
+            let is_in_class = match p.row().class {
+                Class::Other => false,
+                Class::Dcgpu => matches!(class, "all" | "dcgpu"),
+                Class::Dgpu => matches!(class, "all" | "dgpu"),
+                Class::Igpu => matches!(class, "all" | "igpu"),
+            };
+            is_in_series && (is_in_class || was_dcgpu)
+        };
+        Self::all().filter(is_member).collect()
+    }
+
     /// The name, in lower case.
     pub fn name(self) -> &'static str {
-        TABLE[usize::from(self.0)].0
+        self.row().name
     }
 
     /// The low byte of a code object's `e_flags`.
     pub fn machine(self) -> u8 {
-        TABLE[usize::from(self.0)].1
+        self.row().machine
     }
 
     /// Whether it has the `xnack` feature.
     pub fn has_xnack(self) -> bool {
-        TABLE[usize::from(self.0)].2 != Modes::None
+        matches!(self.row().modes, Modes::Xnack | Modes::Both)
     }
 
     /// Whether it has the `sramecc` feature.
     pub fn has_sramecc(self) -> bool {
-        TABLE[usize::from(self.0)].2 == Modes::Both
+        matches!(self.row().modes, Modes::Ecc | Modes::Both)
     }
 
-    /// The lanes in a wavefront as HIP compiles for it: 64 up to gfx9, and 32 from gfx10.
+    /// Which matrix instructions it has.
+    pub fn architecture(self) -> Architecture {
+        self.row().architecture
+    }
+
+    /// The lanes in a wavefront as HIP compiles for it.
     pub fn wave_size(self) -> u32 {
-        if self.name().starts_with("gfx1") { 32 } else { 64 }
+        if self.architecture() < Architecture::Rdna { 64 } else { 32 }
+    }
+
+    /// No HIP release before this one knows it. For the newest GPUs a later one may be needed.
+    pub fn first_hip_release(self) -> HipRelease {
+        self.row().since
     }
 
     /// Whether it stands for a family and not for one GPU.
@@ -131,7 +129,7 @@ impl Processor {
 
     /// The generic processor whose code it also runs.
     pub fn family(self) -> Option<Self> {
-        Self::from_name(TABLE[usize::from(self.0)].3?)
+        Self::from_name(self.row().generic)
     }
 
     /// The real GPUs that run its code: a family's members, or the processor itself.
@@ -141,7 +139,21 @@ impl Processor {
 
     /// Whether code for this processor runs on `device`, features aside.
     pub fn runs_on(self, device: Self) -> bool {
-        self == device || TABLE[usize::from(device.0)].3 == Some(self.name())
+        self == device || device.row().generic == self.name()
+    }
+
+    /// The processor that `text` names with a slip of the keyboard that cannot be another GPU.
+    fn respelled(text: &str) -> Option<Self> {
+        let text = text.to_lowercase().replace('_', "-");
+        let number = text.trim_start_matches(|c: char| !c.is_ascii_digit());
+        let prefix = text[..text.len() - number.len()].trim_end_matches('-');
+        if !prefix.chars().all(|letter| "gfx".contains(letter)) {
+            return None;
+        }
+        let number = number.replace('o', "0").replace('l', "1");
+        // No GPU's number starts with 0, so those two digits were swapped.
+        let number = number.strip_prefix("09").map_or(number.clone(), |rest| format!("90{rest}"));
+        Self::from_name(&format!("gfx{number}")).or_else(|| Self::from_override(&number))
     }
 }
 
@@ -149,10 +161,29 @@ impl FromStr for Processor {
     type Err = ParseError;
 
     fn from_str(name: &str) -> Result<Self, ParseError> {
-        Self::from_name(name).ok_or_else(|| {
-            let nearest = crate::nearest(&name.to_lowercase(), Self::all().map(Self::name));
-            ParseError::new(format!("unknown target `{name}`"), nearest)
-        })
+        if let Some(processor) = Self::from_name(name) {
+            return Ok(processor);
+        }
+        let list = |gpus: Vec<Self>, between: &str| {
+            gpus.iter().map(|gpu| gpu.name()).collect::<Vec<_>>().join(between)
+        };
+        let mut meant = Self::in_family(name);
+        meant.extend(Self::from_product(name).or_else(|| Self::respelled(name)));
+        if !meant.is_empty() {
+            return Err(ParseError::new(
+                format!("unknown target `{name}`"),
+                Some(list(meant, ",")),
+            ));
+        }
+        let series: String = name.to_lowercase().chars().take("gfx11".len()).collect();
+        let is_in_series = |gpu: &Self| series.len() > 3 && gpu.name().starts_with(&series);
+        let known = list(Self::all().filter(is_in_series).collect(), ", ");
+        let advice = if known.is_empty() {
+            "name one such as gfx90a; `rocminfo` prints a GPU's name".to_owned()
+        } else {
+            format!("those that start with `{series}` are {known}")
+        };
+        Err(ParseError::new(format!("unknown target `{name}`: {advice}"), None))
     }
 }
 

@@ -3,7 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{CudaArch, ParseError, TargetId};
+use crate::cuda::CudaArch;
+use crate::error::ParseError;
+use crate::processor::Processor;
+use crate::target_id::TargetId;
 
 /// A device to build for or to check against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,6 +31,7 @@ impl Target {
 }
 
 /// Parses the values of a repeated `--target`. Each may hold several, between `,`, `;` or spaces.
+/// A product's name stands for its GPU, and one of TheRock's families for its members.
 /// Keeps the order and drops repeats. A value with no target in it is an error, as that is what
 /// an unset shell variable gives.
 pub fn parse_list<S: AsRef<str>>(
@@ -35,20 +39,38 @@ pub fn parse_list<S: AsRef<str>>(
 ) -> Result<Vec<Target>, ParseError> {
     let mut targets = Vec::new();
     for value in values {
-        let separator = |c: char| c == ',' || c == ';' || c.is_whitespace();
-        let mut words = value.as_ref().split(separator).filter(|w| !w.is_empty()).peekable();
-        if words.peek().is_none() {
+        let words: Vec<_> = value.as_ref().split([',', ';']).flat_map(words).collect();
+        if words.is_empty() {
             let problem = "the target is empty; name one such as `gfx90a`, `sm_90` or `cpu`";
             return Err(ParseError::new(problem.to_owned(), None));
         }
         for word in words {
-            let target = word.parse()?;
-            if !targets.contains(&target) {
-                targets.push(target);
+            for target in expand(word)? {
+                if !targets.contains(&target) {
+                    targets.push(target);
+                }
             }
         }
     }
     Ok(targets)
+}
+
+/// Spaces part targets, except within the name of a product.
+fn words(item: &str) -> Vec<&str> {
+    match Processor::from_product(item.split(':').next().unwrap_or(item)) {
+        Some(_) => vec![item.trim()],
+        None => item.split_whitespace().collect(),
+    }
+}
+
+fn expand(word: &str) -> Result<Vec<Target>, ParseError> {
+    let (name, features) = word.split_at(word.find(':').unwrap_or(word.len()));
+    let mut processors = Processor::in_family(name);
+    processors.extend(Processor::from_product(name));
+    if processors.is_empty() {
+        return Ok(vec![word.parse()?]);
+    }
+    processors.iter().map(|processor| format!("{processor}{features}").parse()).collect()
 }
 
 impl FromStr for Target {
@@ -60,7 +82,7 @@ impl FromStr for Target {
             Ok(Self::Cpu)
         } else if lower.starts_with("sm") || lower.starts_with("compute") {
             text.parse().map(Self::Cuda)
-        } else if lower.starts_with('c') && strsim::damerau_levenshtein(&lower, "cpu") <= 1 {
+        } else if lower.starts_with("cp") || matches!(&*lower, "cup" | "host") {
             Err(ParseError::new(format!("unknown target `{text}`"), Some("cpu".to_owned())))
         } else {
             text.parse().map(Self::Amd)

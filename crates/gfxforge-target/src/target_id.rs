@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{ParseError, Processor};
+use crate::error::ParseError;
+use crate::processor::Processor;
 
 /// A target ID such as `gfx90a:sramecc+:xnack-`. A feature that is `None` is unstated: "any".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,9 +65,9 @@ impl TargetId {
             "xnack" => (&mut self.xnack, processor.has_xnack()),
             "sramecc" => (&mut self.sramecc, processor.has_sramecc()),
             _ => {
-                let nearest = crate::nearest(name, ["xnack", "sramecc"]).unwrap_or_default();
+                let meant = if name.starts_with(['s', 'e']) { "sramecc" } else { "xnack" };
                 let problem = format!("unknown feature `{name}` in target `{text}`");
-                return Err(ParseError::new(problem, respelled(&nearest)));
+                return Err(ParseError::new(problem, respelled(meant)));
             }
         };
         if !exists {

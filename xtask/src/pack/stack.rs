@@ -55,8 +55,9 @@ impl Stack {
         let (source, build) =
             (crate::checkout().join("crates/forgeblas-sys/bench"), self.work.join("bench"));
         let (backend, package) = (self.backend, self.prefixes[0].join("lib/cmake/forgeblas"));
+        let runtime = forge_runtime::ROOT;
         eprintln!("building the benchmark");
-        cmd!(shell, "cmake -S {source} -B {build} -DFORGE_BACKEND={backend} -Dforgeblas_DIR={package} -DCMAKE_SKIP_RPATH=ON").envs(self.toolchain.iter().cloned()).read()?;
+        cmd!(shell, "cmake -S {source} -B {build} -DFORGE_BACKEND={backend} -Dforgeblas_DIR={package} -DForgeRuntime_ROOT={runtime} -DCMAKE_SKIP_RPATH=ON").envs(self.toolchain.iter().cloned()).read()?;
         cmd!(shell, "cmake --build {build} --parallel").read()?;
         Ok(build.join("forgeblas-bench"))
     }

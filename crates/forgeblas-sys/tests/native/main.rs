@@ -1,9 +1,8 @@
-//! Tests that compile C and C++: programs that use an install, the other backends and variants,
-//! and kernels on the CPU backend.
+//! Tests that compile C and C++: programs that use an install, and the other backends and
+//! variants.
 
 mod builds;
 mod c_users;
-mod fibers;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,9 +1,9 @@
 //! Each GPU's solutions on the cpu backend, with matrix instructions emulated lane by lane.
 
-use std::fs;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::support::{
     CPU_LIBRARY, build_library, check, copy_folder, edit, library, logic, scratch, source, succeed,
@@ -50,11 +50,8 @@ fn the_sm_80_solutions_are_right() {
 #[test]
 fn a_wrong_lane_layout_fails_the_check() {
     let copy = scratch();
-    for part in ["forgeblas-tensile/native", "forgeblas-sys/native/backend"] {
-        fs::create_dir_all(copy.path().join(part)).unwrap();
-        copy_folder(&source("..").join(part), &copy.path().join(part));
-    }
-    let project = copy.path().join("forgeblas-tensile/native");
+    let project = copy.path().join("native");
+    copy_folder(&source("native"), &project);
     // f64's sums are the one case that does not go down the lanes four rows at a time.
     let instructions = project.join("kernels/instructions_amd.h");
     edit(
@@ -79,8 +76,8 @@ fn json_lines(text: &str) -> Vec<Value> {
 }
 
 /// An instruction's name without the marks that differ between generations.
-fn plain_name(name: &Value) -> String {
-    name.as_str().unwrap().trim_start_matches("v_").trim_end_matches("_1k").replace('_', "")
+fn plain_name(name: &str) -> String {
+    name.trim_start_matches("v_").trim_end_matches("_1k").replace('_', "")
 }
 
 #[test]
@@ -89,7 +86,7 @@ fn the_emulated_layouts_are_those_of_the_hardware() {
     let program = folder.path().join("print_layouts");
     let mut compile = Command::new("c++");
     compile.args(["-std=c++17", "-I"]).arg(source("native/kernels"));
-    compile.arg("-I").arg(source("../forgeblas-sys/native/backend/include"));
+    compile.arg(format!("-I{}/include", forge_runtime::ROOT));
     succeed(compile.arg(source("tests/library/print_layouts.cpp")).arg("-o").arg(&program));
     let emulated = json_lines(&succeed(&mut Command::new(program)));
 
@@ -106,19 +103,21 @@ fn the_emulated_layouts_are_those_of_the_hardware() {
         }
     }
 
-    // The output of AMD's Matrix Instruction Calculator, which is not a part of this repository.
-    let Ok(truth) = fs::read_to_string(source("../../../shared/data/matrix-core-layouts.jsonl"))
-    else {
-        return eprintln!("no ../shared: the layouts are complete, but were not compared");
-    };
-    let truths = json_lines(&truth);
-    assert!(!truths.is_empty());
-    for truth in truths {
-        let suffix = if truth["architecture"] == "rdna4" { "gfx12" } else { "" };
-        let name = plain_name(&truth["instruction"]) + suffix;
-        let ours = emulated.iter().find(|ours| plain_name(&ours["name"]) == name).expect(&name);
-        for key in ["a", "b", "d"] {
-            assert_eq!(ours[key], truth[key], "{key} of {name}");
-        }
+    let known = include_str!("layout_digests.txt").lines().filter(|line| !line.starts_with('#'));
+    let mut compared = Vec::new();
+    for line in known {
+        let [architecture, instruction, digest] = line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("{line}");
+        };
+        let name = plain_name(instruction) + if architecture == "rdna4" { "gfx12" } else { "" };
+        let is_it = |ours: &&Value| plain_name(ours["name"].as_str().unwrap()) == name;
+        let ours = emulated.iter().find(is_it).expect(&name);
+        let lanes = json!([ours["a"], ours["b"], ours["d"]]).to_string();
+        assert_eq!(hex::encode(Sha256::digest(lanes)), digest, "{instruction} on {architecture}");
+        compared.push(ours["name"].as_str().unwrap());
     }
+    let names = emulated.iter().map(|layout| layout["name"].as_str().unwrap());
+    let amd = names.filter(|name| !name.starts_with("mma_"));
+    let unchecked: Vec<_> = amd.filter(|name| !compared.contains(name)).collect();
+    assert_eq!(unchecked, [""; 0], "layout_digests.txt lacks them");
 }

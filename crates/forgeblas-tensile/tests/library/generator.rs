@@ -82,12 +82,12 @@ fn a_logic_file_of_another_format_or_gpu_is_refused() {
 #[test]
 fn bad_usage_is_explained() {
     for (words, reason) in [
-        ("", "a command is required"),
-        ("polish", "no command `polish`"),
-        ("model", "--target is required"),
+        ("", "Usage: forgeblas-generator <COMMAND>"),
+        ("polish", "unrecognized subcommand 'polish'"),
+        ("model", "not provided:\n  --target"),
         ("model --target gfx9000", "unknown target `gfx9000`"),
-        ("model --target gfx90a:xnack", "followed by + or -"),
-        ("model --target gfx90a --fast 1", "no option --fast"),
+        ("model --target gfx90a:xnack", "needs one `+` or `-`"),
+        ("model --target gfx90a --fast 1", "unexpected argument '--fast'"),
         ("generate --target gfx90a --emulate gfx908 --output x", "only the target cpu"),
         ("check --probe /nowhere/probe", "cannot start /nowhere/probe"),
     ] {

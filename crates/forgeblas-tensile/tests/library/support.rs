@@ -68,6 +68,7 @@ fn install(project: &Path, folder: &Path, defines: &[String]) -> PathBuf {
         fs::remove_dir_all(&prefix).unwrap();
     }
     let mut configure = Command::new("cmake");
+    configure.env("ForgeRuntime_ROOT", forge_runtime::ROOT);
     configure.args(["-GNinja", "-S"]).arg(project).arg("-B").arg(&tree);
     configure
         .arg("--install-prefix")

@@ -5,7 +5,6 @@ mod command_line;
 mod validation;
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex};
@@ -32,16 +31,18 @@ impl Build {
         let build = Self { folder };
         fs::create_dir_all(build.sources()).unwrap();
         succeed(Command::new("cp").arg("-R").arg(source("native/.")).arg(build.sources()));
-        symlink(source("../forgeblas-sys"), build.folder.join("forgeblas-sys")).unwrap();
         let mut cmake = Command::new("cmake");
         cmake.args(["-G", "Ninja", "-S"]).arg(build.sources());
-        cmake.arg("-B").arg(build.folder.join("build"));
+        cmake
+            .arg("-B")
+            .arg(build.folder.join("build"))
+            .env("ForgeRuntime_ROOT", forge_runtime::ROOT);
         succeed(cmake.args(defines.iter().map(|define| format!("-D{define}"))));
         build
     }
 
     fn sources(&self) -> PathBuf {
-        self.folder.join("forgestream/native")
+        self.folder.join("source")
     }
 
     fn compile(&self) -> PathBuf {

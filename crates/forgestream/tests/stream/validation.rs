@@ -59,10 +59,12 @@ fn a_kernel_that_misses_its_last_piece_fails() {
 #[test]
 fn indices_reach_past_32_bits() {
     let folder = tempfile::tempdir().unwrap();
-    let (program, backend) =
-        (folder.path().join("far_indices"), source("../forgeblas-sys/native/backend"));
+    let program = folder.path().join("far_indices");
     let mut compiler = Command::new("g++");
-    compiler.args(["-std=c++17", "-I"]).arg(backend.join("include")).arg("-o").arg(&program);
+    compiler
+        .args(["-std=c++17", &format!("-I{}/include", forge_runtime::ROOT)])
+        .arg("-o")
+        .arg(&program);
     succeed(compiler.arg(source("tests/stream/far_indices.cpp")));
     assert_eq!(succeed(&mut Command::new(program)), "4194303 blocks; 1 0.5 1.5 1.25 2.5 1.25\n");
 }

@@ -25,11 +25,18 @@ extern "C" int hipLaunchKernel(const void* kernel, dim3 grid, dim3 block, void**
 
 namespace forge {
 
-#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__) ||                              \
-    (defined(__AMDGCN_WAVEFRONT_SIZE) && __AMDGCN_WAVEFRONT_SIZE == 32)
+#if !defined(__HIP_DEVICE_COMPILE__)
+// The host's pass only parses kernels.
+constexpr int wave_size = 64;
+#elif defined(__AMDGCN_WAVEFRONT_SIZE) && __clang_major__ < 15
+// These compilers name no generation.
+constexpr int wave_size = __AMDGCN_WAVEFRONT_SIZE;
+#elif defined(__GFX6__) || defined(__GFX7__) || defined(__GFX8__) || defined(__GFX9__)
+constexpr int wave_size = 64;
+#elif defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__) || defined(__GFX13__)
 constexpr int wave_size = 32;
 #else
-constexpr int wave_size = 64;
+#error "unknown AMD GPU: add its generation and wave size to forge/kernel_rocm.h"
 #endif
 
 FORGE_DEVICE Dim3 thread_index() {

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{program, run, scratch, source};
+use crate::{native, program, run, scratch};
 
 fn gxx(output: &Path) -> Command {
     let mut gxx = Command::new("g++");
-    gxx.args(["-std=c++17", "-O1", "-fcf-protection=none", "-I"])
-        .arg(source("native/backend/include"));
+    gxx.args(["-std=c++17", "-O1", "-fcf-protection=none", "-I"]).arg(native("include"));
     gxx.arg("-o").arg(output);
     gxx
 }
@@ -17,8 +16,7 @@ fn gxx(output: &Path) -> Command {
 fn build(folder: &Path, wave_size: u32) -> [PathBuf; 2] {
     let (host, module) = (folder.join("host"), folder.join("module.co"));
     if !host.exists() {
-        let runtime = ["runtime_cpu.cpp", "scheduler.cpp"]
-            .map(|name| source("native/backend/src").join(name));
+        let runtime = ["runtime_cpu.cpp", "scheduler.cpp"].map(|name| native("src").join(name));
         run(gxx(&host).arg(program("fibers_host.cpp")).args(runtime));
     }
     run(gxx(&module)
@@ -55,7 +53,7 @@ fn the_same_source_links_for_amd_gpus_of_either_wave_size() {
                 &format!("--offload-arch={target}"),
                 "-I",
             ])
-            .args([&source("native/backend/include"), &program("fibers_module.cpp")])
+            .args([&native("include"), &program("fibers_module.cpp")])
             .arg("-o")
             .arg(&code));
         let assembly = run(Command::new("llvm-objdump-22").arg("-d").arg(&code));

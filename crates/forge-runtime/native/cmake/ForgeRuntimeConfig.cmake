@@ -1,6 +1,6 @@
 # Builds sources written against <forge/kernel.h> and <forge/runtime.h> for FORGE_BACKEND.
 #
-#   include(<this folder>/ForgeBackend.cmake)    # before project()
+#   find_package(ForgeRuntime REQUIRED)    # before project()
 #   project(example LANGUAGES ${FORGE_LANGUAGES})
 #   add_library(example SHARED host.cpp)
 #   forge_target(example KERNELS kernels.cpp)
@@ -9,13 +9,13 @@
 # cuda reads CMAKE_CUDA_ARCHITECTURES. Failing those, the environment's GPU_TARGETS or CUDAARCHS
 # serves: the choice of GPU is never left to the compiler.
 #
-# FORGE_PROFILER other than none makes the target trace its work: see trace/ForgeTrace.cmake.
+# FORGE_PROFILER other than none makes the target trace its work: see ../trace/ForgeTrace.cmake.
 include_guard(GLOBAL)
 
 set(FORGE_BACKEND cpu CACHE STRING "Where kernels run: rocm, cuda or cpu")
 set(FORGE_PROFILER none CACHE STRING
   "What times the work for FORGE_TRACE: none, events, roctracer, rocprofiler-sdk or cupti")
-set(FORGE_BACKEND_DIR "${CMAKE_CURRENT_LIST_DIR}")
+get_filename_component(FORGE_RUNTIME_DIR "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 set(FORGE_LANGUAGES CXX)
 
 if(FORGE_BACKEND STREQUAL "rocm")
@@ -56,7 +56,7 @@ elseif(NOT FORGE_BACKEND STREQUAL "cpu")
 endif()
 
 if(NOT FORGE_PROFILER STREQUAL "none")
-  include("${FORGE_BACKEND_DIR}/trace/ForgeTrace.cmake")
+  include("${FORGE_RUNTIME_DIR}/trace/ForgeTrace.cmake")
 endif()
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -75,10 +75,10 @@ endfunction()
 function(_forge_untraced_target target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" KERNELS)
   string(TOUPPER "${FORGE_BACKEND}" backend)
-  set(runtime "${FORGE_BACKEND_DIR}/src/runtime_${FORGE_BACKEND}.cpp")
+  set(runtime "${FORGE_RUNTIME_DIR}/src/runtime_${FORGE_BACKEND}.cpp")
   target_sources(${target} PRIVATE ${arg_KERNELS} "${runtime}")
   target_compile_definitions(${target} PRIVATE FORGE_${backend}=1)
-  target_include_directories(${target} PRIVATE "${FORGE_BACKEND_DIR}/include")
+  target_include_directories(${target} PRIVATE "${FORGE_RUNTIME_DIR}/include")
   # Kernels view shared memory and matrices as vectors of several types.
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-strict-aliasing>")
   set_target_properties(${target} PROPERTIES
@@ -143,7 +143,7 @@ function(_forge_target_cuda target runtime kernels)
 endfunction()
 
 function(_forge_target_cpu target runtime kernels)
-  set(scheduler "${FORGE_BACKEND_DIR}/src/scheduler.cpp")
+  set(scheduler "${FORGE_RUNTIME_DIR}/src/scheduler.cpp")
   target_sources(${target} PRIVATE "${scheduler}")
   # A shadow stack would take a switch of fibers for an attack.
   set_property(SOURCE "${scheduler}" PROPERTY COMPILE_OPTIONS -fcf-protection=none)
