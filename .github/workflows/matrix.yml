@@ -6,6 +6,37 @@ permissions:
 env:
   GFXFORGE_VERSION: "0.1.0"
 jobs:
+  shared-forge-runtime:
+    runs-on: ubuntu-latest
+    container: "rust:1.95-bookworm"
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - name: Prepare
+        run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
+      - name: Install gfxforge
+        run: "cargo install --locked --debug --path crates/gfxforge"
+      - uses: actions/cache/restore@v5
+        with:
+          path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
+          key: gfxforge-shared-forge-runtime.${{ github.run_id }}.${{ github.run_attempt }}
+          restore-keys: gfxforge-shared-forge-runtime.
+      - name: Build
+        run: "gfxforge matrix --install-deps --store gfxforge-ci/store --cache gfxforge-ci/prefixes --cell=tensile-gfx906 --package=forge-runtime"
+      - name: Pack the prefixes
+        run: "rm -rf gfxforge-ci/prefixes; gfxforge cache push --store gfxforge-ci/store --cache gfxforge-ci/prefixes || true"
+        if: ${{ !cancelled() }}
+      - uses: actions/cache/save@v5
+        with:
+          path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
+          key: gfxforge-shared-forge-runtime.${{ github.run_id }}.${{ github.run_attempt }}
+        if: ${{ !cancelled() }}
+      - uses: actions/upload-artifact@v6
+        with:
+          name: prefixes-shared-forge-runtime
+          path: gfxforge-ci/prefixes
+          overwrite: true
+        if: ${{ !cancelled() }}
   shared-forgeblas-generator:
     runs-on: ubuntu-latest
     container: "rust:1.95-bookworm"
@@ -51,6 +82,8 @@ jobs:
           - { job: cell-no-tensile-gfx1100, cells: "--cell=no-tensile-gfx1100" }
           - { job: cell-no-tensile-cpu, cells: "--cell=no-tensile-cpu" }
           - { job: cell-no-fallback-no-tensile-gfx90a, cells: "--cell=no-fallback-no-tensile-gfx90a" }
+    needs: [shared-forge-runtime]
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     container: "rust:1.95-bookworm"
     timeout-minutes: 60
@@ -65,6 +98,11 @@ jobs:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
           key: gfxforge-${{ matrix.job }}.${{ github.run_id }}.${{ github.run_attempt }}
           restore-keys: gfxforge-${{ matrix.job }}.
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: "prefixes-shared-forge-runtime"
+          path: gfxforge-ci/prefixes
+          merge-multiple: true
       - name: Build and verify
         run: "gfxforge matrix --install-deps --store gfxforge-ci/store --cache gfxforge-ci/prefixes ${{ matrix.cells }} --report json=gfxforge-ci/reports/${{ matrix.job }}.json --report junit=gfxforge-ci/reports/${{ matrix.job }}.xml --report markdown=gfxforge-ci/reports/${{ matrix.job }}.md"
       - name: Summarize
@@ -97,7 +135,7 @@ jobs:
           - { job: cell-tensile-gfx1030, cells: "--cell=tensile-gfx1030" }
           - { job: cell-tensile-gfx1100, cells: "--cell=tensile-gfx1100" }
           - { job: cell-tensile-cpu, cells: "--cell=tensile-cpu" }
-    needs: [shared-forgeblas-generator]
+    needs: [shared-forge-runtime, shared-forgeblas-generator]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     container: "rust:1.95-bookworm"
@@ -115,7 +153,7 @@ jobs:
           restore-keys: gfxforge-${{ matrix.job }}.
       - uses: actions/download-artifact@v7
         with:
-          pattern: "prefixes-shared-forgeblas-generator"
+          pattern: "prefixes-{shared-forge-runtime,shared-forgeblas-generator}"
           path: gfxforge-ci/prefixes
           merge-multiple: true
       - name: Build and verify

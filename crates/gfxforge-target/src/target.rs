@@ -57,10 +57,11 @@ pub fn parse_list<S: AsRef<str>>(
 
 /// Spaces part targets, except within the name of a product.
 fn words(item: &str) -> Vec<&str> {
-    match Processor::from_product(item.split(':').next().unwrap_or(item)) {
-        Some(_) => vec![item.trim()],
-        None => item.split_whitespace().collect(),
+    let (name, features) = item.split_once(':').unwrap_or((item, ""));
+    if Processor::from_product(name).is_some() && !features.trim().contains(char::is_whitespace) {
+        return vec![item.trim()];
     }
+    item.split_whitespace().collect()
 }
 
 fn expand(word: &str) -> Result<Vec<Target>, ParseError> {
