@@ -116,7 +116,7 @@ fn a_solver_from_the_cache_runs_on_the_kernel_library_with_the_first_store_out_o
     let build = ["build", "forgesolver", "--target", "cpu", "--cache", "cache"];
     project.json(&[build.as_slice(), &["--store", STORE]].concat(), 0);
     let report = project.json(&build, 0);
-    assert_eq!(with_status(&report, "fetched").len(), 4);
+    assert_eq!(with_status(&report, "fetched").len(), 5);
     // The first store is shared with other tests, so in place of deleting it: nothing leads there.
     Run::of(
         Command::new("grep")
