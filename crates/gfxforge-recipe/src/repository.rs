@@ -50,14 +50,16 @@ impl Repository {
     }
 
     fn add(&mut self, path: &Path, home: usize) -> Result<()> {
-        if path.ends_with("matrix.toml") {
+        if path.ends_with("matrix.toml") || path.ends_with("waivers.toml") {
             return Ok(());
         }
         read_document(&SourceFile::read(path)?, |table| {
             if path.ends_with("site.toml") {
                 return self.site.add(table);
             }
-            if table.get("name").is_none() && table.get("matrix").or(table.get("cell")).is_some() {
+            let is_other_kind =
+                ["matrix", "cell", "waiver"].iter().any(|key| table.get(key).is_some());
+            if table.get("name").is_none() && is_other_kind {
                 return Ok(());
             }
             let recipe = Recipe::read(table)?;

@@ -86,7 +86,7 @@ fn consumers(diff: &Diff, depth: Depth) -> Block {
     let broken: std::collections::BTreeSet<_> =
         diff.breaks.iter().filter_map(|f| f.file.as_ref()).collect();
     let title = if broken.len() > 3 { count(broken.len(), "consumer file") } else { list(broken) };
-    let sentences = findings::sentences(&Vec::from_iter(&diff.breaks));
+    let sentences = findings::sentences(&Vec::from_iter(&diff.breaks), depth);
     Block::Fold(Fold::new(
         Tone::Bad.says("breaks"),
         title,

@@ -2,19 +2,31 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxforge_verify::{Code, Finding, Severity};
+use gfxforge_verify::{Checked, Code, Finding, Severity, Waived};
 
+pub(crate) use crate::advice::advice;
 use crate::page::{self, Block, Depth, Fold, Phrase, Tone};
 use crate::symbols;
-use crate::words::{count, counts, list, number, target_order};
+use crate::words::{count, counts, list, number, some_of, target_order};
 
 const SENTENCES_SHOWN: usize = 8;
+const NEEDERS_SHOWN: usize = 5;
+
+/// How many faults there are among findings. A library that many files miss is one.
+fn faults(findings: &[&Finding]) -> usize {
+    let libraries: BTreeSet<_> = findings.iter().copied().filter_map(absent_library).collect();
+    libraries.len() + findings.iter().filter(|finding| absent_library(finding).is_none()).count()
+}
+
+fn absent_library(finding: &Finding) -> Option<&str> {
+    finding.library.as_deref().filter(|_| finding.code == Code::MissingLibrary)
+}
 
 /// `2 errors and 1 warning`, or nothing.
 pub(crate) fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let (errors, warnings): (Vec<_>, Vec<_>) =
         findings.into_iter().partition(|finding| finding.severity == Severity::Error);
-    list(counts(&[(errors.len(), "error"), (warnings.len(), "warning")]))
+    list(counts(&[(faults(&errors), "error"), (faults(&warnings), "warning")]))
 }
 
 /// A fold for each code, errors first. `advice` says what to do about one, if anything.
@@ -28,9 +40,9 @@ pub(crate) fn folds<'a>(
         kinds.entry((finding.severity, finding.code)).or_default().push(finding);
     }
     let fold = |((severity, code), findings): ((Severity, Code), Vec<&Finding>)| {
-        let mut blocks = page::limit(sentences(&findings), SENTENCES_SHOWN, depth);
+        let mut blocks = page::limit(sentences(&findings, depth), SENTENCES_SHOWN, depth);
         blocks.extend(advice(code).map(|text| Block::Advice(text.to_owned())));
-        let title = match findings.len() {
+        let title = match faults(&findings) {
             1 => code.to_string(),
             many => format!("{code} ({})", number(many)),
         };
@@ -60,24 +72,31 @@ enum Shape<'a> {
 }
 
 /// Merges the findings that differ only in their symbol or their target.
-pub(crate) fn sentences(findings: &[&Finding]) -> Vec<Block> {
+pub(crate) fn sentences(findings: &[&Finding], depth: Depth) -> Vec<Block> {
     let mut places: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
+    let mut absent: BTreeMap<&str, Vec<&Finding>> = BTreeMap::new();
     for &f in findings {
-        let apart = f.symbol.is_none().then_some(&f.message);
-        let place = (f.code, f.file.as_deref(), f.library.as_deref(), f.target.as_deref(), apart);
-        places.entry(place).or_default().push(f);
+        let apart = (f.symbol.is_none() || f.code == Code::UnusedDefine).then_some(&f.message);
+        match absent_library(f) {
+            Some(library) => absent.entry(library).or_default().push(f),
+            None => {
+                let place = (f.code, f.file.as_deref(), f.library.as_deref(), &f.target, apart);
+                places.entry(place).or_default().push(f);
+            }
+        }
     }
-    let mut shapes: BTreeMap<Shape, BTreeSet<&str>> = BTreeMap::new();
+    let mut shapes: BTreeMap<Shape, BTreeSet<String>> = BTreeMap::new();
     for ((code, file, library, target, _), findings) in places {
+        let target = target.as_ref().map(ToString::to_string);
         let names: BTreeSet<&str> = findings.iter().filter_map(|f| f.symbol.as_deref()).collect();
         let shape = if names.len() > 1 {
             Shape::Symbols { code, file, library, names: names.into_iter().collect() }
         } else {
-            Shape::Message(around(readable(findings[0]), target))
+            Shape::Message(around(readable(findings[0]), target.as_deref()))
         };
         shapes.entry(shape).or_default().extend(target);
     }
-    let sentence = |(shape, targets): (Shape, BTreeSet<&str>)| {
+    let sentence = |(shape, targets): (Shape, BTreeSet<String>)| {
         let mut targets = Vec::from_iter(targets);
         targets.sort_by_key(|target| target_order(target));
         match shape {
@@ -88,7 +107,17 @@ pub(crate) fn sentences(findings: &[&Finding]) -> Vec<Block> {
             }
         }
     };
-    shapes.into_iter().map(sentence).collect()
+    let absent = absent.into_iter().map(|(library, needs)| not_found(library, &needs, depth));
+    absent.chain(shapes.into_iter().map(sentence)).collect()
+}
+
+/// One line for a library, however many files need it.
+fn not_found(library: &str, needs: &[&Finding], depth: Depth) -> Block {
+    let [first, _, ..] = needs else { return Block::line(&needs[0].message) };
+    let files = needs.iter().filter_map(|finding| finding.file.as_deref());
+    let files = some_of(files, if depth == Depth::Brief { NEEDERS_SHOWN } else { needs.len() });
+    let hint = first.message.split_once("not found; ").map(|(_, hint)| format!("; {hint}"));
+    Block::line(format!("{library} is not found, and {files} need it{}", hint.unwrap_or_default()))
 }
 
 /// The message, with its symbol as the source spells it.
@@ -144,60 +173,35 @@ fn about_symbols(
     }
 }
 
-/// What a packager can do about a finding.
-pub(crate) fn advice(code: Code) -> &'static str {
-    match code {
-        Code::DamagedFile => {
-            "build or download the file again, and see whether strip, patchelf or a cut-off copy \
-             changed it"
-        }
-        Code::MissingLibrary => {
-            "install the library or mend the RUNPATH; if it is elsewhere on purpose, add its \
-             package to the paths, or name its folder with --search or --root"
-        }
-        Code::UnresolvedSymbol => {
-            "rebuild the library that should define them with that feature on, or the importer \
-             against this release; for a plug-in, use --allow-undefined"
-        }
-        Code::MissingExport | Code::StubExport => {
-            "rebuild the library with the feature that implements them; GEMM is often lost by \
-             turning Tensile off"
-        }
-        Code::NoImports => {
-            "link the consumer to its declared provider, or mend the symbols that it names"
-        }
-        Code::MissingTarget => {
-            "rebuild with the GPU in GPU_TARGETS (AMDGPU_TARGETS in older projects), and see that \
-             the setting reaches every source file"
-        }
-        Code::MissingKernelLibrary => {
-            "build and install the Tensile files for the GPU; if they are kept elsewhere, name the \
-             folder with --tensile-dir"
-        }
-        Code::MissingKernelFile => {
-            "install every file of the Tensile build; a split by GPU must keep the shared fallback \
-             files"
-        }
-        Code::MissingSolutionKernel => {
-            "install the index and the code objects of one and the same Tensile build"
-        }
-        Code::MissingKernel => {
-            "look for a kernel that a device-side #if or the wavefront size leaves out; waive it \
-             if that GPU never launches it"
-        }
-        Code::PartialTarget => {
-            "build the target with the feature unstated, or in both of its modes"
-        }
-        Code::ExtraTarget => "drop the target from the build to save space, or add it to --target",
-        Code::OutsideProvider => "add the library's package to the paths, or depend on it",
-        Code::RuntimeTooOld => {
-            "depend on a newer HIP runtime, or rebuild with an older -mcode-object-version and \
-             without --offload-compress"
-        }
-        Code::NotChecked => {
-            "check the paths, and give each archive as a path of its own; leave out a file that \
-             need not be read with --exclude"
-        }
-        Code::UnusedWaiver => "delete the waiver, or mend its patterns",
+/// How much was looked at, so that a pass on next to nothing shows.
+pub(crate) fn checked(checked: &Checked) -> Option<Block> {
+    let parts = counts(&[
+        (checked.binaries, "binary"),
+        (checked.archives, "static library"),
+        (checked.plain_files, "file"),
+        (checked.imports, "import"),
+        (checked.required, "required symbol"),
+        (checked.code_objects, "code object"),
+        (checked.registered_kernels, "registered kernel"),
+        (checked.solutions, "Tensile solution"),
+    ]);
+    (!parts.is_empty()).then(|| Block::line(Tone::Muted.says(format!("checked {}", list(parts)))))
+}
+
+pub(crate) fn waived(waived: &[Waived], depth: Depth) -> Option<Block> {
+    let mut reasons: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
+    for Waived { finding, reason } in waived {
+        reasons.entry((finding.code, reason)).or_default().push(finding);
     }
+    let mut blocks = Vec::new();
+    for ((code, reason), accepted) in reasons {
+        let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+        blocks.push(Block::line(format!("{code} ({}): {reason}", number(accepted.len()))));
+        if depth > Depth::Brief {
+            blocks.extend(sentences(&accepted, depth));
+        }
+    }
+    let title = count(waived.len(), "finding");
+    let fold = Fold::new(Tone::Muted.says("waived"), title, page::limit(blocks, 8, depth));
+    (!waived.is_empty()).then_some(Block::Fold(Fold { open: false, ..fold }))
 }

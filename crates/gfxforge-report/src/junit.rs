@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use gfxforge_verify::{Coverage, FileKind, Finding, Report, Severity, Verdict};
+use gfxforge_verify::{Coverage, FileKind, Finding, Report, Severity, TargetName, Verdict, policy};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::page::{self, Block, Depth};
@@ -12,23 +12,23 @@ use crate::{Cell, CellVerdict, Error, Test, TestOutcome, findings};
 
 /// A case for each binary, and one for each GPU that it is judged on.
 pub(crate) fn install(report: &Report) -> Result<String, Error> {
-    let mut cases: BTreeMap<(&str, Option<&str>), Vec<Finding>> = BTreeMap::new();
+    let mut cases: BTreeMap<(&str, Option<TargetName>), Vec<Finding>> = BTreeMap::new();
     let is_binary = |kind| matches!(kind, FileKind::Library | FileKind::Program);
     for file in report.files.iter().filter(|file| is_binary(file.kind)) {
         cases.entry((&file.path, None)).or_default();
     }
     for row in &report.grid {
         let served = row.cells.iter().zip(&report.gpus).filter(|(c, _)| **c <= Coverage::Partial);
-        cases.extend(served.map(|(_, gpu)| ((row.file.as_str(), Some(gpu.as_str())), Vec::new())));
+        cases.extend(served.map(|(_, gpu)| ((row.file.as_str(), Some((*gpu).into())), Vec::new())));
     }
     for finding in &report.findings {
-        let place = (finding.file.as_deref().unwrap_or("install"), finding.target.as_deref());
+        let place = (finding.file.as_deref().unwrap_or("install"), finding.target.clone());
         cases.entry(place).or_default().push(finding.clone());
     }
 
     let mut suite = TestSuite::new("gfxforge verify");
     for ((file, target), findings) in cases {
-        let status = match Verdict::of(&findings) {
+        let status = match policy::verdict_of(&findings) {
             Verdict::Complete => TestCaseStatus::success(),
             Verdict::Incomplete => fault(NonSuccessKind::Failure, &findings),
             Verdict::Unchecked => fault(NonSuccessKind::Error, &findings),

@@ -55,8 +55,8 @@ fn level(severity: Severity) -> &'static str {
 }
 
 fn about(finding: &Finding, file: &str, message: &str, level: &str, identity: &str) -> Value {
-    let facts =
-        [("symbol", &finding.symbol), ("library", &finding.library), ("target", &finding.target)];
+    let target = finding.target.as_ref().map(ToString::to_string);
+    let facts = [("symbol", &finding.symbol), ("library", &finding.library), ("target", &target)];
     let mut key = vec![identity];
     key.extend(facts.iter().map(|(_, value)| value.as_deref().unwrap_or_default()));
     let mut result = result(finding.code.name(), level, message, file, &key);

@@ -1,9 +1,9 @@
-//! Demangles symbols, and folds long lists of them into families.
+//! Folds long lists of symbols into families.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
-use cpp_demangle::{DemangleOptions, Symbol};
+pub(crate) use gfxforge_verify::names::demangle;
+use gfxforge_verify::names::without_parameters;
 
 use crate::words::{number, shorten};
 
@@ -11,37 +11,10 @@ use crate::words::{number, shorten};
 const LISTED_IN_FULL: usize = 12;
 const FAMILIES_SHOWN: usize = 10;
 const LONGEST_NAME: usize = 90;
-/// Back references let a short mangled name stand for gigabytes.
-const MAX_DEMANGLED_BYTES: usize = 1 << 14;
-
-struct Capped(String);
-
-impl fmt::Write for Capped {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0 += text;
-        if self.0.len() > MAX_DEMANGLED_BYTES { Err(fmt::Error) } else { Ok(()) }
-    }
-}
-
-fn demangle_with(name: &str, options: DemangleOptions) -> Option<String> {
-    let symbol = Symbol::new(name.starts_with("_Z").then_some(name)?).ok()?;
-    let mut text = Capped(String::new());
-    symbol.structured_demangle(&mut text, &options).ok()?;
-    Some(text.0)
-}
-
-/// The name as the source spells it, parameters included.
-pub(crate) fn demangle(name: &str) -> String {
-    demangle_with(name, DemangleOptions::new().no_return_type()).unwrap_or_else(|| name.to_owned())
-}
 
 /// The name without its parameters, short enough for a line.
 pub(crate) fn brief(name: &str) -> String {
     shorten(&without_parameters(name).unwrap_or_else(|| name.to_owned()), LONGEST_NAME)
-}
-
-fn without_parameters(name: &str) -> Option<String> {
-    demangle_with(name, DemangleOptions::new().no_return_type().no_params())
 }
 
 /// A few words for any number of symbols, the largest families first.

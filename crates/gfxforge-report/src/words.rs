@@ -1,21 +1,8 @@
 //! Numbers, lists and names as a reader wants them.
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 
-/// Whether the character moves the cursor, starts an escape or reorders the text around it.
-pub(crate) fn is_hidden(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
-
-/// The text on one line, with each hidden character spelled out.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_hidden) {
-        return text.into();
-    }
-    let spell = |c: char| if is_hidden(c) { c.escape_default().collect() } else { c.to_string() };
-    text.chars().map(spell).collect::<String>().into()
-}
+pub(crate) use gfxforge_verify::names::{printable, shorten};
 
 /// `13525` as `13,525`.
 pub(crate) fn number(value: usize) -> String {
@@ -68,31 +55,35 @@ pub(crate) fn duration(seconds: f64) -> String {
     }
 }
 
-/// The text, or its start and an ellipsis.
-pub(crate) fn shorten(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// The fewest last parts of `path` that tell it from the others.
-pub(crate) fn distinct_tail<'a>(path: &'a str, all: &[&str]) -> &'a str {
-    let is_shared = |slash: usize| {
-        let tail = &path[slash..];
-        all.iter().any(|&other| other != path && (other.ends_with(tail) || other == &tail[1..]))
-    };
+/// For each path, the fewest last parts that tell it from the others.
+pub(crate) fn distinct_tails<'a>(paths: &[&'a str]) -> Vec<&'a str> {
+    let tails = |path: &'a str| path.rmatch_indices('/').map(move |(slash, _)| &path[slash + 1..]);
+    let mut uses: HashMap<&str, usize> = HashMap::new();
+    for tail in paths.iter().flat_map(|&path| tails(path).chain([path])) {
+        *uses.entry(tail).or_default() += 1;
+    }
     // A folder of kernel files is called `library`, which alone says nothing.
-    let is_vague = |slash: usize| {
-        let first = path[slash + 1..].split('/').next().unwrap_or_default();
-        matches!(first, "" | "library") || first.starts_with(|c: char| c.is_ascii_digit())
+    let is_vague = |tail: &str| {
+        let first = tail.split('/').next().unwrap_or_default();
+        matches!(first, "" | "library" | "*") || first.starts_with(|c: char| c.is_ascii_digit())
     };
-    let mut slashes = path.rmatch_indices('/').map(|(slash, _)| slash);
-    slashes.find(|&slash| !is_shared(slash) && !is_vague(slash)).map_or(path, |at| &path[at + 1..])
+    let shortest =
+        |&path| tails(path).find(|tail| uses[tail] == 1 && !is_vague(tail)).unwrap_or(path);
+    paths.iter().map(shortest).collect()
+}
+
+/// The first few items, and how many more there are.
+pub(crate) fn some_of(items: impl IntoIterator<Item = impl AsRef<str>>, shown: usize) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    if items.len() > shown + 1 {
+        let more = format!("{} more", number(items.len() - shown));
+        items.splice(shown.., [more]);
+    }
+    list(items)
 }
 
 /// Sorts gfx900 before gfx1030, and both before other vendors' targets.

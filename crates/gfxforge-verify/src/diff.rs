@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::checks::coverage;
 use crate::install::{Depth, Install};
 use crate::{
-    Coverage, Error, FORMAT, FileKind, FileReport, Finding, Options, Report, Verdict, gpu, inspect,
+    Coverage, Error, Examination, FORMAT, FileKind, FileReport, Finding, Options, Promise, Verdict,
+    inspect, policy,
 };
 use unit::Unit;
 
@@ -156,24 +158,25 @@ pub fn diff(options: &DiffOptions) -> Result<Diff, Error> {
 }
 
 fn read(path: &Path, exclude: &[String], depth: Depth) -> Result<Vec<FileReport>, Error> {
-    let options =
-        Options { paths: vec![path.to_owned()], exclude: exclude.to_vec(), ..Options::default() };
-    let mut install = Install::open(&options, depth)?;
+    let options = Options { exclude: exclude.to_vec(), ..Options::default() };
+    let promises = [Promise::of(vec![path.to_owned()])];
+    let mut install = Install::open(&promises, &options, depth)?;
     let mut files = inspect::list(&install, true);
     if files.is_empty() {
         let problem = format!("{} holds no library, program or device code", path.display());
         return Err(Error::Usage(problem));
     }
     // Having code for a GPU is not serving it: one bundle may lack it, or a kernel index be gone.
-    let mut survey = Report::default();
+    let mut survey = Examination::default();
     if depth == Depth::Names {
-        gpu::check(&mut install, &[], &options, &mut survey)?;
+        coverage::check(&mut install, &promises, &[], &options, &mut survey)?;
     }
+    let survey = survey.report;
     let rows: BTreeMap<_, _> = survey.grid.iter().map(|row| (&*row.file, &row.cells)).collect();
     for file in &mut files {
         let cells = rows.get(unit::path_of(file)).copied().into_iter().flatten().zip(&survey.gpus);
         let missing = cells.filter(|(cell, _)| **cell == Coverage::Missing);
-        file.unserved = missing.map(|(_, gpu)| gpu.clone()).collect();
+        file.unserved = missing.map(|(_, gpu)| gpu.to_string()).collect();
     }
     Ok(files)
 }
@@ -196,13 +199,9 @@ fn compare(old: &[FileReport], new: &[FileReport], consumers: &[FileReport]) -> 
                 .extend(file.problems.iter().map(|text| format!("{side} {}: {text}", file.path)));
         }
     }
-    let (verdict, error) = match problems.first() {
-        _ if changes.iter().any(Change::is_loss) || !breaks.is_empty() => {
-            (Verdict::Incomplete, None)
-        }
-        Some(problem) => (Verdict::Unchecked, Some(problem.clone())),
-        None => (Verdict::Complete, None),
-    };
+    let has_loss = changes.iter().any(Change::is_loss) || !breaks.is_empty();
+    let verdict = policy::verdict(has_loss, !problems.is_empty());
+    let error = problems.first().filter(|_| verdict == Verdict::Unchecked).cloned();
     let consumers = consumers.iter().map(|file| file.path.clone()).collect();
     let sizes = sizes(old, new);
     Diff {

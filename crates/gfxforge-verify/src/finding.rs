@@ -3,6 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use gfxforge_inspect::Problem;
+use gfxforge_inspect::device::CodeTarget;
+use gfxforge_target::Target;
 use serde::{Deserialize, Serialize};
 
 /// Whether a finding makes the install incomplete.
@@ -52,6 +55,7 @@ codes! {
     MissingExport "missing-export" Error "A required symbol is not exported",
     StubExport "stub-export" Error "A function only returns a constant failure status",
     NoImports "no-imports" Error "A consumer imports none of the symbols that it should",
+    MissingContents "missing-contents" Error "A package installed none of what its recipe says that it contains",
     MissingTarget "missing-target" Error "All or part of a file has no code that runs on the target",
     MissingKernelLibrary "missing-kernel-library" Error "There is no kernel index for the target",
     MissingKernelFile "missing-kernel-file" Error "A kernel index leads to a file that is absent",
@@ -61,8 +65,21 @@ codes! {
     ExtraTarget "extra-target" Warning "There is code for a target that nobody asked for",
     OutsideProvider "outside-provider" Warning "A library or symbol comes from outside the given paths",
     RuntimeTooOld "runtime-too-old" Warning "The HIP runtime cannot load this code object version or compression",
+    UnusedDefine "unused-define" Warning "The build never read a setting that its recipe gave it",
     NotChecked "not-checked" Warning "A format is not understood, or a limit was passed",
     UnusedWaiver "unused-waiver" Warning "A waiver matches no finding",
+}
+
+impl Code {
+    /// Whether it tells of a function that its provider does not implement.
+    pub fn is_lost_symbol(self) -> bool {
+        matches!(self, Self::UnresolvedSymbol | Self::MissingExport | Self::StubExport)
+    }
+
+    /// Whether an error of this kind keeps its file from being loaded and used.
+    pub(crate) fn stops_a_load(self) -> bool {
+        matches!(self, Self::DamagedFile | Self::MissingLibrary | Self::UnresolvedSymbol)
+    }
 }
 
 impl fmt::Display for Code {
@@ -76,12 +93,69 @@ impl FromStr for Code {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let wanted = text.to_lowercase();
-        let distance = |code: &Self| strsim::damerau_levenshtein(&wanted, code.name());
-        let nearest = Self::ALL.iter().copied().min_by_key(distance).unwrap_or(Self::NotChecked);
-        if nearest.name() == wanted {
-            return Ok(nearest);
+        Self::ALL.iter().copied().find(|code| code.name() == wanted).ok_or_else(|| {
+            let hint = gfxforge_util::suggest(&wanted, Self::ALL.iter().map(|code| code.name()));
+            format!("unknown finding code `{text}`; {}", hint.unwrap_or_default())
+        })
+    }
+}
+
+/// The target that a finding is about.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum TargetName {
+    /// A device.
+    Device(Target),
+    /// What some code was built for, if that is no device that is known here.
+    Other(String),
+}
+
+impl TargetName {
+    /// The device that it stands for. PTX stands for the oldest that can compile it.
+    pub fn device(&self) -> Option<Target> {
+        match self {
+            Self::Device(target) => Some(*target),
+            Self::Other(name) => name.parse().ok(),
         }
-        Err(format!("unknown finding code `{text}`; did you mean `{nearest}`?"))
+    }
+}
+
+impl From<Target> for TargetName {
+    fn from(target: Target) -> Self {
+        Self::Device(target)
+    }
+}
+
+impl From<&CodeTarget> for TargetName {
+    fn from(code: &CodeTarget) -> Self {
+        match *code {
+            CodeTarget::Amd(id) => Target::Amd(id).into(),
+            CodeTarget::Cubin(arch) => Target::Cuda(arch).into(),
+            CodeTarget::Cpu => Target::Cpu.into(),
+            CodeTarget::Ptx(_) | CodeTarget::Other(_) => Self::Other(code.to_string()),
+        }
+    }
+}
+
+impl From<String> for TargetName {
+    fn from(name: String) -> Self {
+        let device = name.parse().ok().filter(|target: &Target| target.to_string() == name);
+        device.map_or(Self::Other(name), Self::Device)
+    }
+}
+
+impl From<TargetName> for String {
+    fn from(name: TargetName) -> Self {
+        name.to_string()
+    }
+}
+
+impl fmt::Display for TargetName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Device(target) => target.fmt(f),
+            Self::Other(name) => f.pad(name),
+        }
     }
 }
 
@@ -97,7 +171,7 @@ pub struct Finding {
     pub file: Option<String>,
     /// The target that it concerns.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub target: Option<String>,
+    pub target: Option<TargetName>,
     /// The other library that it concerns.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub library: Option<String>,
@@ -115,14 +189,23 @@ impl Finding {
         Self { severity, code, file: None, target: None, library: None, symbol: None, message }
     }
 
+    /// Says that a file is damaged, or not understood.
+    pub(crate) fn of_problem(file: &str, problem: &Problem) -> Self {
+        let (code, state) = match problem {
+            Problem::Damaged(_) => (Code::DamagedFile, "is damaged"),
+            Problem::Unsupported(_) => (Code::NotChecked, "was not checked"),
+        };
+        Self::new(code, format!("{file} {state}: {problem}")).file(file)
+    }
+
     /// Sets the file.
     pub fn file(self, file: impl Into<String>) -> Self {
         Self { file: Some(file.into()), ..self }
     }
 
     /// Sets the target.
-    pub fn target(self, target: impl ToString) -> Self {
-        Self { target: Some(target.to_string()), ..self }
+    pub fn target(self, target: impl Into<TargetName>) -> Self {
+        Self { target: Some(target.into()), ..self }
     }
 
     /// Sets the library.

@@ -1,22 +1,19 @@
 //! `inspect`, which lists and does not judge.
 
-use std::collections::BTreeSet;
-
-use gfxforge_inspect::elf::{self, Symbol};
+use gfxforge_inspect::elf::Symbol;
 use rayon::prelude::*;
 
 use crate::install::{Binary, Depth, File, Install};
-use crate::{Code, Error, FORMAT, FileKind, FileReport, InspectOptions, Inspection, Options, text};
+use crate::names::text;
+use crate::{
+    Code, Error, FORMAT, FileKind, FileReport, InspectOptions, Inspection, Options, Promise,
+};
 
 /// Lists what is inside the given files, folders and archives.
 pub fn inspect(options: &InspectOptions) -> Result<Inspection, Error> {
-    let places = Options {
-        paths: options.paths.clone(),
-        exclude: options.exclude.clone(),
-        ..Options::default()
-    };
-    let install =
-        Install::open(&places, if options.kernel_names { Depth::Names } else { Depth::Count })?;
+    let places = Options { exclude: options.exclude.clone(), ..Options::default() };
+    let depth = if options.kernel_names { Depth::Names } else { Depth::Count };
+    let install = Install::open(&[Promise::of(options.paths.clone())], &places, depth)?;
     Ok(Inspection { format: FORMAT, files: list(&install, options.symbols) })
 }
 
@@ -42,7 +39,9 @@ fn describe(file: &File, with_symbols: bool) -> FileReport {
     match &file.binary {
         Some(binary) if with_symbols => add_dynamic_symbols(binary, &mut report),
         None if with_symbols && file.kind == FileKind::Object => {
-            add_link_symbols(file, &mut report)
+            let symbols = file.link_symbols();
+            report.exports = Vec::from_iter(symbols.defined);
+            report.imports = Vec::from_iter(symbols.wanted);
         }
         _ => {}
     }
@@ -65,18 +64,4 @@ fn add_dynamic_symbols(binary: &Binary, report: &mut FileReport) {
         let version = import.version.map(|need| (text(import.name), need.version.clone()));
         report.import_versions.extend(version);
     }
-}
-
-/// What an object file, static archive or rlib gives to a link, and leaves for it to find.
-fn add_link_symbols(file: &File, report: &mut FileReport) {
-    // What cannot be read is among the file's problems already.
-    let Ok(data) = gfxforge_inspect::map(&file.entry.path) else { return };
-    let members = elf::members(&data).unwrap_or_default();
-    let symbols = members.iter().flat_map(|member| member.static_symbols().iter());
-    let (defined, wanted): (Vec<_>, Vec<_>) =
-        symbols.filter(|symbol| !symbol.is_local()).partition(Symbol::is_defined);
-    let defined: BTreeSet<_> = defined.iter().map(Symbol::name).collect();
-    let wanted = wanted.iter().filter(|s| !s.is_weak() && !defined.contains(s.name()));
-    report.imports = wanted.map(|symbol| text(symbol.name())).collect();
-    report.exports = defined.into_iter().map(text).collect();
 }

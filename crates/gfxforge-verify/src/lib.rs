@@ -1,38 +1,33 @@
-//! Judges an install: facts and contracts in, findings out. Needs no recipe, ROCm or GPU, and
-//! never loads what it reads.
+//! Judges promises about installed files. Needs no recipe, ROCm or GPU, and never loads what it
+//! reads.
+//!
+//! `install/` reads facts, `checks/` turns them into findings, and `policy/` alone turns findings
+//! into a verdict.
 
+mod checks;
 pub mod diff;
 mod error;
+mod examination;
 mod finding;
 mod globs;
-mod gpu;
 mod inspect;
 mod install;
+pub mod names;
 mod options;
+pub mod policy;
+mod promise;
 mod report;
-mod run;
-mod symbols;
+mod symbol_list;
 
+pub use checks::examine;
 pub use error::Error;
-pub use finding::{Code, Finding, Severity};
+pub use examination::Examination;
+pub use finding::{Code, Finding, Severity, TargetName};
 pub use inspect::inspect;
-pub use options::{Consumer, Contract, InspectOptions, Options, RuntimeLibrary, SymbolSource};
+pub use options::{InspectOptions, Options};
+pub use promise::{Consumption, Contains, Origin, Promise, RuntimeLibrary, UnusedDefine};
 pub use report::{
     Checked, ConsumerImport, ConsumerReport, Coverage, DeviceCode, FORMAT, FileKind, FileReport,
-    GridRow, Inspection, Report, Verdict,
+    GridRow, Inspection, Report, Verdict, Waived, check_format,
 };
-pub use run::verify;
-
-use gfxforge_inspect::Problem;
-
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
-}
-
-fn problem_finding(file: &str, problem: &Problem) -> Finding {
-    let (code, state) = match problem {
-        Problem::Damaged(_) => (Code::DamagedFile, "is damaged"),
-        Problem::Unsupported(_) => (Code::NotChecked, "was not checked"),
-    };
-    Finding::new(code, format!("{file} {state}: {problem}")).file(file)
-}
+pub use symbol_list::SymbolSource;

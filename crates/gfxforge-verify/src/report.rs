@@ -2,12 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use gfxforge_target::Target;
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Finding, Severity};
+use crate::Finding;
 
 /// The version of the JSON reports.
 pub const FORMAT: u32 = 1;
+
+/// Refuses a report or waiver file that a later release wrote.
+pub fn check_format(found: u64) -> Result<(), String> {
+    if found == u64::from(FORMAT) {
+        return Ok(());
+    }
+    let advice = if found > FORMAT.into() { "; use a newer gfxforge" } else { "" };
+    Err(format!("it has format {found}, and this gfxforge reads {FORMAT}{advice}"))
+}
 
 /// Whether an install is whole.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,17 +33,6 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// The verdict that these findings give.
-    pub fn of(findings: &[Finding]) -> Self {
-        if findings.iter().any(|finding| finding.severity == Severity::Error) {
-            Self::Incomplete
-        } else if findings.iter().any(|finding| finding.code == Code::NotChecked) {
-            Self::Unchecked
-        } else {
-            Self::Complete
-        }
-    }
-
     /// The name in reports.
     pub fn name(self) -> &'static str {
         match self {
@@ -53,11 +52,11 @@ pub struct Report {
     /// Whether the install is whole.
     pub verdict: Verdict,
     /// The requested targets.
-    pub targets: Vec<String>,
+    pub targets: Vec<Target>,
     /// The grid's columns: the requested GPUs, or with none every GPU that some file has code for.
-    pub gpus: Vec<String>,
+    pub gpus: Vec<Target>,
     /// Those of `gpus` that the whole install serves.
-    pub served: Vec<String>,
+    pub served: Vec<Target>,
     /// A row for each library or folder that holds or loads device code.
     pub grid: Vec<GridRow>,
     /// How much was looked at.
@@ -69,6 +68,19 @@ pub struct Report {
     pub files: Vec<FileReport>,
     /// What is wrong, errors first.
     pub findings: Vec<Finding>,
+    /// The findings that a waiver accepts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waived: Vec<Waived>,
+}
+
+/// A finding that a waiver accepts.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waived {
+    /// The finding, as it would have been reported.
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The waiver's reason.
+    pub reason: String,
 }
 
 /// What `inspect` found.
@@ -87,6 +99,13 @@ pub struct GridRow {
     pub file: String,
     /// A cell for each of the report's `gpus`.
     pub cells: Vec<Coverage>,
+    /// The GPUs that it was not built for, and that nobody asks of it. Every other cell short of
+    /// [`Coverage::Full`] has a finding.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unasked: Vec<Target>,
+    /// Whether it lies outside the given paths, and is only loaded by something there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub outside: bool,
 }
 
 /// How well a GPU is served. Sorts best first.
@@ -99,7 +118,7 @@ pub enum Coverage {
     Partial,
     /// Part of the code could not be read.
     Unchecked,
-    /// The library's own code is whole, but one that it loads is not.
+    /// The library's own code is whole, but it cannot be loaded, or one that it loads is not whole.
     Blocked,
     /// Code or kernel files are missing.
     Missing,
@@ -111,6 +130,10 @@ pub enum Coverage {
 pub struct Checked {
     /// Host libraries and programs.
     pub binaries: usize,
+    /// Static archives and object files of a package that promises code.
+    pub archives: usize,
+    /// The files of a package that promises only files.
+    pub plain_files: usize,
     /// Imports that were looked up.
     pub imports: usize,
     /// Those that resolved.

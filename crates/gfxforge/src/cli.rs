@@ -1,7 +1,6 @@
 //! Parses the command line and dispatches.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -10,7 +9,9 @@ use clap::{CommandFactory, Parser};
 use crate::checks::Command;
 #[cfg(feature = "orchestrator")]
 use crate::commands::Command;
+use crate::global::{Global, OwnRecipes};
 use crate::output::{self, Format, Status};
+use crate::reports::Reports;
 
 /// Builds every variant of a GPU library stack and proves, without a GPU, that each is whole
 #[derive(Parser)]
@@ -20,38 +21,6 @@ struct Cli {
     global: Global,
     #[command(subcommand)]
     command: Command,
-}
-
-/// Options that every command takes.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Options of every command")]
-pub(crate) struct Global {
-    /// The form of the results; every command has text and json
-    #[arg(long, global = true, value_enum, ignore_case = true, default_value = "text")]
-    pub format: Format,
-    /// Where built packages and caches are kept [default: $GFXFORGE_STORE, else ~/.cache/gfxforge/store]
-    #[cfg(feature = "orchestrator")]
-    #[arg(long, global = true, value_name = "DIR")]
-    pub store: Option<PathBuf>,
-    /// Adds a folder of recipes, which win over those of the same name
-    #[cfg(feature = "orchestrator")]
-    #[arg(long, global = true, value_name = "DIR")]
-    pub recipes: Vec<PathBuf>,
-    /// A binary cache: prefixes are fetched from it, and those that are built are added to it [default: $GFXFORGE_CACHE]
-    #[cfg(feature = "orchestrator")]
-    #[arg(long, global = true, value_name = "DIR")]
-    pub cache: Option<PathBuf>,
-    #[arg(skip)]
-    pub own_recipes: Option<OwnRecipes>,
-}
-
-/// The recipes that come with the program.
-#[derive(Clone, Debug)]
-pub enum OwnRecipes {
-    /// Those of a checkout, wherever the command is run.
-    Folder(PathBuf),
-    /// A tar archive with `recipes/` and their sources, used where there is no `./recipes`.
-    Archive(&'static [u8]),
 }
 
 /// The commands and their options, for a program that offers more beside them.
@@ -74,8 +43,14 @@ pub fn main(own_recipes: OwnRecipes) -> ExitCode {
             })
         }
         Err(usage) => {
-            if usage.use_stderr() && asks_for_json() {
-                print_json_error(usage.to_string().trim_start_matches("error: ").trim_end());
+            if usage.use_stderr() {
+                let message = usage.to_string();
+                let message = message.trim_start_matches("error: ").trim_end();
+                // The usage error is what the user must see, whatever becomes of the files.
+                let _ = Reports::named_in(std::env::args_os()).void(message);
+                if asks_for_json() {
+                    print_json_error(message);
+                }
             }
             usage.exit()
         }

@@ -9,10 +9,15 @@ mod checks;
 mod cli;
 #[cfg(feature = "orchestrator")]
 mod commands;
+mod global;
 #[cfg(feature = "orchestrator")]
 mod installed;
 mod output;
 #[cfg(feature = "orchestrator")]
 mod places;
+mod policy;
+mod reports;
+mod targets;
 
-pub use cli::{OwnRecipes, command_line, main};
+pub use cli::{command_line, main};
+pub use global::OwnRecipes;

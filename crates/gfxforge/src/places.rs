@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use gfxforge_recipe::Repository;
 use gfxforge_store::{Cache, Folder, Store, digest_bytes};
 
-use crate::cli::{Global, OwnRecipes};
+use crate::global::{Global, OwnRecipes};
 
 impl Global {
     pub(crate) fn store_root(&self) -> Result<PathBuf> {

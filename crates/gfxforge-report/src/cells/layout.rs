@@ -1,17 +1,19 @@
 //! The pages of `build` (one cell's packages) and `matrix` (the surprises and the grid).
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use gfxforge_verify::{Code, FileReport, Verdict};
+use gfxforge_verify::{Code, FileReport, Finding, Severity, Verdict};
 
-use super::{Cell, CellVerdict, Cells, Expected, Package, PackageStatus, TestOutcome};
+use super::model::{Cell, CellVerdict, Cells, Expected, Package, PackageStatus, TestOutcome};
 use crate::page::{self, Align, Block, Depth, Fold, Page, Phrase, Table, Tone};
 use crate::words::{count, duration, list, number};
 use crate::{findings, install};
 
 const SURPRISES_SHOWN: usize = 20;
+const WARNED_SHOWN: usize = 8;
 
-pub(super) fn page(report: &Cells, depth: Depth) -> Page {
+pub(crate) fn page(report: &Cells, depth: Depth) -> Page {
     match &report.cells[..] {
         [cell] if cell.row.is_empty() && cell.column.is_empty() => Page {
             command: "build",
@@ -33,7 +35,11 @@ fn matrix(cells: &[Cell], outcome: Verdict, depth: Depth) -> Page {
         let fold = Fold::new(label(cell), &cell.name, blocks);
         Block::Fold(Fold { anchor: Some(anchor(index)), open: !cell.as_expected(), ..fold })
     });
-    let folds = page::limit(folds.collect(), SURPRISES_SHOWN, depth);
+    let mut folds = page::limit(folds.collect(), SURPRISES_SHOWN, depth);
+    if depth == Depth::Brief {
+        let passed = cells.iter().filter(|cell| cell.as_expected());
+        folds.extend(page::limit(passed.filter_map(warnings_of).collect(), WARNED_SHOWN, depth));
+    }
     // A terminal shows the end of its output, and a browser the start.
     let blocks = match depth {
         Depth::Browser => [grid(cells), vec![Block::Heading("Cells")], folds].concat(),
@@ -45,8 +51,21 @@ fn matrix(cells: &[Cell], outcome: Verdict, depth: Depth) -> Page {
         Verdict::Unchecked => Tone::Warn.says("unchecked"),
     };
     let good = number(cells.iter().filter(|cell| cell.as_expected()).count());
-    let headline = format!("{good} of {} as expected", count(cells.len(), "cell"));
+    let mut headline = format!("{good} of {} as expected", count(cells.len(), "cell"));
+    let warned = cells.iter().filter(|cell| warnings(cell).next().is_some()).count();
+    if warned > 0 {
+        headline += &format!(", {} with warnings", number(warned));
+    }
     Page { command: "matrix", verdict, headline, blocks }
+}
+
+fn warnings(cell: &Cell) -> impl Iterator<Item = &Finding> {
+    cell.findings.iter().filter(|finding| finding.severity == Severity::Warning)
+}
+
+fn warnings_of(cell: &Cell) -> Option<Block> {
+    let blocks = findings::folds(warnings(cell), Depth::Brief, |code| Some(findings::advice(code)));
+    (!blocks.is_empty()).then(|| Block::Fold(Fold::new(label(cell), &cell.name, blocks)))
 }
 
 fn anchor(index: usize) -> String {
@@ -55,7 +74,7 @@ fn anchor(index: usize) -> String {
 
 fn label(cell: &Cell) -> Phrase {
     match (cell.verdict, cell.expected) {
-        (CellVerdict::Unchecked, _) => Tone::Warn.says("not checked"),
+        (CellVerdict::Unchecked, _) => Tone::Warn.says("unchecked"),
         (CellVerdict::Failed, _) => Tone::Bad.says("build failed"),
         (CellVerdict::Incomplete, _) if cell.as_expected() => Tone::Good.says("fails as expected"),
         (CellVerdict::Complete, _) if cell.as_expected() => Tone::Good.says("complete"),
@@ -76,7 +95,16 @@ fn grid(cells: &[Cell]) -> Vec<Block> {
             columns.len() - 1
         });
         let name = if cell.row.is_empty() { &cell.name } else { &cell.row };
-        let tile = label(cell).linked(&anchor(index));
+        let tile = match findings::tally(warnings(cell)) {
+            some if !some.is_empty()
+                && cell.verdict == CellVerdict::Complete
+                && cell.as_expected() =>
+            {
+                Tone::Warn.says(format!("complete, {some}"))
+            }
+            _ => label(cell),
+        };
+        let tile = tile.linked(&anchor(index));
         // Two cells with the same labels each get a place.
         match rows.iter_mut().find(|(row, tiles)| row == name && !tiles.contains_key(&column)) {
             Some((_, tiles)) => drop(tiles.insert(column, tile)),
@@ -92,7 +120,7 @@ fn grid(cells: &[Cell]) -> Vec<Block> {
 }
 
 fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
-    let mut blocks = Vec::from_iter(install::checked(&cell.checked));
+    let mut blocks = Vec::from_iter(findings::checked(&cell.checked));
     if cell.expected == Expected::Incomplete {
         blocks.extend(cell.wrong_verdict().map(Block::line));
     }
@@ -101,8 +129,11 @@ fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
     }
     blocks.extend(cell.error.clone().map(Block::Verbatim));
     // The recipes' advice is exact, so the general advice would only distract from it.
-    let advice = |code: Code| cell.advice.is_empty().then(|| findings::advice(code));
+    let advice = |code: Code| {
+        (cell.advice.is_empty() || !code.is_lost_symbol()).then(|| findings::advice(code))
+    };
     blocks.extend(findings::folds(&cell.findings, depth, advice));
+    blocks.extend(findings::waived(&cell.waived, depth));
     for test in &cell.tests {
         let label = match test.outcome {
             TestOutcome::Passed => continue,
@@ -193,11 +224,15 @@ fn test(cell: &Cell, package: &Package) -> Phrase {
 }
 
 /// With several prefixes, a file's path starts with its prefix's name. With one it does not, and
-/// that one is the root's, which comes last.
+/// that one is the root's, which comes last. A file of a shared prefix goes by its whole path.
 fn files_of<'a>(cell: &'a Cell, package: &Package) -> Vec<&'a FileReport> {
     let owner = |file: &FileReport| {
         let top = file.path.split('/').next().unwrap_or_default();
-        cell.packages.iter().find(|p| p.prefix.ends_with(top)).or(cell.packages.last())
+        let holds = |p: &&Package| match top {
+            "" => Path::new(&file.path).starts_with(&p.prefix),
+            _ => p.prefix.ends_with(top),
+        };
+        cell.packages.iter().find(holds).or(cell.packages.last())
     };
     cell.files.iter().filter(|file| owner(file).is_some_and(|p| p.name == package.name)).collect()
 }

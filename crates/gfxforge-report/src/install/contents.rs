@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxforge_verify::{DeviceCode, FileKind, FileReport, Finding};
+use gfxforge_verify::{DeviceCode, FileKind, FileReport};
 
 use crate::page::{Align, Bar, Block, Chart, Depth, Fold, Page, Segment, Table, Tone};
-use crate::words::{count, distinct_tail, file_name, list, number, shorten, size, target_order};
+use crate::words::{count, distinct_tails, file_name, list, number, shorten, size, target_order};
 
 /// `inspect` shows more loose code objects than this, in one folder, as one.
 const LOOSE_FILES_SHOWN: usize = 8;
@@ -22,11 +22,9 @@ impl Holder<'_> {
         Self { path: path.to_owned(), files: Vec::new() }
     }
 
-    pub(super) fn is_about(&self, finding: &Finding) -> bool {
-        let is_mine = |path: &str| {
-            path == self.path || (self.files.len() != 1 && folder_of(path) == self.path)
-        };
-        finding.file.as_deref().is_some_and(is_mine) || finding.library.as_ref() == Some(&self.path)
+    /// Whether it stands for a folder, and so for each file in that.
+    pub(super) fn is_folder(&self) -> bool {
+        self.files.len() != 1
     }
 
     /// Its code for each target, in the order of the GPUs' generations.
@@ -44,7 +42,7 @@ impl Holder<'_> {
     }
 }
 
-fn folder_of(path: &str) -> &str {
+pub(super) fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
@@ -75,7 +73,7 @@ pub(crate) fn targets_of(files: Vec<&FileReport>) -> Vec<String> {
     code.iter().map(|code| format!("{} ({})", code.target, count(code.kernels, "kernel"))).collect()
 }
 
-pub(super) fn page(files: &[FileReport], depth: Depth) -> Page {
+pub(crate) fn page(files: &[FileReport], depth: Depth) -> Page {
     let holders = holders(files, if depth == Depth::Full { usize::MAX } else { LOOSE_FILES_SHOWN });
     let mut blocks = size_chart(&holders);
     blocks.push(Block::Heading("Files"));
@@ -129,7 +127,7 @@ fn kind_name(kind: FileKind) -> &'static str {
         FileKind::Object => "object",
         FileKind::DeviceCode => "code object",
         FileKind::Kpack => "kpack",
-        FileKind::Unknown => "unread",
+        FileKind::Unknown => "unknown",
     }
 }
 
@@ -204,7 +202,7 @@ pub(super) fn size_chart(holders: &[Holder]) -> Vec<Block> {
     }
     let bar = |((_, _, _, label), (total, segments))| Bar { label, total: size(total), segments };
     let paths: Vec<&str> = series.iter().map(|(path, _)| *path).collect();
-    let series = paths.iter().map(|path| distinct_tail(path, &paths).to_owned()).collect();
+    let series = distinct_tails(&paths).into_iter().map(str::to_owned).collect();
     let chart = Chart { series, bars: stacks.into_iter().map(bar).collect(), ticks: Vec::new() };
     vec![Block::Heading("Device code by target, uncompressed"), Block::Chart(chart)]
 }

@@ -1,34 +1,10 @@
 //! Horizontal bars in SVG: stacked for sizes, offset for a timeline.
 
-use super::html::escape;
+use super::markup::escape;
+use super::model::Chart;
 
 /// How many series have a colour of their own in `page.css`. The rest share one more.
 const COLOURS: usize = 7;
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Chart {
-    /// The names of the colours.
-    pub series: Vec<String>,
-    pub bars: Vec<Bar>,
-    /// Labelled places along the axis.
-    pub ticks: Vec<(f64, String)>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Bar {
-    pub label: String,
-    pub total: String,
-    pub segments: Vec<Segment>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Segment {
-    pub series: usize,
-    pub start: f64,
-    pub length: f64,
-    /// Shown under the pointer, after the series' name.
-    pub amount: String,
-}
 
 impl Chart {
     pub(super) fn html(&self) -> String {

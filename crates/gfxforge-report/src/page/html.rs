@@ -1,8 +1,8 @@
 //! Writes a page as one HTML file that needs nothing else.
 
-use super::{Align, Block, Fold, Page, Phrase, Table, Tone};
+use super::markup::escape;
+use super::model::{Align, Block, Fold, Page, Phrase, Table, Tone};
 use crate::symbols;
-use crate::words::printable;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -55,7 +55,8 @@ fn block(block: &Block) -> String {
         Block::Symbols(sentence, names) => symbol_list(sentence, names),
         Block::Advice(advice) => format!("<p class=\"advice\"><b>Fix</b> {}</p>", escape(advice)),
         Block::Verbatim(text) => {
-            let lines: Vec<_> = text.lines().map(|line| escape(&super::log_line(line))).collect();
+            let lines: Vec<_> =
+                text.lines().map(|line| escape(&super::model::log_line(line))).collect();
             format!("<pre>{}</pre>", lines.join("\n"))
         }
         Block::Fold(part) => fold(part),
@@ -94,7 +95,8 @@ fn table(table: &Table) -> String {
         Align::Right => "number",
         Align::Tile => "tile",
     };
-    let mut out = String::from("<div class=\"scroll\"><table>\n<thead><tr>");
+    let dense = if table.is_dense { " dense" } else { "" };
+    let mut out = format!("<div class=\"scroll{dense}\"><table>\n<thead><tr>");
     for (column, (title, _)) in table.columns.iter().enumerate() {
         out += &format!("<th{}>{}</th>", class(layout(column), Tone::Plain), escape(title));
     }
@@ -135,9 +137,4 @@ fn class(base: &str, tone: Tone) -> String {
         "" => String::new(),
         names => format!(" class=\"{names}\""),
     }
-}
-
-pub(super) fn escape(text: &str) -> String {
-    let text = printable(text).replace('&', "&amp;");
-    text.replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

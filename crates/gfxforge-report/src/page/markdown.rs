@@ -1,6 +1,6 @@
 //! Writes a page as the Markdown that GitHub and GitLab show.
 
-use super::{Align, Block, Page, Phrase, Table, Tone};
+use super::model::{Align, Block, Page, Phrase, Table, Tone};
 use crate::words::printable;
 use crate::{Detail, symbols};
 
@@ -36,7 +36,7 @@ fn blocks(out: &mut String, all: &[Block], level: usize, detail: Detail) {
             }
             Block::Advice(advice) => format!("> **Fix:** {}", escape(advice)),
             Block::Verbatim(text) => {
-                let lines: Vec<String> = text.lines().map(super::log_line).collect();
+                let lines: Vec<String> = text.lines().map(super::model::log_line).collect();
                 let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
                 let fence = "`".repeat(longest_run.max(2) + 1);
                 format!("{fence}text\n{}\n{fence}", lines.join("\n"))

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Align, Block, Page, Phrase, Table, Tone};
+use super::model::{Align, Block, Page, Phrase, Table, Tone};
 use crate::words::printable;
 use crate::{Detail, symbols};
 
@@ -72,7 +72,7 @@ impl Writer {
                 }
             }
             Block::Verbatim(text) => {
-                text.lines().for_each(|line| self.line(indent, &super::log_line(line)));
+                text.lines().for_each(|line| self.line(indent, &super::model::log_line(line)));
             }
             Block::Fold(fold) => {
                 self.title(indent, &fold.label, &fold.title);

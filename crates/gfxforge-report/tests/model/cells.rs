@@ -30,7 +30,8 @@ fn render(cells: &[Cell], format: Format) -> String {
 #[test]
 fn an_expected_failure_must_fail_with_its_code() {
     for (verdict, codes, as_expected) in [
-        (CellVerdict::Incomplete, &[Code::MissingExport, Code::UnresolvedSymbol][..], true),
+        (CellVerdict::Incomplete, &[Code::UnresolvedSymbol][..], true),
+        (CellVerdict::Incomplete, &[Code::MissingTarget, Code::UnresolvedSymbol], false),
         (CellVerdict::Incomplete, &[Code::MissingTarget], false),
         (CellVerdict::Complete, &[], false),
         (CellVerdict::Failed, &[], false),
@@ -42,6 +43,21 @@ fn an_expected_failure_must_fail_with_its_code() {
             "{verdict:?}"
         );
     }
+}
+
+#[test]
+fn a_lost_export_and_its_import_are_one_fault() {
+    let with = |export: &str, also_expected: &[Code]| {
+        let findings = vec![
+            Finding::new(Code::MissingExport, "").file("libblas.so").symbol(export),
+            Finding::new(Code::MissingExport, "").file("libblas.so").symbol("zgemm"),
+            Finding::new(Code::UnresolvedSymbol, "").file("libsolver.so").symbol("sgemm"),
+        ];
+        let cell = must_fail(cell("a", "b", CellVerdict::Incomplete, &[]));
+        Cell { findings, also_expected: also_expected.to_vec(), ..cell }.as_expected()
+    };
+    assert!(with("sgemm", &[]) && with("?gemm*", &[]) && !with("axpy", &[]));
+    assert!(with("axpy", &[Code::MissingExport]) && !with("sgemm", &[Code::MissingTarget]));
 }
 
 #[test]
@@ -115,13 +131,13 @@ should fail: ~t-cpu
   ~t cpu
   it is complete, but should fail with unresolved-symbol
 
-not checked: other-cpu
+unchecked: other-cpu
   other cpu
 
        gfx90a             cpu
 +t     complete           build failed
 ~t     fails as expected  should fail
-other                     not checked
+other                     unchecked
 ";
     assert_eq!(render(&mixed_matrix(), Format::Text), expected);
 }

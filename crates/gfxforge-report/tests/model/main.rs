@@ -1,5 +1,4 @@
-//! The reports and plans that are made from cells, with nothing built.
+//! The reports that are made from cells, with nothing built.
 
 mod cells;
-mod plans;
 mod timings;

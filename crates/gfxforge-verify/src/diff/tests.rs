@@ -1,5 +1,5 @@
 use super::*;
-use crate::{Code, DeviceCode};
+use crate::DeviceCode;
 
 fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(str::to_owned).collect()
@@ -28,10 +28,12 @@ fn user(needed: &str, imports: &str, code: &[(&str, &str)]) -> FileReport {
     FileReport { needed: words(needed), imports: words(imports), ..file("libuser.so", "", code) }
 }
 
-fn breaks(diff: &Diff) -> Vec<(Code, &str)> {
-    let subjects =
-        diff.breaks.iter().map(|f| (f.code, f.symbol.iter().chain(&f.target).chain(&f.library)));
-    subjects.map(|(code, mut subjects)| (code, subjects.next().unwrap().as_str())).collect()
+fn breaks(diff: &Diff) -> Vec<String> {
+    let describe = |f: &Finding| {
+        let target = f.target.as_ref().map(ToString::to_string);
+        format!("{} {}", f.code, f.symbol.clone().or(target).or(f.library.clone()).unwrap())
+    };
+    diff.breaks.iter().map(describe).collect()
 }
 
 #[test]
@@ -108,10 +110,10 @@ fn only_the_losses_that_a_consumer_uses_break_it() {
     assert_eq!(diff.changes[0].exports.lost, ["gone", "unused"]);
     assert_eq!(diff.changes[0].stubbed, ["stubbed"]);
     let expected = [
-        (Code::MissingLibrary, "libx.so.1"),
-        (Code::UnresolvedSymbol, "gone"),
-        (Code::StubExport, "stubbed"),
-        (Code::MissingTarget, "gfx90a"),
+        "missing-library libx.so.1",
+        "unresolved-symbol gone",
+        "stub-export stubbed",
+        "missing-target gfx90a",
     ];
     assert_eq!(breaks(&diff), expected);
 }
@@ -126,8 +128,8 @@ fn a_moved_symbol_breaks_a_consumer_only_if_its_new_home_is_not_loaded() {
         ]
     };
     let consumer = [user("libx.so", "f", &[])];
-    assert_eq!(breaks(&compare(&old, &new("liby.so"), &consumer)), []);
-    assert_eq!(breaks(&compare(&old, &new(""), &consumer)), [(Code::UnresolvedSymbol, "f")]);
+    assert_eq!(breaks(&compare(&old, &new("liby.so"), &consumer)), [""; 0]);
+    assert_eq!(breaks(&compare(&old, &new(""), &consumer)), ["unresolved-symbol f"]);
 }
 
 #[test]
@@ -140,7 +142,7 @@ fn a_loss_under_a_loaded_library_breaks_its_consumer() {
     let old = [file("libblas.so", "gemm", &[]), solver.clone()];
     let diff =
         compare(&old, &[file("libblas.so", "", &[]), solver], &[user("libsolver.so", "lu", &[])]);
-    assert_eq!(breaks(&diff), [(Code::UnresolvedSymbol, "gemm")]);
+    assert_eq!(breaks(&diff), ["unresolved-symbol gemm"]);
 }
 
 #[test]

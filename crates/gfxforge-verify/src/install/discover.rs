@@ -22,12 +22,21 @@ pub(crate) struct Entry {
     pub(crate) links: Vec<PathBuf>,
 }
 
+impl Entry {
+    /// Its real path, then those of its links.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.path].into_iter().chain(&self.links)
+    }
+}
+
 pub(crate) struct Discovery<'a> {
     layout: &'a Layout,
     exclude: &'a Globs,
     here: PathBuf,
     pub(crate) entries: Vec<Entry>,
     pub(crate) findings: Vec<Finding>,
+    /// Each link that was followed to a folder, and that folder.
+    pub(crate) linked_folders: Vec<(PathBuf, PathBuf)>,
     /// Each file's place in `entries`. Hard links in one folder are one file.
     known: BTreeMap<(u64, u64, PathBuf), usize>,
     folders: BTreeSet<PathBuf>,
@@ -41,11 +50,21 @@ impl<'a> Discovery<'a> {
         exclude: &'a Globs,
         others: &[(PathBuf, PathBuf)],
     ) -> Self {
-        let (entries, findings, known, folders) = Default::default();
+        let (entries, findings, linked_folders, known, folders) = Default::default();
         let here = std::env::current_dir().unwrap_or_default();
         let links = others.iter().cloned().collect();
-        let mut this = Self { layout, exclude, here, entries, findings, known, folders, links };
-        for tree in &layout.trees {
+        let mut this = Self {
+            layout,
+            exclude,
+            here,
+            entries,
+            findings,
+            linked_folders,
+            known,
+            folders,
+            links,
+        };
+        for tree in layout.trees.iter().filter(|tree| !tree.is_external) {
             this.walk(&tree.path, &tree.label);
         }
         // Links come last, so that a file is named by its own path when it has one.
@@ -107,7 +126,9 @@ impl<'a> Discovery<'a> {
         let (Some(folder), Some(file_name)) = (link.parent(), link.file_name()) else { return };
         let real = match self.layout.resolve(folder, file_name) {
             Ok(real) => real,
-            Err(Miss::Absent) if super::is_versioned_library_name(&file_name.to_string_lossy()) => {
+            Err(Miss::Absent)
+                if crate::names::is_versioned_library_name(&file_name.to_string_lossy()) =>
+            {
                 let (name, target) =
                     (name.to_string_lossy(), fs::read_link(&link).unwrap_or_default());
                 let message = format!("{name} is a link to {}, which is absent", target.display());
@@ -129,6 +150,7 @@ impl<'a> Discovery<'a> {
         } else if real == link || !link.starts_with(&real) {
             // A link to a folder above would pull in all that lies beside the install.
             self.walk(&real, name);
+            self.linked_folders.push((link, real));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use gfxforge_inspect::device::{self, Bundle, CodeObject, Query, kpack};
@@ -12,7 +12,9 @@ use gfxforge_inspect::{Format, Mmap, Problem};
 
 use super::discover::Entry;
 use super::layout::Layout;
-use crate::gpu::tensile::Loader;
+use super::mapping::map;
+use super::split;
+use crate::names::{file_name, is_versioned_library_name, text};
 use crate::{DeviceCode, FileKind, FileReport};
 
 /// How much of a file's device code to read.
@@ -51,8 +53,7 @@ impl Binary {
     ) -> Vec<(String, i32)> {
         let Some(file) = self.elf() else { return Vec::new() };
         let image = Image::new(&file, &self.linkage);
-        let stub =
-            |symbol| image.stub_status(&symbol).map(|status| (crate::text(symbol.name()), status));
+        let stub = |symbol| image.stub_status(&symbol).map(|status| (text(symbol.name()), status));
         symbols.into_iter().filter_map(stub).collect()
     }
 }
@@ -61,34 +62,36 @@ impl Binary {
 pub(crate) struct Unit {
     pub(crate) bundle: Bundle,
     pub(crate) lacking: BTreeMap<u32, String>,
+    /// How many kernels the host code registers from it.
+    pub(crate) registered: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct LinkSymbols {
+    pub(crate) defined: BTreeSet<String>,
+    pub(crate) wanted: BTreeSet<String>,
 }
 
 pub(crate) struct File {
     pub(crate) entry: Entry,
-    /// Whether it is under the given paths, and not only loaded by something there.
+    /// Whether a promise answers for it. Any other file is only loaded by one of those.
     pub(crate) is_subject: bool,
     pub(crate) kind: FileKind,
     pub(super) bytes: u64,
     pub(crate) binary: Option<Binary>,
     pub(crate) units: Vec<Unit>,
-    pub(crate) registered_kernels: usize,
     /// Whether it registers kernels whose names could not be learned.
     pub(crate) has_untraced_kernels: bool,
-    pub(crate) tensile: Option<Loader>,
     /// What is wrong with the file as a whole.
     pub(crate) problem: Option<Problem>,
     /// What is wrong with the kpack archives that it leads to.
     pub(crate) archive_problems: Vec<(PathBuf, Problem)>,
 }
 
-pub(crate) fn unreadable(error: io::Error) -> Problem {
-    Problem::Unsupported(format!("it cannot be read: {}", error.kind()))
-}
-
 impl File {
     fn new(entry: Entry) -> Self {
-        let (binary, units, tensile, problem, archive_problems) = Default::default();
-        let (is_subject, kind, bytes, registered_kernels) = (true, FileKind::Unknown, 0, 0);
+        let (binary, units, problem, archive_problems) = Default::default();
+        let (is_subject, kind, bytes) = (true, FileKind::Unknown, 0);
         Self {
             entry,
             is_subject,
@@ -96,9 +99,7 @@ impl File {
             bytes,
             binary,
             units,
-            registered_kernels,
             has_untraced_kernels: false,
-            tensile,
             problem,
             archive_problems,
         }
@@ -115,10 +116,10 @@ impl File {
         let mut start = Vec::new();
         let read =
             fs::File::open(&entry.path).and_then(|file| file.take(64).read_to_end(&mut start));
-        let name = super::file_name(&entry.path);
+        let name = file_name(&entry.path);
         // A `.so` may be a linker script, and other tools use `.co` for text.
         let is_not_text = start.is_empty() || start.contains(&0) || start[0] == 0x7f;
-        let claims_to_be_binary = super::is_versioned_library_name(&name)
+        let claims_to_be_binary = is_versioned_library_name(&name)
             || [".hsaco", ".kpack", ".cubin"].iter().any(|end| name.ends_with(end))
             || ([".so", ".co"].iter().any(|end| name.ends_with(end)) && is_not_text);
         // macOS adds a `._NAME` of metadata for each file that it archives.
@@ -137,7 +138,7 @@ impl File {
     /// Reads a file that should be a binary. `None` if it holds nothing to judge, like a debug file.
     pub(crate) fn read(entry: Entry, layout: &Layout, depth: Depth) -> Option<Self> {
         let mut file = Self::new(entry);
-        let data = gfxforge_inspect::map(&file.entry.path).map_err(unreadable);
+        let data = map(&file.entry.path);
         file.problem = data.and_then(|data| file.fill(data, layout, depth)).err();
         (file.kind != FileKind::Unknown || file.problem.is_some()).then_some(file)
     }
@@ -145,12 +146,12 @@ impl File {
     /// Reads a file of device code, asking each of its objects for `wanted`.
     pub(crate) fn read_code(entry: Entry, wanted: &[&[u8]]) -> Self {
         let mut file = Self { kind: FileKind::DeviceCode, ..Self::new(entry) };
-        match gfxforge_inspect::map(&file.entry.path) {
+        match map(&file.entry.path) {
             Ok(data) => {
                 file.bytes = data.len() as u64;
                 file.add_bundles(device::read_file(&data, &Query::new(wanted, false)));
             }
-            Err(error) => file.problem = Some(unreadable(error)),
+            Err(problem) => file.problem = Some(problem),
         }
         file
     }
@@ -226,11 +227,12 @@ impl File {
             self.add_unit(unit.bundle, &unit.registered);
         }
         if let Some((reference, units)) = code.split {
-            super::split::attach(self, layout, &reference, &units, depth == Depth::Names);
-        }
-        // A program without kernels that names the variable only sets it for a library.
-        if !linkage.is_program || !self.units.is_empty() {
-            self.tensile = Loader::of(file, linkage.is_program);
+            let keep_names = depth == Depth::Names;
+            let found = split::gather(&self.folders(), layout, &reference, &units, keep_names);
+            self.archive_problems = found.problems;
+            for (bundle, unit) in found.bundles.into_iter().zip(&units) {
+                self.add_unit(bundle, &unit.registered);
+            }
         }
         Ok(())
     }
@@ -241,17 +243,36 @@ impl File {
     }
 
     fn add_bundles(&mut self, bundles: impl IntoIterator<Item = Bundle>) {
-        self.units
-            .extend(bundles.into_iter().map(|bundle| Unit { bundle, lacking: BTreeMap::new() }));
+        self.units.extend(bundles.into_iter().map(|bundle| Unit {
+            bundle,
+            lacking: BTreeMap::new(),
+            registered: 0,
+        }));
     }
 
-    pub(super) fn add_unit(&mut self, bundle: Bundle, registered: &[&[u8]]) {
+    fn add_unit(&mut self, bundle: Bundle, registered: &[&[u8]]) {
         let positions: BTreeSet<_> =
             bundle.objects.iter().flat_map(|object| &object.lacks).collect();
         let lacking =
-            positions.into_iter().map(|&at| (at, crate::text(registered[at as usize]))).collect();
-        self.registered_kernels += registered.len();
-        self.units.push(Unit { bundle, lacking });
+            positions.into_iter().map(|&at| (at, text(registered[at as usize]))).collect();
+        self.units.push(Unit { bundle, lacking, registered: registered.len() });
+    }
+
+    /// What an object file, static archive or rlib gives to a link, and leaves for it to find.
+    pub(crate) fn link_symbols(&self) -> LinkSymbols {
+        // What cannot be read is among the file's problems already.
+        let Ok(data) = map(&self.entry.path) else { return LinkSymbols::default() };
+        let members = elf::members(&data).unwrap_or_default();
+        let symbols = members.iter().flat_map(|member| member.static_symbols().iter());
+        let (defined, wanted): (Vec<_>, Vec<_>) =
+            symbols.filter(|symbol| !symbol.is_local()).partition(Symbol::is_defined);
+        let defined: BTreeSet<_> = defined.iter().map(|symbol| text(symbol.name())).collect();
+        let wanted = wanted.iter().filter(|symbol| !symbol.is_weak()).map(|s| text(s.name()));
+        LinkSymbols { wanted: wanted.filter(|name| !defined.contains(name)).collect(), defined }
+    }
+
+    pub(crate) fn registered_kernels(&self) -> usize {
+        self.units.iter().map(|unit| unit.registered).sum()
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -261,15 +282,13 @@ impl File {
     /// The name that the loader knows it by.
     pub(crate) fn soname(&self) -> String {
         let soname = self.binary.as_ref().and_then(|binary| binary.linkage.soname.clone());
-        soname.unwrap_or_else(|| super::file_name(&self.entry.path))
+        soname.unwrap_or_else(|| file_name(&self.entry.path))
     }
 
     /// Its real folder, then those of its links. Which one it is loaded from is not known.
     pub(crate) fn folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::new();
-        for folder in
-            [&self.entry.path].into_iter().chain(&self.entry.links).filter_map(|p| p.parent())
-        {
+        for folder in self.entry.paths().filter_map(|path| path.parent()) {
             if !folders.iter().any(|known| known == folder) {
                 folders.push(Path::to_owned(folder));
             }

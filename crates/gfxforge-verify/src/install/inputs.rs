@@ -5,9 +5,9 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use super::file_name;
 use super::layout::{Layout, Tree};
-use crate::{Code, Error, Finding, Options};
+use crate::names::file_name;
+use crate::{Code, Error, Finding, Options, Origin, Promise};
 
 /// A file that was given by itself.
 pub(super) struct Single {
@@ -27,15 +27,22 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    pub(super) fn open(options: &Options) -> Result<Self, Error> {
-        if options.paths.is_empty() {
+    pub(super) fn open(promises: &[Promise], options: &Options) -> Result<Self, Error> {
+        let paths: Vec<_> = promises.iter().flat_map(|promise| &promise.files).collect();
+        let externals = promises.iter().filter(|promise| promise.is_external());
+        let externals: Vec<_> = externals.flat_map(|promise| &promise.files).collect();
+        if promises.iter().all(|promise| promise.files.is_empty() && !promise.is_external()) {
             return Err(Error::Usage("no path to check was given".to_owned()));
         }
         let root =
             options.root.as_deref().map(|root| Layout::default().folder(root)).transpose()?;
-        let mut layout = Layout { trees: Vec::new(), root, in_place: options.loader_only };
+        let in_place = promises.iter().all(|promise| promise.origin != Origin::Given);
+        let mut layout = Layout { trees: Vec::new(), root, in_place };
         let (mut folders, mut archives, mut files) = (Vec::new(), Vec::new(), Vec::new());
-        for given in &options.paths {
+        for &given in &paths {
+            if externals.contains(&given) && !given.is_dir() {
+                continue;
+            }
             let real = layout.locate(given)?;
             if real.is_dir() {
                 folders.push((given, real));
@@ -48,9 +55,10 @@ impl Inputs {
             }
         }
         for (given, real) in &folders {
-            let is_alone = options.paths.len() == 1;
+            let is_alone = paths.len() == 1;
             let label = if is_alone { PathBuf::new() } else { label(given, real, &folders) };
-            layout.trees.push(Tree { path: real.clone(), label, unpacked: false });
+            let is_external = externals.contains(given);
+            layout.trees.push(Tree { path: real.clone(), label, unpacked: false, is_external });
         }
         let mut findings = Vec::new();
         let unpacked = (!archives.is_empty())
@@ -138,6 +146,6 @@ fn unpack(
                 .push(Finding::new(code, format!("{name} cannot be unpacked: {error}")).file(name));
         }
     }
-    layout.trees.push(Tree { path, label: PathBuf::new(), unpacked: true });
+    layout.trees.push(Tree { path, label: PathBuf::new(), unpacked: true, is_external: false });
     Ok(folder)
 }

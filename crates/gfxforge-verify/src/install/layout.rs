@@ -15,6 +15,8 @@ pub(crate) struct Tree {
     pub(crate) label: PathBuf,
     /// Whether it came from archives, whose links never lead to this machine's files.
     pub(crate) unpacked: bool,
+    /// Whether it is an external's, which is not walked: its files count once something uses them.
+    pub(crate) is_external: bool,
 }
 
 /// Why a path leads to no file.

@@ -1,9 +1,13 @@
-//! The given paths as one install: its files, and those outside that it loads.
+//! The promised files as one install, with those outside that it loads. Facts only.
 
 mod discover;
 mod file;
 mod inputs;
+pub(crate) mod kernel_files;
 mod layout;
+mod mapping;
+mod package;
+mod platform;
 mod split;
 
 use std::collections::{BTreeMap, HashMap};
@@ -12,22 +16,32 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-pub(crate) use discover::{Discovery, Entry};
-pub(crate) use file::{Binary, Depth, File, Unit, unreadable};
+use discover::Discovery;
+pub(crate) use discover::Entry;
+pub(crate) use file::{Binary, Depth, File, Unit};
 use inputs::Inputs;
+use kernel_files::IndexedFolders;
 pub(crate) use layout::Layout;
+pub(crate) use mapping::map;
+pub(crate) use package::{Package, list};
+pub(crate) use platform::is_platform_library;
 
 use crate::globs::Globs;
-use crate::{Error, Finding, Options};
+use crate::names::file_name;
+use crate::{Error, Finding, Options, Promise};
 
 /// A file's place in [`Install::files`].
 pub(crate) type FileId = usize;
 
 pub(crate) struct Install {
     pub(crate) layout: Layout,
+    /// One for each promise.
+    pub(crate) packages: Vec<Package>,
     pub(crate) files: Vec<File>,
     /// The Tensile files, by real path. They are read when an index leads to them.
     pub(crate) kernel_files: BTreeMap<PathBuf, Entry>,
+    /// The files that are neither binaries nor kernel files.
+    pub(crate) plain_files: Vec<Entry>,
     /// The files that were given one by one, by real path.
     pub(crate) given_files: Vec<PathBuf>,
     /// What went wrong in unpacking and listing.
@@ -37,35 +51,38 @@ pub(crate) struct Install {
 }
 
 impl Install {
-    /// Unpacks, lists and reads `options.paths`.
-    pub(crate) fn open(options: &Options, depth: Depth) -> Result<Self, Error> {
+    /// Unpacks, lists and reads the promised files, less those of externals.
+    pub(crate) fn open(
+        promises: &[Promise],
+        options: &Options,
+        depth: Depth,
+    ) -> Result<Self, Error> {
         let exclude = Globs::new(&options.exclude, "--exclude")?;
-        let Inputs { layout, singles, mut findings, unpacked } = Inputs::open(options)?;
+        let Inputs { layout, singles, mut findings, unpacked } = Inputs::open(promises, options)?;
         let places: Vec<_> =
             singles.iter().map(|single| (single.link.clone(), single.name.clone())).collect();
         let found = Discovery::run(&layout, &exclude, &places);
         findings.extend(found.findings);
+        let packages = Package::all(promises, &layout, found.linked_folders);
         let given_files: Vec<_> = singles.into_iter().map(|single| single.real).collect();
-        let indexed = crate::gpu::tensile::IndexedFolders::among(&found.entries);
+        let indexed = IndexedFolders::among(&found.entries);
         let (kernel_files, mut others): (Vec<_>, Vec<_>) = (found.entries.into_iter())
             .partition(|entry| indexed.hold(entry) && !given_files.contains(&entry.path));
         if depth != Depth::Judge {
             others.extend_from_slice(&kernel_files);
         }
-        let files: Vec<_> = others
-            .into_par_iter()
-            .with_max_len(1)
-            .filter_map(|entry| {
+        let (files, plain_files): (Vec<_>, Vec<_>) =
+            others.into_par_iter().with_max_len(1).partition_map(|entry| {
                 let is_given = given_files.contains(&entry.path);
-                File::find(entry, &layout, depth, is_given)
-            })
-            .collect();
-        let paths = files.iter().enumerate().flat_map(|(id, file)| {
-            [&file.entry.path]
-                .into_iter()
-                .chain(&file.entry.links)
-                .map(move |path| (path.clone(), Some(id)))
-        });
+                match File::find(entry.clone(), &layout, depth, is_given) {
+                    Some(file) => rayon::iter::Either::Left(file),
+                    None => rayon::iter::Either::Right(entry),
+                }
+            });
+        let paths = files
+            .iter()
+            .enumerate()
+            .flat_map(|(id, file)| file.entry.paths().map(move |path| (path.clone(), Some(id))));
         Ok(Self {
             by_path: paths.collect(),
             kernel_files: kernel_files
@@ -73,7 +90,9 @@ impl Install {
                 .map(|entry| (entry.path.clone(), entry))
                 .collect(),
             layout,
+            packages,
             files,
+            plain_files,
             given_files,
             findings,
             _unpacked: unpacked,
@@ -84,16 +103,22 @@ impl Install {
         self.files.iter().enumerate().filter(|(_, file)| file.is_subject)
     }
 
+    /// The promise that answers for a file. One that lies in no package is its link's.
+    pub(crate) fn owner(&self, entry: &Entry) -> Option<usize> {
+        let holder = |path: &PathBuf| {
+            let depths = self.packages.iter().map(|package| package.depth_of(path)).enumerate();
+            depths.filter_map(|(at, depth)| Some((depth?, at))).max().map(|(_, at)| at)
+        };
+        entry.paths().find_map(holder)
+    }
+
     /// The file at a real path, which is read now if it is no subject.
     pub(crate) fn load(&mut self, path: &Path) -> Option<FileId> {
         if let Some(&known) = self.by_path.get(path) {
             return known;
         }
-        let depth = if crate::symbols::is_platform_library(&file_name(path)) {
-            Depth::Symbols
-        } else {
-            Depth::Judge
-        };
+        let depth =
+            if is_platform_library(&file_name(path)) { Depth::Symbols } else { Depth::Judge };
         let file =
             path.is_file().then(|| File::read(self.entry(path), &self.layout, depth)).flatten();
         let id = file.is_some().then_some(self.files.len());
@@ -112,14 +137,4 @@ impl Install {
             links: Vec::new(),
         })
     }
-}
-
-pub(crate) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// Whether a name is like `libx.so.1.2`.
-fn is_versioned_library_name(name: &str) -> bool {
-    let is_version = |text: &str| text.split('.').all(|part| part.parse::<u64>().is_ok());
-    name.starts_with("lib") && name.rsplit_once(".so.").is_some_and(|split| is_version(split.1))
 }

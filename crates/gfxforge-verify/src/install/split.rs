@@ -9,37 +9,47 @@ use gfxforge_inspect::host::SplitUnit;
 use gfxforge_target::{Processor, TargetId};
 use rayon::prelude::*;
 
-use super::file::{File, unreadable};
 use super::layout::Layout;
+use super::mapping::map;
+use crate::names::file_name;
 
 const PLACEHOLDER: &str = "@GFXARCH@";
 
-pub(super) fn attach(
-    file: &mut File,
+/// What a split library's archives hold.
+pub(super) struct Gathered {
+    /// One for each of its units.
+    pub(super) bundles: Vec<Bundle>,
+    /// What is wrong with the archives.
+    pub(super) problems: Vec<(PathBuf, Problem)>,
+}
+
+/// `folders` are those that the library may be loaded from.
+pub(super) fn gather(
+    folders: &[PathBuf],
     layout: &Layout,
     reference: &Reference,
     units: &[SplitUnit<'_>],
     keep_names: bool,
-) {
+) -> Gathered {
     let queries: Vec<_> =
         units.iter().map(|unit| Query::new(&unit.registered, keep_names)).collect();
     let read = |path: &Path| {
-        let data = gfxforge_inspect::map(path).map_err(unreadable)?;
+        let data = map(path)?;
         let archive = Archive::parse(&data)?;
         let objects = units.par_iter().zip(&queries).map(|(unit, query)| {
             archive.objects(format!("{}#{}", reference.name, unit.number).as_bytes(), query)
         });
         objects.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()
     };
+    let mut problems = Vec::new();
     let mut bundles = vec![Bundle::default(); units.len()];
-    for (path, id) in archives(file, layout, reference) {
+    for (path, id) in archives(folders, layout, reference) {
         let found = read(&path).unwrap_or_else(|problem| {
             // What an archive of a later format holds is unknown, which is not the same as absent.
-            let target =
-                id.map_or_else(|| CodeTarget::Other(super::file_name(&path)), CodeTarget::Amd);
+            let target = id.map_or_else(|| CodeTarget::Other(file_name(&path)), CodeTarget::Amd);
             let unknown = matches!(problem, Problem::Unsupported(_));
             let stand_in = unknown.then(|| CodeObject::unreadable(target, 0, problem.clone()));
-            file.archive_problems.push((path, problem));
+            problems.push((path, problem));
             vec![Vec::from_iter(stand_in); units.len()]
         });
         for (bundle, mut objects) in bundles.iter_mut().zip(found) {
@@ -47,20 +57,18 @@ pub(super) fn attach(
             bundle.objects.append(&mut objects);
         }
     }
-    for (bundle, unit) in bundles.into_iter().zip(units) {
-        file.add_unit(bundle, &unit.registered);
-    }
+    Gathered { bundles, problems }
 }
 
 /// The archives that some GPU would find, each with the target ID that its path holds.
 fn archives(
-    file: &File,
+    folders: &[PathBuf],
     layout: &Layout,
     reference: &Reference,
 ) -> Vec<(PathBuf, Option<TargetId>)> {
     let mut found = Vec::new();
     for (folder, pattern) in
-        file.folders().iter().flat_map(|f| reference.search_paths.iter().map(move |p| (f, p)))
+        folders.iter().flat_map(|f| reference.search_paths.iter().map(move |p| (f, p)))
     {
         let ids: Vec<_> = if pattern.contains(PLACEHOLDER) {
             spellings().map(Some).collect()

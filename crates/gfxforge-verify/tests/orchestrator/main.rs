@@ -1,107 +1,97 @@
-//! The options that only a build uses: the loader alone, scoped contracts, and consumers.
+//! What only a build promises: packages in their final place, each with its own terms.
+
+mod consumers;
+mod contents;
+mod externals;
+mod targets;
 
 use gfxforge_fixtures::Folder;
-use gfxforge_verify::{Consumer, Contract, Options, Report, Severity, SymbolSource, verify};
+use gfxforge_verify::policy::Policy;
+use gfxforge_verify::{
+    Contains, Options, Origin, Promise, Report, Severity, SymbolSource, examine,
+};
 
 const BLAS: &str = "int blas_sgemm(void) { return 0; } int blas_hgemm(void) { return 14; }";
+const LINK_BLAS: &str = "blas/lib/libblas.so -Wl,-rpath,$ORIGIN/../../blas/lib";
 
 fn calls(function: &str) -> String {
     format!("int {function}(void); int main(void) {{ return {function}(); }}")
 }
 
-fn store() -> (Folder, Options) {
+/// A package that was built into the folder of its name, for these targets.
+fn built(folder: &Folder, name: &str, targets: &str) -> Promise {
+    let targets: Vec<_> = targets.split_whitespace().map(|each| each.parse().unwrap()).collect();
+    Promise {
+        name: name.to_owned(),
+        files: vec![folder.path(name)],
+        origin: Origin::Built,
+        contains: Some(if targets.is_empty() { Contains::HostCode } else { Contains::DeviceCode }),
+        targets,
+        ..Promise::default()
+    }
+}
+
+/// A BLAS, and a solver that links it.
+fn stack() -> (Folder, [Promise; 2]) {
     let folder = Folder::default();
     folder.library("blas/lib/libblas.so", BLAS, "");
-    folder.library(
-        "solver/lib/libsolver.so",
-        &calls("blas_sgemm"),
-        "blas/lib/libblas.so -Wl,-rpath,$ORIGIN/../../blas/lib",
-    );
-    let paths = vec![folder.path("blas"), folder.path("solver")];
-    (folder, Options { paths, loader_only: true, ..Options::default() })
+    folder.library("solver/lib/libsolver.so", &calls("blas_sgemm"), LINK_BLAS);
+    let solver = Promise { dependencies: vec![0], ..built(&folder, "solver", "") };
+    let promises = [built(&folder, "blas", ""), solver];
+    (folder, promises)
 }
 
-fn errors(report: &Report) -> Vec<String> {
+fn globs(text: &str) -> Vec<SymbolSource> {
+    vec![SymbolSource::Globs(text.split(' ').map(str::to_owned).collect())]
+}
+
+fn verify(promises: &[Promise]) -> Report {
+    Policy::default().judge(examine(promises, &Options::default()).unwrap())
+}
+
+/// Each error as its code, then its symbol, or else the last part of its file and its target.
+fn errors(promises: &[Promise]) -> Vec<String> {
+    let report = verify(promises);
     let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
-    errors.map(|f| format!("{} {}", f.code, f.symbol.as_deref().unwrap_or("-"))).collect()
+    let line = |finding: &gfxforge_verify::Finding| {
+        let file = finding.file.as_deref().and_then(|path| path.rsplit('/').next());
+        let target = finding.target.as_ref().map(|target| format!(" {target}")).unwrap_or_default();
+        format!("{} {}{target}", finding.code, finding.symbol.as_deref().or(file).unwrap_or("-"))
+    };
+    let lines: Vec<_> = errors.map(line).collect();
+    assert_eq!(lines.is_empty(), report.verdict.name() == "complete", "{:#?}", report.findings);
+    lines
 }
 
-fn consume(folder: &Folder, options: &Options, file: &str) -> Report {
-    let consumer = Consumer {
-        name: "solver".to_owned(),
-        files: vec![folder.path(file)],
-        symbols: vec!["blas_*gemm".to_owned()],
-        provider: folder.path("blas"),
-    };
-    verify(&Options { consumers: vec![consumer], ..options.clone() }).unwrap()
-}
+const NONE: [&str; 0] = [];
 
 #[test]
 fn after_a_build_the_given_paths_are_no_help() {
-    let (folder, options) = store();
-    assert!(verify(&options).unwrap().findings.is_empty());
+    let (folder, promises) = stack();
+    assert_eq!(errors(&promises), NONE);
     folder.library("solver/lib/libsolver.so", "", "blas/lib/libblas.so");
-    assert_eq!(errors(&verify(&options).unwrap()), ["missing-library -"]);
-    assert!(verify(&Options { loader_only: false, ..options }).unwrap().findings.is_empty());
+    assert_eq!(errors(&promises), ["missing-library libsolver.so"]);
+    assert_eq!(errors(&[Promise::of(vec![folder.path("blas"), folder.path("solver")])]), NONE);
 }
 
 #[test]
-fn a_gpu_build_that_left_no_device_code_has_failed() {
-    let (_folder, options) = store();
-    let targets = vec!["gfx90a".parse().unwrap()];
-    assert_eq!(errors(&verify(&Options { targets, ..options }).unwrap()), ["missing-target -"]);
-}
-
-#[test]
-fn a_contract_binds_its_own_prefix() {
-    let (folder, options) = store();
-    for (prefix, expected) in [("blas", &[][..]), ("solver", &["missing-export blas_sgemm"])] {
-        let symbols = SymbolSource::Globs(vec!["blas_sgemm".to_owned()]);
-        let require = vec![Contract { symbols, prefix: Some(folder.path(prefix)) }];
-        assert_eq!(errors(&verify(&Options { require, ..options.clone() }).unwrap()), expected);
+fn a_contract_binds_its_own_package() {
+    for (package, expected) in [(0, &[][..]), (1, &["missing-export blas_sgemm"])] {
+        let (_folder, mut promises) = stack();
+        promises[package].exports = globs("blas_sgemm");
+        assert_eq!(errors(&promises), expected);
     }
 }
 
 #[test]
-fn a_consumers_imports_are_listed_and_each_lost_one_is_one_finding() {
-    let (folder, options) = store();
-    let report = consume(&folder, &options, "solver");
-    assert!(report.findings.is_empty());
-    let [import] = &report.consumers[0].imports[..] else { panic!("{report:?}") };
-    assert_eq!(
-        (&*import.symbol, import.library.as_deref()),
-        ("blas_sgemm", Some("blas/lib/libblas.so"))
-    );
-
+fn a_static_library_meets_a_contract_only_where_there_is_no_shared_one() {
+    let folder = Folder::default();
+    folder.compile("gemm.o", BLAS, "-c");
+    folder.path("blas/lib/libblas.a");
+    folder.run("ar rc blas/lib/libblas.a gemm.o");
+    let blas = |symbols| [Promise { exports: globs(symbols), ..built(&folder, "blas", "") }];
+    assert_eq!(errors(&blas("blas_sgemm")), NONE);
+    assert_eq!(errors(&blas("blas_zgemm")), ["missing-export blas_zgemm"]);
     folder.library("blas/lib/libblas.so", "", "");
-    let report = consume(&folder, &options, "solver");
-    assert_eq!(errors(&report), ["unresolved-symbol blas_sgemm"]);
-    assert_eq!(report.consumers[0].imports[0].library, None);
-}
-
-#[test]
-fn archives_and_test_programs_outside_the_paths() {
-    let (folder, options) = store();
-    folder.library("other/libother.so", BLAS, "");
-    let own_copy = "__attribute__((visibility(\"hidden\"))) int blas_sgemm(void) { return 0; } int main(void) {}".to_owned();
-    for (source, link, expected) in [
-        (calls("blas_sgemm"), "blas/lib/libblas.so", &[][..]),
-        (calls("blas_hgemm"), "blas/lib/libblas.so", &["stub-export blas_hgemm"]),
-        (calls("blas_zgemm"), "-shared -fPIC", &["unresolved-symbol blas_zgemm"]),
-        (calls("getpid"), "", &["no-imports -"]),
-        (own_copy, "", &["outside-provider blas_sgemm"]),
-    ] {
-        folder.compile("build/test", &source, link);
-        folder.compile("member.o", &source, "-c");
-        folder.run("ar rc libuser.rlib member.o");
-        for file in ["build/test", "libuser.rlib"] {
-            assert_eq!(errors(&consume(&folder, &options, file)), expected, "{file}: {source}");
-        }
-    }
-    folder.compile(
-        "build/test",
-        &calls("blas_sgemm"),
-        "other/libother.so blas/lib/libblas.so -Wl,-rpath,$ORIGIN/../other",
-    );
-    assert_eq!(errors(&consume(&folder, &options, "build")), ["outside-provider blas_sgemm"]);
+    assert_eq!(errors(&blas("blas_sgemm")), ["missing-export blas_sgemm"]);
 }

@@ -1,24 +1,58 @@
-//! Verifies what a cell installed, against what its recipes promise.
+//! Builds cells, and has what they installed judged against what their recipes promise.
 
-use std::collections::BTreeSet;
-
+use anyhow::Result;
 use gfxforge_build::{Outcome, Package, Phase, Plan, Status, TestOutcome};
 use gfxforge_concretize::Concretizer;
-use gfxforge_recipe::{AMDGPU_TARGET, BACKEND, CUDA_ARCH, ContractSymbols};
-use gfxforge_report::{self as report, Cell, CellVerdict, PackageStatus};
-use gfxforge_spec::Value;
+use gfxforge_report::{self as report, Cell, CellVerdict, Cells, PackageStatus};
 use gfxforge_store::PRIVATE_FOLDER;
-use gfxforge_target::Target;
-use gfxforge_verify::{Code, Consumer, Contract, Options, Severity, SymbolSource};
+use gfxforge_verify::policy::{Policy, Scope};
+use gfxforge_verify::{Examination, Options, Severity};
 
-use super::{Order, Outcomes};
+use super::options::BuildOptions;
+use super::order::{Order, Outcomes};
+use super::promises;
+use super::workshop::{Extent, Workshop, concretizer};
 
-pub(super) fn cell(
-    order: &Order,
-    plan: &Plan,
-    outcomes: &Outcomes,
-    concretizer: &Concretizer<'_>,
-) -> Cell {
+/// How the cells of one run are judged.
+pub(crate) struct Judge {
+    pub policy: Policy,
+    pub scope: Scope,
+    /// Whether the recipes' tests are run too.
+    pub test: bool,
+}
+
+impl Judge {
+    /// Builds and verifies planned cells.
+    pub(crate) fn complete(
+        &self,
+        workshop: &Workshop<'_>,
+        orders: &[Order],
+        plans: &[Plan],
+        options: &BuildOptions,
+    ) -> Result<Cells> {
+        let extent = if self.test { Extent::AllWithTests } else { Extent::All };
+        let outcomes = workshop.build(orders, plans, options, extent)?;
+        let (mut cells, mut places, mut examinations) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, (order, plan)) in orders.iter().zip(plans).enumerate() {
+            let (cell, examination) = examine(order, plan, &outcomes);
+            cells.push(cell);
+            places.extend(examination.is_some().then_some(at));
+            examinations.extend(examination);
+        }
+        // A cell that did not build might have used a waiver that no other does.
+        let scope = if places.len() == cells.len() { self.scope } else { Scope::Part };
+        let concretizer = concretizer(&workshop.repository);
+        for (at, report) in places.into_iter().zip(self.policy.judge_together(examinations, scope))
+        {
+            cells[at].record(report);
+            cells[at].advice = advice(&cells[at], &plans[at], &concretizer);
+        }
+        Ok(Cells::new(cells))
+    }
+}
+
+/// The cell as its builds leave it, and what the checks found if it could be checked.
+fn examine(order: &Order, plan: &Plan, outcomes: &Outcomes) -> (Cell, Option<Examination>) {
     let mut cell = order.cell.clone();
     let ended = || plan.packages().map(|package| (package, &outcomes[package.id()]));
     cell.packages = ended().map(|(package, outcome)| package_row(package, outcome)).collect();
@@ -27,97 +61,32 @@ pub(super) fn cell(
     let failures: Vec<String> =
         ended().filter_map(|(package, outcome)| outcome.failure(package)).collect();
     if !failures.is_empty() {
-        cell.verdict = CellVerdict::Failed;
-        cell.error = Some(failures.join("\n"));
-        return cell;
+        return (
+            Cell { verdict: CellVerdict::Failed, error: Some(failures.join("\n")), ..cell },
+            None,
+        );
     }
-    match gfxforge_verify::verify(&options(order, plan)) {
-        Ok(report) => cell.record(report),
-        Err(error) => cell.error = Some(error.to_string()),
+    let options = Options { exclude: vec![PRIVATE_FOLDER.to_owned()], ..Options::default() };
+    match gfxforge_verify::examine(&promises::of(order, plan, outcomes), &options) {
+        Ok(examination) => (cell, Some(examination)),
+        Err(error) => (Cell { error: Some(error.to_string()), ..cell }, None),
     }
-    cell.advice = advice(&cell, plan, concretizer);
-    cell
-}
-
-fn options(order: &Order, plan: &Plan) -> Options {
-    let packages = plan.runtime_packages();
-    Options {
-        paths: packages.iter().flat_map(|package| package.contents().to_vec()).collect(),
-        targets: targets(order, plan),
-        exclude: vec![PRIVATE_FOLDER.to_owned()],
-        require: packages.iter().flat_map(|package| contracts(*package)).collect(),
-        consumers: packages.iter().flat_map(|package| consumers(*package)).collect(),
-        loader_only: true,
-        ..Options::default()
-    }
-}
-
-/// What the roots were built for. A root may have no such variant, and then the request or the
-/// packages under it say.
-fn targets(order: &Order, plan: &Plan) -> Vec<Target> {
-    let asked = |variant: &str, start: &str| match order
-        .request
-        .everywhere
-        .variants
-        .get(variant)
-        .map(|s| &s.value)
-    {
-        Some(Value::Set(values)) => {
-            values.iter().flat_map(|value| format!("{start}{value}").parse()).collect()
-        }
-        _ => Vec::new(),
-    };
-    let packages = plan.runtime_packages();
-    let is_cpu = packages.iter().any(|package| package.node().values(BACKEND) == ["cpu"]);
-    let choices: [BTreeSet<Target>; 4] = [
-        plan.graph.roots.iter().flat_map(|&root| plan.package(root).targets()).collect(),
-        asked(AMDGPU_TARGET, "").into_iter().chain(asked(CUDA_ARCH, "sm_")).collect(),
-        packages.iter().flat_map(|package| package.targets()).collect(),
-        is_cpu.then_some(Target::Cpu).into_iter().collect(),
-    ];
-    choices.into_iter().find(|targets| !targets.is_empty()).into_iter().flatten().collect()
-}
-
-fn contracts(package: Package<'_>) -> impl Iterator<Item = Contract> {
-    let binding = package.recipe().contracts.iter();
-    binding.map(move |contract| Contract {
-        symbols: match &contract.symbols {
-            ContractSymbols::File(file) => SymbolSource::File(file.clone()),
-            ContractSymbols::Builtin(name) => SymbolSource::Builtin(name.to_string()),
-            ContractSymbols::Globs(globs) => SymbolSource::Globs(globs.clone()),
-        },
-        prefix: Some(package.prefix().to_owned()),
-    })
-}
-
-fn consumers(package: Package<'_>) -> impl Iterator<Item = Consumer> {
-    let binding = package.recipe().consumes.iter();
-    binding.filter_map(move |consumes| {
-        let probes = Some(package.consumer_probes()).filter(|folder| folder.is_dir());
-        Some(Consumer {
-            name: package.node().name.clone(),
-            files: package.contents().iter().cloned().chain(probes).collect(),
-            symbols: consumes.symbols.clone(),
-            provider: package.dependency(&consumes.from)?.prefix().to_owned(),
-        })
-    })
 }
 
 /// Where symbols are missing, names the switches of their providers that are not at their defaults.
 fn advice(cell: &Cell, plan: &Plan, concretizer: &Concretizer<'_>) -> Vec<String> {
-    let codes = [Code::UnresolvedSymbol, Code::MissingExport, Code::StubExport];
-    if !cell
-        .findings
-        .iter()
-        .any(|each| each.severity == Severity::Error && codes.contains(&each.code))
-    {
+    let mut errors = cell.findings.iter().filter(|each| each.severity == Severity::Error);
+    if !errors.any(|each| each.code.is_lost_symbol()) {
         return Vec::new();
     }
     let packages = plan.runtime_packages();
     let is_provider = |package: &&Package<'_>| {
-        let supplies =
-            |other: &Package<'_>| consumers(*other).any(|each| each.provider == package.prefix());
-        contracts(**package).next().is_some() || packages.iter().any(supplies)
+        let supplies = |other: &Package<'_>| {
+            let mut providers =
+                other.recipe().consumes.iter().filter_map(|each| other.dependency(&each.from));
+            providers.any(|provider| provider.index() == package.index())
+        };
+        !package.recipe().contracts.is_empty() || packages.iter().any(supplies)
     };
     let line = |package: &Package<'_>| {
         let name = &package.node().name;
@@ -151,7 +120,7 @@ pub(crate) fn package_row(package: Package<'_>, outcome: &Outcome) -> report::Pa
         toolchain: package.toolchain().map(|toolchain| toolchain.label()),
         seconds: outcome.seconds(),
         log: outcome.log.clone(),
-        contract: contracts(package).next().is_some(),
+        contract: !package.recipe().contracts.is_empty(),
     }
 }
 

@@ -12,13 +12,17 @@ use gfxforge_store::digest_bytes;
 use gfxforge_verify::Code;
 use rayon::prelude::*;
 
-use super::{Order, concretizer};
-use crate::cli::Global;
+use super::order::Order;
+use super::workshop::concretizer;
+use crate::global::Global;
+use crate::policy::PolicyArgs;
 
 /// A matrix file with every cell concretized.
 pub(crate) struct LoadedMatrix {
     pub file: PathBuf,
     pub ci: Ci,
+    /// The file's own `waivers` and `deny`.
+    pub policy: PolicyArgs,
     pub orders: Vec<Order>,
 }
 
@@ -44,14 +48,23 @@ impl LoadedMatrix {
         matrix
             .check_finding_codes(&Code::ALL.iter().map(|code| code.name()).collect::<Vec<_>>())?;
 
+        let denied = matrix
+            .deny
+            .iter()
+            .map(|code| code.parse().map_err(|why: String| code.place.error(why)));
+        let policy = PolicyArgs {
+            deny: denied.collect::<Result<_, _>>()?,
+            waivers: matrix.waivers.iter().map(|file| file.to_path_buf()).collect(),
+        };
+
         let concretizer = concretizer(repository);
         let order = |cell: gfxforge_recipe::Cell| -> Result<Order> {
             let request = Request { tests, ..cell.request };
             let graph = concretizer.concretize(&request);
             let graph =
                 graph.with_context(|| format!("the cell {} ({})", cell.name, cell.place))?;
-            let expected_code: Option<Code> =
-                cell.expected_findings.first().and_then(|code| code.parse().ok());
+            let mut codes = cell.expected_findings.iter().flat_map(|code| code.parse::<Code>());
+            let expected_code = codes.next();
             let cell = Cell {
                 name: cell.name,
                 spec: request.to_string(),
@@ -59,6 +72,7 @@ impl LoadedMatrix {
                 column: cell.column,
                 expected: expected_code.map_or(Expected::Complete, |_| Expected::Incomplete),
                 expected_code,
+                also_expected: codes.collect(),
                 ..Cell::default()
             };
             Ok(Order { cell, request, graph })
@@ -66,7 +80,12 @@ impl LoadedMatrix {
         let at_once: Result<Vec<Order>> = matrix.cells.par_iter().cloned().map(order).collect();
         // Threads stop at any failure; the one to report is the first in the file.
         let orders = at_once.or_else(|_| matrix.cells.into_iter().map(order).collect())?;
-        Ok(Self { file, ci: matrix.ci, orders })
+        Ok(Self { file, ci: matrix.ci, policy, orders })
+    }
+
+    /// The cells, as yet unchecked.
+    pub(crate) fn cells(&self) -> Vec<Cell> {
+        self.orders.iter().map(|order| order.cell.clone()).collect()
     }
 
     pub(crate) fn lock_file(&self) -> PathBuf {

@@ -1,8 +1,10 @@
 //! The part of a command line that says what to build.
 
 use anyhow::{Result, bail};
-use gfxforge_recipe::{AUTO, Request};
+use gfxforge_recipe::Request;
 use gfxforge_target::Target;
+
+use crate::targets::{TargetArgs, Targets};
 
 /// One cell.
 #[derive(clap::Args)]
@@ -13,9 +15,8 @@ pub(crate) struct RequestArgs {
     /// Leaves out the kernel library: `~tensile` on every package that has the variant
     #[arg(long)]
     no_tensile: bool,
-    /// The GPUs to build for, such as gfx90a or sm_90, or cpu, or auto; may repeat or hold a list
-    #[arg(long = "target", value_name = "TARGET")]
-    targets: Vec<String>,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 impl RequestArgs {
@@ -24,13 +25,10 @@ impl RequestArgs {
         if self.no_tensile {
             request.set_everywhere("~tensile")?;
         }
-        if matches!(&self.targets[..], [only] if only.eq_ignore_ascii_case(AUTO)) {
-            request.set_everywhere("backend=rocm amdgpu_target:=auto")?;
-        } else if !self.targets.is_empty() {
-            let targets = gfxforge_target::parse_list(&self.targets);
-            request.set_everywhere(&settings(
-                &targets.map_err(|error| anyhow::anyhow!("--target: {error}"))?,
-            )?)?;
+        match self.targets.parse()? {
+            Targets::Auto => request.set_everywhere("backend=rocm amdgpu_target:=auto")?,
+            Targets::Named(targets) if targets.is_empty() => {}
+            Targets::Named(targets) => request.set_everywhere(&settings(&targets)?)?,
         }
         Ok(request)
     }
@@ -38,7 +36,7 @@ impl RequestArgs {
 
 /// The variants that `--target` stands for.
 fn settings(targets: &[Target]) -> Result<String> {
-    let Some(first) = targets.first() else { bail!("--target is empty; name one, such as gfx90a") };
+    let first = targets[0];
     if let Some(other) = targets.iter().find(|other| other.backend() != first.backend()) {
         bail!(
             "--target: {first} and {other} need different backends, and one build has one; use `matrix` for both"

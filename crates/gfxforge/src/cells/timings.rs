@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use gfxforge_report::{Span, Timings};
 
-use super::Outcomes;
+use super::order::Outcomes;
 use crate::output;
 
 /// Prints the table, and writes the chart.

@@ -1,21 +1,21 @@
 //! The recipes, store and cache of one command, and the stages that use them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
-use gfxforge_build::{Needs, Outcome, Package, Plan, Planner, Settings};
+use gfxforge_build::{Needs, Package, Plan, Planner, Settings};
 use gfxforge_concretize::{AutoTargets, Concretizer, Graph};
 use gfxforge_recipe::{AMDGPU_TARGET, Repository, Request};
-use gfxforge_report::{Cell, Cells};
+use gfxforge_report::Cell;
 use gfxforge_store::{Cache, PackageId, Store};
 
+use super::options::BuildOptions;
+use super::order::{Order, Outcomes};
 use super::progress::Progress;
-use super::{BuildOptions, Order, interrupt, judge, timings};
-use crate::cli::Global;
+use super::{interrupt, timings};
+use crate::global::Global;
 use crate::installed::Builds;
 use crate::output;
-
-pub(crate) type Outcomes = BTreeMap<PackageId, Outcome>;
 
 /// How much of each cell to build.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -183,21 +183,6 @@ impl<'a> Workshop<'a> {
             )?;
         }
         Ok(outcomes)
-    }
-
-    /// Builds and verifies planned cells.
-    pub(crate) fn complete(
-        &self,
-        orders: &[Order],
-        plans: &[Plan],
-        options: &BuildOptions,
-        test: bool,
-    ) -> Result<Cells> {
-        let extent = if test { Extent::AllWithTests } else { Extent::All };
-        let outcomes = self.build(orders, plans, options, extent)?;
-        let concretizer = concretizer(&self.repository);
-        let judge = |(order, plan)| judge::cell(order, plan, &outcomes, &concretizer);
-        Ok(Cells::new(orders.iter().zip(plans).map(judge).collect()))
     }
 }
 

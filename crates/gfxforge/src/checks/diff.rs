@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use gfxforge_verify::diff::{DiffOptions, diff};
 
-use super::verify::Reports;
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::Status;
+use crate::reports::Reports;
 
 /// Shows what one variant or release loses and gains against another
 ///
@@ -31,7 +31,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let Args { old, new, consumer, exclude, reports } = args;
-    let diff = diff(&DiffOptions { old, new, consumers: consumer, exclude })?;
-    reports.emit(&diff, global)?;
-    Ok(diff.verdict.into())
+    reports.guard(|| {
+        let diff = diff(&DiffOptions { old, new, consumers: consumer, exclude })?;
+        reports.emit(&diff, global)?;
+        Ok(diff.verdict.into())
+    })
 }

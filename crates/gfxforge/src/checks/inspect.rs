@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use gfxforge_verify::InspectOptions;
 
-use super::verify::Reports;
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::Status;
+use crate::reports::Reports;
 
 /// Lists what is inside: needed libraries, targets and kernels
 ///
@@ -33,12 +33,14 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let Args { paths, kernels, symbols, exclude, reports } = args;
     let options = InspectOptions { paths, exclude, kernel_names: kernels, symbols };
-    let inspection = gfxforge_verify::inspect(&options)?;
-    ensure!(
-        !inspection.files.is_empty(),
-        "the given paths hold no library, program or device code"
-    );
-    reports.emit(&inspection, global)?;
-    let all_read = inspection.files.iter().all(|file| file.problems.is_empty());
-    Ok(if all_read { Status::Whole } else { Status::NotWhole })
+    reports.guard(|| {
+        let inspection = gfxforge_verify::inspect(&options)?;
+        ensure!(
+            !inspection.files.is_empty(),
+            "the given paths hold no library, program or device code"
+        );
+        reports.emit(&inspection, global)?;
+        let all_read = inspection.files.iter().all(|file| file.problems.is_empty());
+        Ok(if all_read { Status::Whole } else { Status::NotWhole })
+    })
 }

@@ -4,12 +4,9 @@ mod diff;
 mod inspect;
 mod verify;
 
-#[cfg(feature = "orchestrator")]
-pub(crate) use self::verify::Reports;
-
 use anyhow::Result;
 
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::Status;
 
 #[derive(clap::Subcommand)]

@@ -1,17 +1,16 @@
 //! `gfxforge verify`.
 
-mod reports;
-
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use gfxforge_report::{Verification, Waivers};
-use gfxforge_verify::{Code, Contract, Options, RuntimeLibrary, Severity, SymbolSource};
+use anyhow::{Result, bail};
+use gfxforge_report::Verification;
+use gfxforge_verify::{Options, Promise, RuntimeLibrary, SymbolSource};
 
-pub(crate) use reports::Reports;
-
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::Status;
+use crate::policy::PolicyArgs;
+use crate::reports::Reports;
+use crate::targets::{TargetArgs, Targets};
 
 /// Checks that an install is whole, whoever built it
 ///
@@ -23,13 +22,12 @@ pub(crate) struct Args {
     /// Folders, files and archives (.deb, .rpm, .whl, .conda, .tar.*) that together are one install
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A GPU that must be served, such as gfx90a or sm_90, or cpu; may repeat or be a list
-    #[arg(long, value_name = "TARGET")]
-    target: Vec<String>,
+    #[command(flatten)]
+    targets: TargetArgs,
     /// Symbols that must be exported and real: a file of names and globs, gemm@6.4 or gemm@5.5
     #[arg(long, value_name = "FILE")]
     require: Vec<PathBuf>,
-    /// Checks only the imports that match
+    /// Checks only the imports that match, by their mangled or demangled name
     #[arg(long, value_name = "GLOB")]
     symbols: Vec<String>,
     /// Imports that the program which loads a plug-in supplies
@@ -38,12 +36,8 @@ pub(crate) struct Args {
     /// A library that another opens at run time, and a file of the symbols that it looks up
     #[arg(long, value_name = "OPENER=LIBRARY[:FILE]", value_parser = runtime_library)]
     opens: Vec<RuntimeLibrary>,
-    /// Makes a warning an error
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
-    deny: Vec<Code>,
-    /// A TOML file of accepted findings, each with a reason
-    #[arg(long, value_name = "FILE")]
-    waivers: Vec<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyArgs,
     /// Leaves out the files and folders whose name or path matches
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
@@ -74,45 +68,31 @@ fn runtime_library(argument: &str) -> Result<RuntimeLibrary, &'static str> {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
-    let paths: Vec<String> = args.paths.iter().map(|path| path.display().to_string()).collect();
-    match check(&args, paths.clone()) {
-        Ok(verification) => {
-            args.reports.emit(&verification, global)?;
-            Ok(verification.report.verdict.into())
-        }
-        Err(error) => {
-            // A report left over from an earlier run would pass for this one's.
-            args.reports.write_files(&Verification::refused(paths, &format!("{error:#}")))?;
-            Err(error)
-        }
-    }
-}
-
-fn check(args: &Args, paths: Vec<String>) -> Result<Verification> {
-    let mut waivers = Waivers::default();
-    for file in &args.waivers {
-        let name = file.display().to_string();
-        let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {name}"))?;
-        waivers.read(&name, &text)?;
-    }
-    let contract = |list| Contract { symbols: SymbolSource::from_argument(list), prefix: None };
-    let mut report = gfxforge_verify::verify(&Options {
-        paths: args.paths.clone(),
-        targets: gfxforge_target::parse_list(&args.target)?,
-        search: args.search.clone(),
-        root: args.root.clone(),
-        library_path: args.library_path.clone(),
-        tensile_dir: args.tensile_dir.clone(),
-        exclude: args.exclude.clone(),
-        require: args.require.iter().map(contract).collect(),
-        symbols: args.symbols.clone(),
-        deny: args.deny.clone(),
-        allow_undefined: args.allow_undefined.clone(),
-        runtime_libraries: args.opens.clone(),
-        ..Options::default()
-    })?;
-    let denied = args.deny.contains(&Code::UnusedWaiver);
-    let waived =
-        waivers.apply(&mut report, if denied { Severity::Error } else { Severity::Warning });
-    Ok(Verification::new(paths, report, waived))
+    let Args { paths, targets, policy, reports, .. } = &args;
+    reports.guard(|| {
+        let Targets::Named(targets) = targets.parse()? else {
+            bail!("--target: `auto` is for builds; name a GPU, or leave it out to see which are served");
+        };
+        let policy = policy.load()?;
+        let promise = Promise {
+            targets,
+            exports: args.require.iter().map(SymbolSource::from_argument).collect(),
+            opens: args.opens.clone(),
+            ..Promise::of(paths.clone())
+        };
+        let options = Options {
+            search: args.search.clone(),
+            root: args.root.clone(),
+            library_path: args.library_path.clone(),
+            tensile_dir: args.tensile_dir.clone(),
+            exclude: args.exclude.clone(),
+            symbols: args.symbols.clone(),
+            allow_undefined: args.allow_undefined.clone(),
+        };
+        let report = policy.judge(gfxforge_verify::examine(&[promise], &options)?);
+        let names = paths.iter().map(|path| path.display().to_string()).collect();
+        let verification = Verification::new(names, report);
+        reports.emit(&verification, global)?;
+        Ok(verification.report.verdict.into())
+    })
 }

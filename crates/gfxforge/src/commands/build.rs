@@ -1,11 +1,13 @@
 //! `gfxforge build`.
 
 use anyhow::Result;
+use gfxforge_verify::policy::Scope;
 
-use super::Reports;
-use crate::cells::{BuildOptions, RequestArgs, Workshop};
-use crate::cli::Global;
+use crate::cells::{BuildOptions, Judge, RequestArgs, Workshop};
+use crate::global::Global;
 use crate::output::Status;
+use crate::policy::PolicyArgs;
+use crate::reports::Reports;
 
 /// Builds one variant of the stack, then verifies it
 #[derive(clap::Args)]
@@ -13,17 +15,22 @@ pub(crate) struct Args {
     #[command(flatten)]
     request: RequestArgs,
     #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
     reports: Reports,
     #[command(flatten)]
     options: BuildOptions,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
-    let request = args.request.request()?;
-    let workshop = Workshop::open(global)?;
-    let orders = [workshop.order(request)?];
-    let plans = workshop.plan(&orders, args.options.install_deps)?;
-    let cells = workshop.complete(&orders, &plans, &args.options, false)?;
-    args.reports.emit(&cells, global)?;
-    Ok(cells.outcome().into())
+    args.reports.guard(|| {
+        let request = args.request.request()?;
+        let judge = Judge { policy: args.policy.load()?, scope: Scope::Whole, test: false };
+        let workshop = Workshop::open(global)?;
+        let orders = [workshop.order(request)?];
+        let plans = workshop.plan(&orders, args.options.install_deps)?;
+        let cells = judge.complete(&workshop, &orders, &plans, &args.options)?;
+        args.reports.emit(&cells, global)?;
+        Ok(cells.outcome().into())
+    })
 }

@@ -5,7 +5,7 @@ use gfxforge_spec::Spec;
 use gfxforge_store::{Cache, Installed, PackageId, Record, Store};
 use serde::Serialize;
 
-use crate::cli::Global;
+use crate::global::Global;
 use crate::installed::Builds;
 use crate::output::{self, Status};
 

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use gfxforge_launcher::{Cache, Outcome, Size};
 
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 /// Runs a compiler, and reuses each host and device pass that any build has compiled before

@@ -2,17 +2,16 @@
 
 mod jobs;
 mod merge;
-mod queue;
 pub(super) mod slurm;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use gfxforge_report::pipeline::{self, Hosted, Invocation};
+use gfxforge_ci::{Hosted, Invocation, MAX_JOBS};
 use serde_json::json;
 
 use crate::cells::matrix::LoadedMatrix;
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 /// Prints the matrix as jobs for a CI engine, or merges their reports
@@ -39,8 +38,8 @@ struct PipelineArgs {
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
     /// With more cells than this, a job takes several
-    #[arg(long, value_name = "N", default_value_t = jobs::MAX_JOBS)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=i64::from(jobs::MAX_JOBS)))]
+    #[arg(long, value_name = "N", default_value_t = MAX_JOBS)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_JOBS)))]
     max_jobs: u16,
     /// Jobs also run each recipe's test command
     #[arg(long)]
@@ -65,8 +64,8 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let flags = [("--locked", options.locked), ("--install-deps", options.install_deps)];
     let invocation = jobs::invocation(global, file, &flags)?;
     let text = match args.action {
-        Action::Github(_) => pipeline::github(&plan, &hosted(matrix, invocation))?,
-        Action::Gitlab(_) => pipeline::gitlab(&plan, &hosted(matrix, invocation))?,
+        Action::Github(_) => gfxforge_ci::github(&plan, &hosted(matrix, invocation))?,
+        Action::Gitlab(_) => gfxforge_ci::gitlab(&plan, &hosted(matrix, invocation))?,
         _ => {
             slurm::cluster(global, &matrix.ci, "gfxforge".to_owned(), invocation)?.submission(&plan)
         }

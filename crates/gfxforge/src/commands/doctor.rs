@@ -7,7 +7,7 @@ use gfxforge_build::{Planner, Toolchain};
 use serde::Serialize;
 
 use crate::cells::Workshop;
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 const NAMES_TO_A_LINE: usize = 10;

@@ -8,7 +8,7 @@ use gfxforge_store::{Change, Record};
 use serde::Serialize;
 
 use crate::cells::{RequestArgs, Workshop};
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 const SHOWN_CHANGES: usize = 12;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use gfxforge_store::{Garbage, GcPolicy};
 use indicatif::DecimalBytes;
 
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 /// Removes the builds that newer ones have superseded, and the remains of interrupted ones

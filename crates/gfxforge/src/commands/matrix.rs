@@ -6,17 +6,29 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use gfxforge_build::Plan;
+use gfxforge_verify::policy::Scope;
 use serde_json::json;
 
-use super::Reports;
+use super::ci::slurm;
 use crate::cells::matrix::LoadedMatrix;
-use crate::cells::{BuildOptions, Extent, Order, Workshop, package_row};
-use crate::cli::Global;
+use crate::cells::{BuildOptions, Extent, Judge, Order, Workshop, package_row};
+use crate::global::Global;
 use crate::output::{self, Status};
+use crate::policy::PolicyArgs;
+use crate::reports::Reports;
 
 /// The options that mean nothing where nothing is built or reported.
-const OF_A_RUN: [&str; 7] =
-    ["files", "verbose", "jobs", "memory", "timings", "no_launcher", "keep_work"];
+const OF_A_RUN: [&str; 9] = [
+    "files",
+    "verbose",
+    "deny",
+    "waivers",
+    "jobs",
+    "memory",
+    "timings",
+    "no_launcher",
+    "keep_work",
+];
 
 /// Builds and verifies every cell of a matrix file, and ends in a grid
 #[derive(clap::Args)]
@@ -34,7 +46,7 @@ pub(crate) struct Args {
     #[arg(long = "cell", value_name = "NAME")]
     cells: Vec<String>,
     /// Builds only this package of each cell, with all under it, and verifies nothing; may repeat
-    #[arg(long = "package", value_name = "NAME", conflicts_with_all = ["list", "test", "files"])]
+    #[arg(long = "package", value_name = "NAME", conflicts_with_all = ["list", "test", "files", "deny", "waivers"])]
     packages: Vec<String>,
     /// Also runs each recipe's test command
     #[arg(long)]
@@ -49,6 +61,8 @@ pub(crate) struct Args {
     /// Builds each cell in a Slurm job, and waits; -j and --memory are then for each job
     #[arg(long, conflicts_with_all = ["list", "lock", "packages", "timings"])]
     slurm: bool,
+    #[command(flatten)]
+    policy: PolicyArgs,
     #[command(flatten)]
     reports: Reports,
     #[command(flatten)]
@@ -76,27 +90,36 @@ impl FromStr for Shard {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
+    args.reports.guard(|| carry_out(&args, global))
+}
+
+fn carry_out(args: &Args, global: &Global) -> Result<Status> {
+    let is_part = args.shard.is_some() || !args.cells.is_empty();
     let workshop = Workshop::open(global)?;
     // The lock file knows no test dependencies.
     let load = |tests: bool| -> Result<LoadedMatrix> {
         let mut matrix =
             LoadedMatrix::load(global, &workshop.repository, args.file.as_deref(), tests)?;
-        select(&mut matrix.orders, &args)?;
+        select(&mut matrix.orders, args)?;
         Ok(matrix)
     };
     if args.slurm {
+        let matrix = load(false)?;
+        // A mistake in a waiver should show before any job is queued.
+        args.policy.and(&matrix.policy).load()?;
         let cells =
-            super::ci::slurm::run(global, &load(false)?, &args.options, args.test, args.locked)?;
+            slurm::submit(global, &matrix, &args.options, &args.policy, args.test, args.locked)?;
         args.reports.emit(&cells, global)?;
         return Ok(cells.outcome().into());
     }
     let plan = |matrix: &LoadedMatrix| workshop.plan(&matrix.orders, args.options.install_deps);
     let check_lock = |matrix: &LoadedMatrix| -> Result<Vec<Plan>> {
         let plans = plan(matrix)?;
-        matrix.check_lock(&plans, args.shard.is_some() || !args.cells.is_empty())?;
+        matrix.check_lock(&plans, is_part)?;
         Ok(plans)
     };
     let matrix = load(args.test)?;
+    let policy = args.policy.and(&matrix.policy).load()?;
     let checked = match (args.locked, args.test) {
         (true, false) => Some(check_lock(&matrix)?),
         (true, true) => check_lock(&load(false)?).map(|_| None)?,
@@ -110,9 +133,11 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         return write_lock(&matrix, &plans, global);
     }
     if !args.packages.is_empty() {
-        return build_packages(&workshop, &matrix.orders, &plans, &args, global);
+        return build_packages(&workshop, &matrix.orders, &plans, args, global);
     }
-    let cells = workshop.complete(&matrix.orders, &plans, &args.options, args.test)?;
+    let scope = if is_part { Scope::Part } else { Scope::Whole };
+    let judge = Judge { policy, scope, test: args.test };
+    let cells = judge.complete(&workshop, &matrix.orders, &plans, &args.options)?;
     args.reports.emit(&cells, global)?;
     Ok(cells.outcome().into())
 }
@@ -121,17 +146,15 @@ fn select(orders: &mut Vec<Order>, args: &Args) -> Result<()> {
     if let Some(name) =
         args.cells.iter().find(|name| orders.iter().all(|order| order.cell.name != **name))
     {
-        let names = orders.iter().map(|order| &order.cell.name);
-        let nearest = names.min_by_key(|other| strsim::levenshtein(name, other));
-        bail!(
-            "the matrix has no cell `{name}`; did you mean `{}`?",
-            nearest.context("it has no cell")?
-        );
+        let hint =
+            gfxforge_util::suggest(name, orders.iter().map(|order| order.cell.name.as_str()));
+        bail!("the matrix has no cell `{name}`; {}", hint.as_deref().unwrap_or("it has no cell"));
     }
     orders.retain(|order| args.cells.is_empty() || args.cells.contains(&order.cell.name));
     if let Some(Shard { number, count }) = args.shard {
-        let work: Vec<Vec<String>> = orders.iter().map(Order::work).collect();
-        let shard = gfxforge_report::pipeline::split(&work, count).into_iter().nth(number - 1);
+        let work: Vec<Vec<String>> =
+            orders.iter().map(|order| gfxforge_ci::shared_work(&order.graph)).collect();
+        let shard = gfxforge_ci::split(&work, count).into_iter().nth(number - 1);
         let shard = shard.unwrap_or_default();
         let kept =
             std::mem::take(orders).into_iter().enumerate().filter(|(at, _)| shard.contains(at));
@@ -143,11 +166,13 @@ fn select(orders: &mut Vec<Order>, args: &Args) -> Result<()> {
 fn list(orders: &[Order], global: &Global) -> Result<Status> {
     let cells = orders.iter().map(|order| &order.cell);
     if global.format.is_json()? {
-        let entry = |cell: &gfxforge_report::Cell| json!({ "name": cell.name, "spec": cell.spec, "expected": cell.expected, "expected_code": cell.expected_code });
+        let entry = |cell: &gfxforge_report::Cell| json!({ "name": cell.name, "spec": cell.spec, "expected": cell.expected, "expected_code": cell.expected_code, "also_expected": cell.also_expected });
         output::print_json(&json!({ "format": 1, "cells": cells.map(entry).collect::<Vec<_>>() }))?;
     } else {
         let row = |cell: &gfxforge_report::Cell| {
-            let expected = cell.expected_code.map(|code| format!("must fail with {code}"));
+            let codes: Vec<_> = cell.expected_codes().iter().map(|code| code.name()).collect();
+            let expected =
+                cell.expected_code.map(|_| format!("must fail with {}", codes.join(" and ")));
             vec![cell.name.clone(), cell.spec.clone(), expected.unwrap_or_default()]
         };
         output::print(&output::columns(&cells.map(row).collect::<Vec<_>>()))?;

@@ -14,11 +14,9 @@ mod run;
 mod spec;
 mod trace;
 
-pub(crate) use crate::checks::Reports;
-
 use anyhow::Result;
 
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::Status;
 
 #[derive(clap::Subcommand)]

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 /// Checks recipes, or drafts one

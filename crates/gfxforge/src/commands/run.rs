@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use gfxforge_build::Package;
 
 use crate::cells::{BuildOptions, Extent, RequestArgs, Workshop};
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 /// Builds what is missing, then runs a command with the prefixes in its environment

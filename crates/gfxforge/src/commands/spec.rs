@@ -10,7 +10,7 @@ use serde_json::json;
 
 use self::view::View;
 use crate::cells::{RequestArgs, Workshop};
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 /// Shows the concrete graph of a spec, and what of it is already built

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use self::summary::{Row, Summary};
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 /// Prints the time by kernel in a Chrome trace, such as FORGE_TRACE writes

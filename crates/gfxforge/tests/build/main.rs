@@ -19,3 +19,4 @@ mod stack;
 mod surroundings;
 mod trace;
 mod upkeep;
+mod verdict;

@@ -83,6 +83,7 @@ fn tests_run_in_the_build_folder_and_need_their_gpu() {
                  [test]\ncommand = ['grep', '-q', 'GOOD:.*=ON', 'CMakeCache.txt']\ngpu = '+gpu'\n\
                  [build.defines]\nGOOD = '{variant.good}'";
     project.quick_package("blas", build);
+    project.write("blas/steps.cmake", "message(STATUS \"${GOOD}\")");
     project.write(
         "recipes/matrix.toml",
         "format = 1\n[[matrix]]\nrows = [['+good', '~good', '+gpu']]\n",

@@ -20,6 +20,6 @@ fn shards_merge_into_one_grid_and_a_missing_or_foreign_report_is_no_pass() {
         assert_eq!(merge(2), ["fast complete", "plain complete", "broken unchecked"]);
         project
             .run(&["ci", "merge", "out"])
-            .says(&["report.json is left out", "not checked: broken"]);
+            .says(&["report.json is left out", "unchecked: broken"]);
     }
 }

@@ -28,6 +28,16 @@ fn a_run_that_cannot_check_replaces_an_earlier_report() {
     folder.write("out.xml", "an earlier pass");
     assert_eq!(gfxforge(&folder, "verify absent --report junit=out.xml").status, 2);
     assert!(text(&folder, "out.xml").contains(r#"errors="1""#));
+    for command in
+        ["verify . --deny nonsense", "diff absent absent", "inspect absent", "build absent"]
+    {
+        folder.write("out.json", r#"{"verdict": "complete"}"#);
+        assert_eq!(
+            gfxforge(&folder, &format!("{command} --store store --report json=out.json")).status,
+            2
+        );
+        assert!(text(&folder, "out.json").contains(r#""verdict": "unchecked""#), "{command}");
+    }
 }
 
 #[test]
@@ -40,10 +50,9 @@ fn junit_has_a_case_for_each_library_and_each_of_its_gpus() {
     });
     let expected = [
         ("lib/libblas.so.1", None),
-        ("lib/libblas.so.1 on gfx1030", Some("missing-target")),
         ("lib/libblas.so.1 on gfx90a", None),
+        ("lib/libblas.so.1 on gfx1030", Some("missing-target")),
         ("lib/libsolver.so.1", Some("unresolved-symbol")),
-        ("lib/libsolver.so.1 on gfx90a", None),
     ];
     assert_eq!(Vec::from_iter(cases), expected);
     assert!(xml.contains("ger&lt;200&gt;(float*)"));

@@ -1,20 +1,69 @@
 use gfxforge_fixtures::{Folder, device};
 
-use crate::{broken_install, gfxforge};
+use crate::{broken_install, gfxforge, importer};
 
 #[test]
-fn the_verdict_and_the_grid_lead_and_hundreds_of_symbols_take_a_line() {
+fn errors_lead_the_grid_and_hundreds_of_symbols_take_a_line() {
     let run = gfxforge(&broken_install(), "verify p --target GFX90A;gfx1030");
     let lines: Vec<&str> = run.stdout.lines().collect();
     assert_eq!((run.status, lines[0]), (1, "incomplete: 221 errors in p"));
-    let grid = [
-        "                gfx90a  gfx1030",
-        "libblas.so.1    ok      missing",
-        "libsolver.so.1  ok      blocked",
-    ];
-    assert_eq!(lines[3..6], grid);
     let symbols = "  lib/libsolver.so.1 imports 220 symbols that nothing defines\n    ger<…> (200), rocblas_?gemm* (20)\n  fix: ";
-    assert!(run.stdout.contains(symbols) && lines.len() < 25, "{}", run.stdout);
+    let grid = [
+        "                gfx90a   gfx1030",
+        "libblas.so.1    ok       missing",
+        "libsolver.so.1  blocked  blocked",
+    ];
+    let place = |part: &str| run.stdout.find(part).unwrap_or_else(|| panic!("{}", run.stdout));
+    assert!(place(symbols) < place(&grid.join("\n")) && lines.len() < 25, "{}", run.stdout);
+}
+
+#[test]
+fn a_missing_library_is_one_error_with_all_that_need_it() {
+    let folder = Folder::default();
+    folder.library("libgone.so.1", "", "");
+    for name in ["a", "b", "c"] {
+        let imports: Vec<_> = (0..50).map(|n| format!("g{n}")).collect();
+        folder.library(&format!("p/lib{name}.so"), &importer(&imports), "libgone.so.1");
+    }
+    let text = gfxforge(&folder, "verify p").stdout;
+    assert!(text.starts_with("incomplete: 1 error in p"), "{text}");
+    assert!(text.contains("libgone.so.1 is not found, and liba.so, libb.so and libc.so need it"));
+    assert_eq!(text.matches("libgone").count(), 1, "{text}");
+}
+
+#[test]
+fn nothing_to_mend_fits_a_screen_and_a_fault_is_not_lost_among_sound_rows() {
+    let folder = Folder::default();
+    let gpus = [
+        "gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030",
+        "gfx1100", "gfx1201",
+    ];
+    for n in 0..300 {
+        let targets = format!("gfx950 {}", gpus[n % gpus.len()]);
+        folder.write(&format!("p/op{n}/k.co"), device::bundle(&targets, &["k"]));
+    }
+    let text = gfxforge(&folder, "verify p").stdout;
+    assert!(text.starts_with("complete: nothing to mend") && text.lines().count() <= 24, "{text}");
+    assert!(text.contains("serves gfx950"), "{text}");
+    assert!(gfxforge(&folder, "verify p --verbose").stdout.lines().count() > 300);
+
+    folder.write("p/zz/k.co", device::object("gfx803", &["k"]));
+    let text = gfxforge(&folder, "verify p --target gfx950").stdout;
+    let mut rows = text.lines().skip_while(|line| line.trim() != "gfx950").skip(1);
+    assert!(rows.next().unwrap().split_whitespace().eq(["zz/k.co", "missing"]), "{text}");
+    assert!(text.lines().count() < 40, "{text}");
+}
+
+#[test]
+fn the_page_has_own_libraries_on_top_and_signs_for_many_gpus() {
+    let folder = Folder::default();
+    let families = "gfx9-generic gfx10-3-generic gfx11-generic";
+    folder.gpu_library("outside/liba.so", &[device::bundle(families, &["k"])], "", "");
+    folder.gpu_library("p/libz.so", &[device::bundle(families, &["k"])], "", "outside/liba.so");
+    let page = gfxforge(&folder, "verify p --search outside --format html").stdout;
+    let grid = page.split_once(r#"<div class="scroll dense">"#).unwrap().1;
+    assert!(grid.find("libz.so").unwrap() < grid.find("liba.so").unwrap());
+    assert!(grid.contains(">✓</a>"));
 }
 
 #[test]
@@ -33,6 +82,10 @@ fn options_reach_the_verifier() {
     for (options, status, codes) in [
         ("--allow-undefined *ge*", 0, &[][..]),
         ("--symbols rocblas_sgemm", 1, &["unresolved-symbol"]),
+        ("--symbols ger", 1, &["unresolved-symbol"]),
+        ("--symbols ger<7>(*", 1, &["unresolved-symbol"]),
+        ("--symbols float", 2, &["not-checked"]),
+        ("--allow-undefined ger --allow-undefined rocblas_*", 0, &[]),
         ("--exclude libsolver*", 0, &[]),
         ("--allow-undefined *ge* --require need.txt", 1, &["missing-export"]),
         ("--allow-undefined *ge* --target gfx90a", 0, &["extra-target"]),

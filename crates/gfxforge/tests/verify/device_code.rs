@@ -50,7 +50,8 @@ fn every_bundle_must_serve_the_target_in_one_mode() {
         "p --target gfx90a,gfx906,gfx908",
         &["missing-target libblas.so gfx906", "missing-target libblas.so gfx90a"],
     );
-    let report = expect(&folder, "p", &[]);
+    let partly = ["missing-target? libblas.so gfx906", "missing-target? libblas.so gfx90a"];
+    let report = expect(&folder, "p", &partly);
     assert_eq!(report["served"], json!(["gfx908"]));
     let gfx908 = &report["files"][0]["device_code"][2];
     assert_eq!(

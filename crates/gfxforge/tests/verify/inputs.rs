@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use crate::{BLAS, SOLVER, expect, json, refused};
 
-const LOST: &[&str] =
-    &["missing-library libsolver.so libblas.so.1", "unresolved-symbol libsolver.so sgemm"];
+const LOST: &[&str] = &["missing-library libsolver.so libblas.so.1"];
 
 fn paths(report: &Value) -> Vec<&str> {
     report["files"].as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap()).collect()
@@ -72,11 +71,11 @@ fn an_absolute_link_is_tried_inside_the_folder_then_the_root_then_as_it_stands()
 
     folder.run("tar -C p -cf p.tar .");
     let dangling = format!("missing-library? libblas.so.1 {}", real.display());
-    expect(&folder, "p.tar", &[LOST[0], &dangling, LOST[1]]);
+    expect(&folder, "p.tar", &[LOST[0], &dangling]);
 
     folder.library("empty.so", "", "");
     folder.write(&format!("p{}", real.display()), folder.read("empty.so"));
-    expect(&folder, "p", &[LOST[1]]);
+    expect(&folder, "p", &["unresolved-symbol libsolver.so sgemm"]);
 }
 
 #[test]
@@ -110,7 +109,7 @@ fn several_folders_or_archives_are_one_install() {
     }
     expect(&folder, "solver.tar", LOST);
     folder.edit("blas.tar.gz", |bytes| bytes.truncate(100));
-    expect(&folder, "solver.tar blas.tar.gz", &["damaged-file blas.tar.gz", LOST[0], LOST[1]]);
+    expect(&folder, "solver.tar blas.tar.gz", &["damaged-file blas.tar.gz", LOST[0]]);
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn with_no_request_a_library_that_serves_no_gpu_is_a_warning() {
     let folder = install();
     expect(&folder, "p", &["missing-target? libsplit.so"]);
     archive(&folder, "gfx90a", &["split#0"], false);
-    expect(&folder, "p", &["missing-target? libsplit.so"]);
+    expect(&folder, "p", &["missing-target? libsplit.so gfx90a"]);
     archive(&folder, "gfx90a", &["split#0", "split#1"], false);
     expect(&folder, "p", &[]);
 }

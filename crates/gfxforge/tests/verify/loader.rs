@@ -4,8 +4,8 @@ use gfxforge_fixtures::Folder;
 
 use crate::{BLAS, SOLVER, expect};
 
-const LOST: &[&str] =
-    &["missing-library libsolver.so libblas.so.1", "unresolved-symbol libsolver.so sgemm"];
+const UNRESOLVED: &str = "unresolved-symbol libsolver.so sgemm";
+const LOST: &[&str] = &["missing-library libsolver.so libblas.so.1"];
 const OUTSIDE: &[&str] = &["outside-provider? libsolver.so libblas.so.1"];
 
 fn stack(blas_folder: &str, solver_flags: &str) -> Folder {
@@ -46,7 +46,7 @@ fn library_path_comes_before_the_given_paths_and_search_after() {
     let folder = stack("p/lib", "");
     folder.library("empty/libblas.so.1", "", "");
     expect(&folder, "p --search empty", &[]);
-    expect(&folder, "p --library-path empty", &[OUTSIDE[0], LOST[1]]);
+    expect(&folder, "p --library-path empty", &[OUTSIDE[0], UNRESOLVED]);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_library_of_another_architecture_is_passed_over() {
 fn a_plug_in_is_judged_with_the_program_that_loads_it() {
     let folder = Folder::default();
     folder.library("p/lib/libsolver.so", SOLVER, "");
-    expect(&folder, "p", &[LOST[1]]);
+    expect(&folder, "p", &[UNRESOLVED]);
     expect(&folder, "p --allow-undefined sg*", &[]);
     folder.compile("p/bin/app", &format!("{BLAS} int main() {{}}"), "-rdynamic p/lib/libsolver.so");
     expect(&folder, "p", &[]);
@@ -97,7 +97,7 @@ fn libraries_that_need_each_other_are_still_judged() {
     folder.library("p/liba.so", "", "");
     folder.library("p/libsolver.so", SOLVER, "p/liba.so");
     folder.library("p/liba.so", "", "p/libsolver.so");
-    expect(&folder, "p", &[LOST[1]]);
+    expect(&folder, "p", &[UNRESOLVED]);
 }
 
 #[test]

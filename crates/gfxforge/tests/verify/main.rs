@@ -3,6 +3,7 @@
 mod contracts;
 mod damage;
 mod device_code;
+mod grid;
 mod inputs;
 mod kpack;
 mod loader;

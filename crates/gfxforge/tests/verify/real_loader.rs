@@ -139,8 +139,13 @@ fn agree(seeds: std::ops::Range<u64>) {
             })
             .collect();
         let theirs = ask_loader(&folder);
-        assert_eq!(ours, theirs, "seed {seed}: {:#}", report["findings"]);
-        kinds.extend(theirs.iter().map(|fault| fault.contains(' ')));
+        // What a library that is not found might have defined is not counted again.
+        let lost_a_library = theirs.iter().any(|fault| !fault.contains(' '));
+        let is_excused = |fault: &String| fault.contains(' ') && lost_a_library;
+        let differ: Vec<_> = ours.symmetric_difference(&theirs).collect();
+        let agree = differ.iter().all(|fault| theirs.contains(*fault) && is_excused(fault));
+        assert!(agree, "seed {seed}: {differ:?} in {:#}", report["findings"]);
+        kinds.extend(ours.iter().map(|fault| fault.contains(' ')));
     }
     assert_eq!(kinds.len(), 2, "the graphs should lose both libraries and symbols");
 }

@@ -71,6 +71,23 @@ fn one_kernel(flags: &str) -> Folder {
 }
 
 #[test]
+fn code_with_none_of_the_registered_kernels_serves_nothing() {
+    let folder = Folder::default();
+    let kernel = "extern \"C\" __global__ void k(int *x) { *x = 1; }";
+    folder.write("k.hip", format!("{PRELUDE}#ifndef __gfx1030__\n{kernel}\n#endif\n"));
+    let targets = "--offload-arch=gfx90a --offload-arch=gfx1030";
+    folder.run(&format!(
+        "clang++-22 -nogpuinc -nogpulib -no-hip-rt {targets} -fPIC -shared k.hip -o libk.so"
+    ));
+    expect(&folder, "libk.so --allow-undefined *hip* --target gfx90a", &[]);
+    for request in ["--target gfx1030", ""] {
+        let arguments = format!("libk.so --allow-undefined *hip* {request}");
+        let report = expect(&folder, &arguments, &["missing-kernel libk.so gfx1030 k"]);
+        assert!(!report["served"].to_string().contains("gfx1030"));
+    }
+}
+
+#[test]
 fn a_record_that_was_stripped_away_is_damage() {
     let folder = one_kernel("-shared -o libk.so");
     folder.run("strip -R .hipFatBinSegment -R .hip_fatbin libk.so");

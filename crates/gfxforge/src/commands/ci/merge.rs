@@ -1,21 +1,19 @@
 //! `gfxforge ci merge`: one grid from the reports of many jobs.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use gfxforge_report::{Cell, Cells};
+use gfxforge_ci::merge;
+use gfxforge_report::Cells;
 
-use crate::cells::Order;
 use crate::cells::matrix::LoadedMatrix;
-use crate::cli::Global;
-use crate::commands::Reports;
+use crate::global::Global;
 use crate::output::{self, Status};
+use crate::reports::Reports;
 
 /// Merges the JSON reports of jobs or shards into one grid
 ///
-/// A cell of the matrix that no report has is not checked, and the exit status is then not 0.
+/// A cell of the matrix that no report has is unchecked, and the exit status is then not 0.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// JSON reports of `matrix`, or folders of them
@@ -29,54 +27,30 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
-    let matrix = LoadedMatrix::load(global, &global.repository()?, args.file.as_deref(), false)?;
-    let mut cells = unreported(&matrix.orders, |_| "no job reported this cell".to_owned());
-    for path in &args.paths {
-        for file in json_files(path).with_context(|| format!("cannot read {}", path.display()))? {
-            if let Err(error) = add(&mut cells, &file) {
+    // The merged report may replace one of its inputs, so those are read first.
+    let inputs = read_inputs(&args.paths);
+    args.reports.guard(|| {
+        let inputs = inputs?;
+        let matrix =
+            LoadedMatrix::load(global, &global.repository()?, args.file.as_deref(), false)?;
+        let mut cells =
+            merge::unreported(&matrix.cells(), |_| "no job reported this cell".to_owned());
+        for (file, report) in inputs {
+            if let Err(error) = report.and_then(|report| merge::add(&mut cells, report, &file)) {
                 output::note(&format!("warning: {error:#}"));
             }
         }
-    }
-    args.reports.emit(&cells, global)?;
-    Ok(cells.outcome().into())
+        args.reports.emit(&cells, global)?;
+        Ok(cells.outcome().into())
+    })
 }
 
-/// Every cell as not checked, which it stays until a report says otherwise.
-pub(super) fn unreported(orders: &[Order], why: impl Fn(&str) -> String) -> Cells {
-    let cell = |order: &Order| Cell { error: Some(why(&order.cell.name)), ..order.cell.clone() };
-    Cells::new(orders.iter().map(cell).collect())
-}
-
-/// Merges the report in `file`, unless it was made from another matrix.
-pub(super) fn add(cells: &mut Cells, file: &Path) -> Result<()> {
-    let read = || -> Result<Cells> { Ok(Cells::from_json(&fs::read_to_string(file)?)?) };
-    let report = read().with_context(|| format!("{} is left out", file.display()))?;
-    let identity = |cell: &Cell| (cell.name.clone(), cell.spec.clone(), cell.expected_code);
-    let known: BTreeSet<_> = cells.cells.iter().map(identity).collect();
-    if let Some(stranger) = report.cells.iter().find(|cell| !known.contains(&identity(cell))) {
-        anyhow::bail!(
-            "{} is left out: its cell {:?} is not one of this matrix",
-            file.display(),
-            stranger.name
-        );
+fn read_inputs(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Result<Cells>)>> {
+    let mut inputs = Vec::new();
+    for path in paths {
+        let files =
+            merge::json_files(path).with_context(|| format!("cannot read {}", path.display()))?;
+        inputs.extend(files.into_iter().map(|file| (file.clone(), merge::read(&file))));
     }
-    cells.merge(report);
-    Ok(())
-}
-
-fn json_files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
-    if !path.metadata()?.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let mut files = Vec::new();
-    for entry in fs::read_dir(path)? {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() || entry.path().extension().is_some_and(|end| end == "json")
-        {
-            files.extend(json_files(&entry.path())?);
-        }
-    }
-    files.sort();
-    Ok(files)
+    Ok(inputs)
 }

@@ -9,7 +9,7 @@ use gfxforge_spec::Spec;
 use serde_json::json;
 
 use crate::cells::matrix::LoadedMatrix;
-use crate::cli::Global;
+use crate::global::Global;
 use crate::output::{self, Status};
 
 pub(super) fn run(named: Vec<PathBuf>, global: &Global, is_json: bool) -> Result<Status> {

@@ -1,0 +1,64 @@
+//! What a packager can do about each kind of finding.
+
+use gfxforge_verify::Code;
+
+pub(crate) fn advice(code: Code) -> &'static str {
+    match code {
+        Code::DamagedFile => {
+            "build or download the file again, and see whether strip, patchelf or a cut-off copy \
+             changed it"
+        }
+        Code::MissingLibrary => {
+            "install the library or mend the RUNPATH; if it is elsewhere on purpose, add its \
+             package to the paths, or name its folder with --search or --root"
+        }
+        Code::UnresolvedSymbol => {
+            "rebuild the library that should define them with that feature on, or the importer \
+             against this release; for a plug-in, use --allow-undefined"
+        }
+        Code::MissingExport | Code::StubExport => {
+            "rebuild the library with the feature that implements them; GEMM is often lost by \
+             turning Tensile off"
+        }
+        Code::NoImports => {
+            "link the consumer to its declared provider, or mend the symbols that it names"
+        }
+        Code::MissingContents => {
+            "mend the package's install step, or say what it holds with `contains` in its recipe"
+        }
+        Code::UnusedDefine => "spell the define as the project's CMake files do, or drop it",
+        Code::MissingTarget => {
+            "rebuild with the GPU in GPU_TARGETS (AMDGPU_TARGETS in older projects), and see that \
+             the setting reaches every source file"
+        }
+        Code::MissingKernelLibrary => {
+            "build and install the Tensile files for the GPU; if they are kept elsewhere, name the \
+             folder with --tensile-dir"
+        }
+        Code::MissingKernelFile => {
+            "install every file of the Tensile build; a split by GPU must keep the shared fallback \
+             files"
+        }
+        Code::MissingSolutionKernel => {
+            "install the index and the code objects of one and the same Tensile build"
+        }
+        Code::MissingKernel => {
+            "look for a kernel that a device-side #if or the wavefront size leaves out; waive it \
+             if that GPU never launches it"
+        }
+        Code::PartialTarget => {
+            "build the target with the feature unstated, or in both of its modes"
+        }
+        Code::ExtraTarget => "drop the target from the build to save space, or add it to --target",
+        Code::OutsideProvider => "add the library's package to the paths, or depend on it",
+        Code::RuntimeTooOld => {
+            "depend on a newer HIP runtime, or rebuild with an older -mcode-object-version and \
+             without --offload-compress"
+        }
+        Code::NotChecked => {
+            "check the paths, and give each archive as a path of its own; leave out a file that \
+             need not be read with --exclude"
+        }
+        Code::UnusedWaiver => "delete the waiver, or mend its patterns",
+    }
+}

@@ -1,0 +1,10 @@
+//! Device code against one GPU: which code runs on which device, and what a file lacks.
+
+mod assessment;
+pub(crate) mod code;
+pub(crate) mod gpu;
+mod loose;
+mod service;
+
+pub(crate) use assessment::Assessment;
+pub(crate) use loose::{LooseSet, named_for};

@@ -1,0 +1,200 @@
+//! Works out what the dynamic loader would load for a file, and in what order.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::declared::Declared;
+use super::process::{Member, Process};
+use super::search::{self, Found, Search};
+use crate::install::{FileId, Install};
+use crate::names::file_name;
+use crate::{Error, Options};
+
+pub(crate) struct Loader<'a> {
+    pub(crate) install: &'a mut Install,
+    pub(crate) declared: &'a [Declared],
+    search: Search,
+}
+
+impl<'a> Loader<'a> {
+    pub(crate) fn new(
+        install: &'a mut Install,
+        declared: &'a [Declared],
+        options: &Options,
+    ) -> Result<Self, Error> {
+        Ok(Self { search: Search::new(&install.layout, options)?, install, declared })
+    }
+
+    /// A process for each subject that no other loads. Together they hold every subject.
+    pub(crate) fn processes(&mut self) -> Vec<Process> {
+        let subjects: Vec<_> = self.install.subjects().map(|(id, _)| id).collect();
+        let mut all: Vec<_> = subjects.into_iter().filter_map(|id| self.load(id, None)).collect();
+        let loaded: BTreeSet<_> = all.iter().flat_map(|process| process.files().skip(1)).collect();
+        // What is left after the true roots is a cycle, or is loaded only by a file out of context.
+        all.sort_by_key(|process| {
+            (loaded.contains(&process.members[0].file), usize::MAX - process.members.len())
+        });
+        let mut judged = BTreeSet::new();
+        all.retain(|process| {
+            let is_new = !judged.contains(&process.members[0].file);
+            judged.extend(process.files().filter(|_| is_new));
+            is_new
+        });
+        all
+    }
+
+    /// Loads `root`, with the libraries of the prefix `spare` as a last resort.
+    pub(crate) fn load(&mut self, root: FileId, spare: Option<&Path>) -> Option<Process> {
+        let file = &self.install.files[root];
+        let binary = file.binary.as_ref()?;
+        let architecture = binary.architecture;
+        let mut origins = file.folders();
+        if binary.linkage.is_program {
+            // The kernel gives the loader a program's real path.
+            origins.truncate(1);
+        }
+        let interpreter = binary.linkage.interpreter.clone().filter(|_| binary.linkage.is_program);
+        let spare = spare
+            .map(|prefix| search::prefix_folders(&self.install.layout, prefix, Some(architecture)));
+        let mut process = Process {
+            members: Vec::new(),
+            names: BTreeMap::new(),
+            architecture,
+            spare: spare.unwrap_or_default(),
+        };
+        self.add(&mut process, root, origins, Vec::new());
+        if let Some(path) = interpreter {
+            self.check_interpreter(&mut process, path);
+        }
+        self.load_needs(&mut process, 0);
+        let mut at = 0;
+        while let Some(member) = process.members.get(at) {
+            let (id, opener) = (member.file, &self.install.files[member.file]);
+            for declared in self
+                .declared
+                .iter()
+                .filter(|declared| declared.is_opened_by(id, opener))
+                .collect::<Vec<_>>()
+            {
+                let first_new = process.members.len();
+                self.need(&mut process, at, &declared.library);
+                self.load_needs(&mut process, first_new);
+            }
+            at += 1;
+        }
+        Some(process)
+    }
+
+    /// A program's own loader knows the libraries beside it. One in a standard folder is taken on
+    /// trust: a system that lacks it lacks the C library too, and that is reported.
+    fn check_interpreter(&mut self, process: &mut Process, path: String) {
+        let folder = Path::new(&path).parent().unwrap_or(Path::new("/"));
+        if ["/lib", "/lib64"].iter().any(|standard| folder == Path::new(standard)) {
+            return;
+        }
+        match self.install.layout.anchor(Path::new(&path)).first().and_then(|real| real.parent()) {
+            Some(folder) => process.spare.push(folder.to_owned()),
+            None => _ = process.members[0].needs.insert(path, None),
+        }
+    }
+
+    /// Loads, breadth first, what the members from `first` on need.
+    fn load_needs(&mut self, process: &mut Process, first: usize) {
+        let mut at = first;
+        while let Some(member) = process.members.get(at) {
+            let binary = self.install.files[member.file].binary.as_ref();
+            for name in binary.map(|binary| binary.linkage.needed.clone()).unwrap_or_default() {
+                self.need(process, at, &name);
+            }
+            at += 1;
+        }
+        process.members[first..].iter_mut().for_each(|member| member.scope = at);
+    }
+
+    fn need(&mut self, process: &mut Process, needer: usize, name: &str) {
+        let found = process.names.get(name).copied().or_else(|| {
+            let (id, origin) = self.find(process, needer, name)?;
+            let known = process.files().position(|file| file == id);
+            let inherited = process.members[needer].inherited.clone();
+            let at = known.unwrap_or_else(|| self.add(process, id, vec![origin], inherited));
+            process.names.insert(name.to_owned(), at);
+            Some(at)
+        });
+        process.members[needer].needs.insert(name.to_owned(), found);
+    }
+
+    fn add(
+        &self,
+        process: &mut Process,
+        file: FileId,
+        origins: Vec<PathBuf>,
+        mut inherited: Vec<PathBuf>,
+    ) -> usize {
+        let at = process.members.len();
+        let mut runpath = None;
+        if let Some(binary) = &self.install.files[file].binary {
+            let expand = |entries| {
+                search::expand(&self.install.layout, entries, &origins, process.architecture)
+            };
+            inherited.splice(..0, expand(&binary.linkage.rpath));
+            runpath = binary.linkage.runpath.as_deref().map(expand);
+            if let Some(soname) = &binary.linkage.soname {
+                process.names.entry(soname.clone()).or_insert(at);
+            }
+        }
+        process.members.push(Member {
+            file,
+            origins,
+            needs: BTreeMap::new(),
+            scope: 0,
+            inherited,
+            runpath,
+        });
+        at
+    }
+
+    /// The library that `dlopen(name)` in a member would give.
+    pub(crate) fn open(&mut self, process: &Process, opener: usize, name: &str) -> Option<FileId> {
+        let loaded = process.names.get(name).map(|&at| process.members[at].file);
+        loaded.or_else(|| Some(self.find(process, opener, name)?.0))
+    }
+
+    /// The library of this name in a prefix's own folders.
+    pub(crate) fn open_in(&mut self, prefix: &Path, name: &str) -> Option<FileId> {
+        let mut binaries = self.install.files.iter().flat_map(|file| &file.binary);
+        let architecture = binaries.next().map(|binary| binary.architecture);
+        let folders = search::prefix_folders(&self.install.layout, prefix, architecture);
+        folders.iter().find_map(|folder| {
+            let path = self.install.layout.resolve(folder, name).ok()?;
+            self.install.load(&path)
+        })
+    }
+
+    fn find(&mut self, process: &Process, needer: usize, name: &str) -> Option<Found> {
+        let (member, architecture) = (&process.members[needer], process.architecture);
+        if let Some((folder, _)) = name.rsplit_once('/') {
+            let folders = search::expand(
+                &self.install.layout,
+                &[format!("{folder}/")],
+                &member.origins,
+                architecture,
+            );
+            return self.search.first_in(
+                self.install,
+                &folders,
+                &file_name(name.as_ref()),
+                architecture,
+            );
+        }
+        let library_path = &self.search.library_path[..];
+        let folders = match &member.runpath {
+            Some(runpath) => [library_path, runpath].concat(),
+            None => [&member.inherited, library_path].concat(),
+        };
+        let binary = self.install.files[member.file].binary.as_ref();
+        let with_system = !binary.is_some_and(|binary| binary.linkage.skips_system_folders);
+        (self.search.first_in(self.install, &folders, name, architecture))
+            .or_else(|| self.search.last_resort(self.install, name, architecture, with_system))
+            .or_else(|| self.search.first_in(self.install, &process.spare, name, architecture))
+    }
+}

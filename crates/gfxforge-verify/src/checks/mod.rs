@@ -1,0 +1,46 @@
+//! The checks: promises and facts in, findings out.
+
+mod contents;
+pub(crate) mod coverage;
+mod data;
+mod device;
+mod externals;
+mod loader;
+mod runtime;
+mod symbols;
+
+use crate::install::{Depth, Install};
+use crate::{Error, Examination, FORMAT, Options, Promise};
+use loader::{Declared, Loader};
+
+/// Checks each promise. A fault is a finding; an `Error` means that the request was wrong.
+pub fn examine(promises: &[Promise], options: &Options) -> Result<Examination, Error> {
+    let mut install = Install::open(promises, options, Depth::Judge)?;
+    let names: Vec<_> = promises.iter().map(|promise| promise.name.as_str()).collect();
+    let mut found = Examination { subject: names.join(", "), ..Examination::default() };
+    found.add(std::mem::take(&mut install.findings));
+
+    let declared = Declared::all(&install, promises)?;
+    let mut loader = Loader::new(&mut install, &declared, options)?;
+    let mut processes = loader.processes();
+    if externals::adopt(loader.install, promises, &processes)? {
+        processes = loader.processes();
+    }
+    externals::claim_loaded(loader.install, promises, &processes);
+
+    found.add(loader::missing_libraries(loader.install, &processes));
+    symbols::check(&mut loader, promises, &processes, options, &mut found)?;
+    coverage::check(&mut install, promises, &processes, options, &mut found)?;
+    contents::check(&install, promises, &mut found);
+
+    let report = &mut found.report;
+    report.format = FORMAT;
+    for (_, file) in install.subjects() {
+        report.checked.registered_kernels += file.registered_kernels();
+        report.files.push(file.report());
+    }
+    report.files.sort_by(|a, b| a.path.cmp(&b.path));
+    report.checked.code_objects =
+        report.files.iter().flat_map(|file| &file.device_code).map(|code| code.bundles).sum();
+    Ok(found)
+}

@@ -1,0 +1,75 @@
+//! Matches a name against thousands of globs at once.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::OnceLock;
+
+use globset::{Glob, GlobMatcher};
+
+const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+
+/// Patterns, each with a number. One automaton for them all would be too large, so
+/// each is filed under its rarest run of plain characters, and tried only on names that have it.
+#[derive(Debug)]
+pub(super) struct GlobIndex {
+    /// Each distinct pattern, compiled when it is first tried, and the numbers that share it.
+    patterns: Vec<(Glob, OnceLock<GlobMatcher>, Vec<usize>)>,
+    exact: HashMap<Vec<u8>, usize>,
+    by_run: HashMap<Vec<u8>, Vec<usize>>,
+    /// The patterns with no such run, which every name must try.
+    unfiled: Vec<usize>,
+    /// Whether each pattern starts as a mangled name does, so that demangling could add no match.
+    pub(super) is_all_mangled: bool,
+}
+
+impl GlobIndex {
+    const RUN: usize = 4;
+
+    pub(super) fn new(globs: impl Iterator<Item = (Glob, usize)>) -> Self {
+        let (mut patterns, mut places) = (Vec::new(), HashMap::new());
+        for (glob, number) in globs {
+            let at = *places.entry(glob.glob().to_owned()).or_insert(patterns.len());
+            if at == patterns.len() {
+                patterns.push((glob, OnceLock::new(), Vec::new()));
+            }
+            patterns[at].2.push(number);
+        }
+        let (wild, plain): (Vec<_>, Vec<_>) =
+            places.into_iter().partition(|(pattern, _)| pattern.contains(WILDCARDS));
+        let mut uses = HashMap::<&[u8], usize>::new();
+        for run in wild.iter().flat_map(|(pattern, _)| Self::runs(pattern)) {
+            *uses.entry(run).or_default() += 1;
+        }
+        let (mut by_run, mut unfiled) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for (pattern, at) in &wild {
+            match Self::runs(pattern).min_by_key(|run| uses[run]) {
+                Some(run) => by_run.entry(run.to_vec()).or_default().push(*at),
+                None => unfiled.push(*at),
+            }
+        }
+        let exact = plain.into_iter().map(|(name, at)| (name.into_bytes(), at)).collect();
+        let is_all_mangled = patterns.iter().all(|(glob, ..)| glob.glob().starts_with("_Z"));
+        Self { patterns, exact, by_run, unfiled, is_all_mangled }
+    }
+
+    /// The runs that every match must hold. `**/` may match nothing, so a slash ends one.
+    fn runs(pattern: &str) -> impl Iterator<Item = &[u8]> {
+        let certain = pattern.split(['[', '{', '\\']).next().unwrap_or_default();
+        certain.split(['*', '?', '/']).flat_map(|part| part.as_bytes().windows(Self::RUN))
+    }
+
+    /// The numbers of the patterns that match any of `names`, sorted.
+    pub(super) fn matching<'a>(&self, names: impl Iterator<Item = &'a [u8]>) -> Vec<usize> {
+        let mut found = BTreeSet::new();
+        for name in names {
+            let filed = name.windows(Self::RUN).filter_map(|run| self.by_run.get(run)).flatten();
+            let wild = filed.chain(&self.unfiled).filter(|&&at| {
+                let (glob, matcher, _) = &self.patterns[at];
+                matcher.get_or_init(|| glob.compile_matcher()).is_match(OsStr::from_bytes(name))
+            });
+            found.extend(wild.chain(self.exact.get(name)).flat_map(|&at| &self.patterns[at].2));
+        }
+        found.into_iter().copied().collect()
+    }
+}

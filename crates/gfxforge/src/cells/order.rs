@@ -1,0 +1,21 @@
+//! A cell on its way through a run.
+
+use std::collections::BTreeMap;
+
+use gfxforge_build::Outcome;
+use gfxforge_concretize::Graph;
+use gfxforge_recipe::Request;
+use gfxforge_report::Cell;
+use gfxforge_store::PackageId;
+
+/// A cell that is concretized, and not yet built.
+#[derive(Clone, Debug)]
+pub(crate) struct Order {
+    /// Its name, labels and expectation; the rest is filled in as it is built.
+    pub cell: Cell,
+    pub request: Request,
+    pub graph: Graph,
+}
+
+/// How the build of each package ended.
+pub(crate) type Outcomes = BTreeMap<PackageId, Outcome>;
