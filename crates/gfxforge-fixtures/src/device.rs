@@ -21,7 +21,7 @@ fn elf(
     table_type: usize,
     symbols: &[(String, u8, u8)],
 ) -> Vec<u8> {
-    let (mut table, mut strings) = (vec![0; 24], vec![0]);
+    let (mut table, mut strings) = (vec![0; 24], b"\0.strtab\0".to_vec());
     for (name, info, other) in symbols {
         put(
             &mut table,
@@ -44,13 +44,13 @@ fn elf(
     );
     put(&mut file, &[(flags, 4), (64, 2), (56, 2), (0, 2), (64, 2), (3, 2), (2, 2)]);
     file.extend([&table[..], &strings, &[0; 64]].concat());
-    for (kind, at, size, link) in
-        [(table_type, 64, table.len(), 2), (3, strings_at, strings.len(), 0)]
+    for (name, kind, at, size, link) in
+        [(0, table_type, 64, table.len(), 2), (1, 3, strings_at, strings.len(), 0)]
     {
         put(
             &mut file,
             &[
-                (0, 4),
+                (name, 4),
                 (kind, 4),
                 (0, 8),
                 (0, 8),
@@ -90,6 +90,13 @@ pub fn object_of_version(version: u8, target: &str, kernels: &[&str]) -> Vec<u8>
 /// An AMD code object of the oldest version in use that can hold the target.
 pub fn object(target: &str, kernels: &[&str]) -> Vec<u8> {
     object_of_version(if target.contains("generic") { 6 } else { 4 }, target, kernels)
+}
+
+/// One of these objects as `strip` would leave it, with no section called `.strtab`.
+pub fn stripped(mut object: Vec<u8>) -> Vec<u8> {
+    let at = object.windows(7).position(|name| name == b".strtab").unwrap();
+    object[at..at + 7].copy_from_slice(b".dynstr");
+    object
 }
 
 /// NVIDIA machine code for `sm_NUMBER`.
@@ -150,17 +157,24 @@ pub enum Method {
     Zstd,
 }
 
+impl Method {
+    /// A bare stream.
+    pub fn compress(self, plain: &[u8]) -> Vec<u8> {
+        match self {
+            Self::Zstd => zstd::bulk::compress(plain, 1).unwrap(),
+            Self::Zlib => {
+                let mut encoder =
+                    flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+                encoder.write_all(plain).unwrap();
+                encoder.finish().unwrap()
+            }
+        }
+    }
+}
+
 /// A compressed bundle with a header of this version.
 pub fn compress(version: usize, method: Method, plain: &[u8]) -> Vec<u8> {
-    let stream = match method {
-        Method::Zstd => zstd::bulk::compress(plain, 1).unwrap(),
-        Method::Zlib => {
-            let mut encoder =
-                flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-            encoder.write_all(plain).unwrap();
-            encoder.finish().unwrap()
-        }
-    };
+    let stream = method.compress(plain);
     let mut bytes = b"CCOB".to_vec();
     put(&mut bytes, &[(version, 2), (method as usize, 2)]);
     match version {

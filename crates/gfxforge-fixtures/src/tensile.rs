@@ -35,3 +35,20 @@ pub fn hardware(rows: &[(Option<&str>, Value)]) -> Value {
 pub fn index(solutions: &[Value], library: &Value) -> Vec<u8> {
     crate::msgpack(&json!({ "solutions": solutions, "library": library }))
 }
+
+/// The bytes of a `.dat` file that packs each solution by itself, and states its format last.
+pub fn index_of_format(format: u64, solutions: &[Value], library: &Value) -> Vec<u8> {
+    let (mut places, mut blob) = (Vec::new(), Vec::new());
+    for solution in solutions {
+        let packed = crate::msgpack(solution);
+        places.extend([solution["index"].clone(), blob.len().into(), packed.len().into()]);
+        blob.extend(packed);
+    }
+    let mut bytes = Vec::new();
+    rmp::encode::write_map_len(&mut bytes, 4).unwrap();
+    rmp::encode::write_str(&mut bytes, "solutions_blob").unwrap();
+    rmp::encode::write_bin(&mut bytes, &blob).unwrap();
+    let rest = json!(["solutions_index", places, "library", library, "format_version", format]);
+    bytes.extend(rest.as_array().unwrap().iter().flat_map(crate::msgpack));
+    bytes
+}

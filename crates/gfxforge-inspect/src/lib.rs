@@ -4,10 +4,12 @@
 //! with a [`Problem`]. Nothing that is read is ever loaded or run.
 
 mod bytes;
+mod compress;
 pub mod device;
 pub mod elf;
 pub mod host;
 mod msgpack;
+mod problem;
 pub mod tensile;
 
 use std::fs::File;
@@ -16,37 +18,8 @@ use std::path::Path;
 
 pub use memmap2::Mmap;
 
-/// Why some bytes gave no facts.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Problem {
-    /// They are truncated, mislabelled or inconsistent.
-    #[error("{0}")]
-    Damaged(String),
-    /// They are in a format that is not understood, or pass a limit.
-    #[error("{0}")]
-    Unsupported(String),
-}
-
-impl Problem {
-    /// Says where in a file the problem is.
-    pub fn within(self, place: impl std::fmt::Display) -> Self {
-        match self {
-            Self::Damaged(what) => Self::Damaged(format!("{place}: {what}")),
-            Self::Unsupported(what) => Self::Unsupported(format!("{place}: {what}")),
-        }
-    }
-}
-
-/// What a parser returns.
-pub type Result<T> = std::result::Result<T, Problem>;
-
-fn damaged(what: impl Into<String>) -> Problem {
-    Problem::Damaged(what.into())
-}
-
-fn unsupported(what: impl Into<String>) -> Problem {
-    Problem::Unsupported(what.into())
-}
+use bytes::Fields;
+pub use problem::{Problem, Result};
 
 /// What a file's first bytes say that it is. Its name is never evidence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,6 +47,18 @@ impl Format {
             start.starts_with(device::kpack::MAGIC).then_some(Self::Kpack)
         }
     }
+}
+
+/// The name of another operating system's binary format, if `data` is in one. Such a file is not
+/// damaged, whatever its name says, and no loader here takes it.
+pub fn foreign_format(data: &[u8]) -> Option<&'static str> {
+    const MACH_O: [u32; 4] = [0xfeed_face, 0xfeed_facf, 0xcafe_babe, 0xcafe_babf];
+    let magic = data.u32_at(0)?;
+    if MACH_O.contains(&magic) || MACH_O.contains(&magic.swap_bytes()) {
+        return Some("Mach-O");
+    }
+    let header = data.tail(data.u32_at(0x3c)?.into())?;
+    (data.starts_with(b"MZ") && header.starts_with(b"PE\0\0")).then_some("PE")
 }
 
 /// Maps a file for reading.

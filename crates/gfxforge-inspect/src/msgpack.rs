@@ -2,7 +2,7 @@
 
 use rmp::decode;
 
-use crate::{Problem, Result, damaged};
+use crate::problem::{Problem, Result, damaged};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reader<'a> {
@@ -42,6 +42,11 @@ impl<'a> Reader<'a> {
     pub(crate) fn string(&mut self) -> Result<&'a [u8]> {
         let size = decode::read_str_len(&mut self.rest).map_err(|_| self.expected("a string"))?;
         self.rest.split_off(..size as usize).ok_or_else(|| damaged("a string is cut short"))
+    }
+
+    pub(crate) fn binary(&mut self) -> Result<&'a [u8]> {
+        let size = decode::read_bin_len(&mut self.rest).map_err(|_| self.expected("bytes"))?;
+        self.rest.split_off(..size as usize).ok_or_else(|| damaged("its bytes are cut short"))
     }
 
     /// Calls `item` at each element of an array. It must read or skip one value.

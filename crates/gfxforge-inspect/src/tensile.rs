@@ -1,13 +1,23 @@
 //! Tensile's indexes, and the two that hipBLASLt adds. They are streamed: rocBLAS has 317 MB.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use crate::bytes::text;
+use crate::bytes::{Fields, text};
+use crate::compress::{Method, expand_file};
 use crate::msgpack::Reader;
-use crate::{Result, damaged, unsupported};
+use crate::problem::{Problem, Result, damaged, unsupported};
 
 /// How deep an index's nodes may nest. hipBLASLt's go 7 deep.
 pub const MAX_DEPTH: usize = 64;
+
+/// The newest `format_version` that is read.
+const NEWEST_FORMAT: u64 = 2;
+
+/// The MessagePack data of an index file, which may be a zlib or zstd stream of it.
+pub fn expand(file: &[u8]) -> Result<Cow<'_, [u8]>> {
+    Method::of(file).map_or(Ok(file.into()), |method| expand_file(method, file).map(Cow::Owned))
+}
 
 /// A way to compute a GEMM.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,12 +58,28 @@ pub struct Index<'a> {
 impl<'a> Index<'a> {
     /// Reads the solutions and the tree that selects among them.
     pub fn parse(data: &'a [u8]) -> Result<Self> {
+        // The format may be stated last, and a newer one may hold anything before that.
+        Self::read(data).map_err(|problem| {
+            let format = Reader::new(data).map(|reader, key| match key {
+                b"format_version" => check_format(reader),
+                _ => reader.skip(),
+            });
+            format.err().filter(|why| matches!(why, Problem::Unsupported(_))).unwrap_or(problem)
+        })
+    }
+
+    fn read(data: &'a [u8]) -> Result<Self> {
         let (mut solutions, mut library) = (Vec::new(), None);
+        let (mut places, mut blob) = (Vec::new(), &[][..]);
         Reader::new(data).map(|reader, key| match key {
+            b"format_version" => check_format(reader),
             b"solutions" => reader.array(|reader| solution(reader).map(|s| solutions.push(s))),
+            b"solutions_index" => reader.array(|reader| reader.integer().map(|n| places.push(n))),
+            b"solutions_blob" => reader.binary().map(|bytes| blob = bytes),
             b"library" => library.insert(Node::default()).read(reader, 0),
             _ => reader.skip(),
         })?;
+        solutions.extend(solutions_in_blob(&places, blob)?);
         solutions.sort_unstable_by_key(|solution| solution.0);
         Ok(Self { solutions, library: library.ok_or_else(|| damaged("it has no `library`"))? })
     }
@@ -84,6 +110,30 @@ impl<'a> Index<'a> {
         }
         Ok(reach)
     }
+}
+
+fn check_format(reader: &mut Reader<'_>) -> Result<()> {
+    match reader.integer()? {
+        ..=NEWEST_FORMAT => Ok(()),
+        format => Err(unsupported(format!("index format {format} is not understood"))),
+    }
+}
+
+/// Format 2 packs each solution by itself, and lists the number, offset and length of each.
+fn solutions_in_blob<'a>(places: &[u64], blob: &'a [u8]) -> Result<Vec<(u64, Solution<'a>)>> {
+    let (places, rest) = places.as_chunks();
+    // Solutions that overlap would have the same bytes read again and again.
+    let total = places.iter().try_fold(0_u64, |sum, [_, _, length]| sum.checked_add(*length));
+    if !rest.is_empty() || total.is_none_or(|total| total > blob.len() as u64) {
+        return Err(damaged("its `solutions_index` does not fit its `solutions_blob`"));
+    }
+    let read = |&[number, offset, length]: &[u64; 3]| {
+        let packed = blob.part(offset, length);
+        let packed =
+            packed.ok_or_else(|| damaged(format!("solution {number} lies past the end")))?;
+        Ok((number, solution(&mut Reader::new(packed))?.1))
+    };
+    places.iter().map(read).collect()
 }
 
 fn solution<'a>(reader: &mut Reader<'a>) -> Result<(u64, Solution<'a>)> {

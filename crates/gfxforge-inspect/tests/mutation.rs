@@ -2,12 +2,12 @@
 
 use gfxforge_fixtures::Folder;
 use gfxforge_fixtures::device::{Method, bundle, compress, cubin, fatbin, kpack, object};
-use gfxforge_fixtures::tensile::{hardware, index, matching, solution};
+use gfxforge_fixtures::tensile::{hardware, index, index_of_format, matching, solution};
 use gfxforge_inspect::Result;
 use gfxforge_inspect::device::{self, Query, kpack::Archive};
 use gfxforge_inspect::elf::{Elf, Linkage};
-use gfxforge_inspect::host::{HostCode, Image};
-use gfxforge_inspect::tensile::Index;
+use gfxforge_inspect::host::{Embedded, HostCode, Image};
+use gfxforge_inspect::tensile::{self, Index};
 
 /// `MUTATIONS=1000000` makes a longer run of it.
 fn mutate(good: &[u8], read: impl Fn(&[u8]) -> Result<()>) {
@@ -67,8 +67,13 @@ fn kpack_archives() {
 
 #[test]
 fn tensile_indexes() {
-    let good = index(&[solution(1, "a", true)], &hardware(&[(Some("gfx90a"), matching(&[1]))]));
-    mutate(&good, |bytes| Index::parse(bytes)?.reach("gfx90a").map(drop));
+    let solutions = [solution(1, "a", true)];
+    let library = hardware(&[(Some("gfx90a"), matching(&[1]))]);
+    let packed = index_of_format(2, &solutions, &library);
+    let compressed = [Method::Zlib, Method::Zstd].map(|method| method.compress(&packed));
+    for good in [index(&solutions, &library), packed].into_iter().chain(compressed) {
+        mutate(&good, |bytes| Index::parse(&tensile::expand(bytes)?)?.reach("gfx90a").map(drop));
+    }
 }
 
 #[test]
@@ -87,6 +92,7 @@ fn host_libraries() {
             let (image, symbols) = (Image::new(&file, &linkage), linkage.symbols(bytes));
             symbols.exports().for_each(|symbol| _ = image.stub_status(&symbol));
             symbols.imports().for_each(|import| _ = symbols.resolve(&import));
+            Embedded::find(&image, true);
             HostCode::of_image(&image, true).map(drop)
         });
     }

@@ -1,12 +1,15 @@
 //! AMD code objects, versions 3 to 6.
 
-use gfxforge_target::{Processor, TargetId};
+use std::collections::BTreeSet;
+
+use gfxforge_target::{Architecture, Processor, TargetId};
 use object::elf::EM_AMDGPU;
 
-use super::{CodeObject, CodeTarget, Query, bundle, compress};
-use crate::bytes::Fields;
-use crate::elf::Elf;
-use crate::{Result, damaged, unsupported};
+use super::facts::{CodeObject, CodeTarget, Query};
+use super::magic;
+use crate::bytes::{Fields, text};
+use crate::elf::{Elf, Symbol, SymbolTable};
+use crate::problem::{Result, damaged, unsupported};
 
 const OS_ABI_HSA: u8 = 64;
 
@@ -25,11 +28,63 @@ pub(super) fn read(file: &Elf<'_>, query: &Query<'_>) -> Result<CodeObject> {
         return Err(damaged("it is generic code without a generic version"));
     } else {
         // The metadata notes list the kernels too, in six times the bytes.
-        let symbols = file.visible_symbols()?.iter();
-        let data = symbols.filter(|symbol| symbol.is_defined() && !symbol.is_function());
+        let symbols = file.visible_symbols()?;
+        let data = symbols.iter().filter(|symbol| symbol.is_defined() && !symbol.is_function());
         query.answer(&mut object, data.filter_map(|symbol| symbol.name().strip_suffix(b".kd")));
+        let hollow = symbols.iter().filter(|symbol| is_hollow(file, symbol, &object.target));
+        let mut hollow: Vec<_> =
+            hollow.filter_map(|kernel| query.position(kernel.name())).collect();
+        hollow.sort_unstable();
+        object.hollow = hollow;
+        if file.is_loadable() {
+            object.is_stripped = file.section(".strtab").is_none();
+            object.undefined = undefined(file, symbols);
+        }
     }
     Ok(object)
+}
+
+/// Old objects list thousands of undefined names that nothing uses, so only relocations count.
+fn undefined(file: &Elf<'_>, symbols: SymbolTable<'_>) -> Vec<String> {
+    const MOST_NAMED: usize = 100;
+    let relocations = file.section(".rela.dyn").map_or(&[][..], |section| section.data);
+    let used = relocations.chunks_exact(24).filter_map(|entry| entry.u32_at(12));
+    let used: BTreeSet<u32> = used.filter(|&index| index != 0).collect();
+    let lacking = used.into_iter().filter_map(|at| symbols.get(at)).filter(|s| !s.is_defined());
+    lacking.take(MOST_NAMED).map(|symbol| text(symbol.name())).collect()
+}
+
+/// Whether a function ends or traps before it does anything.
+fn is_hollow(file: &Elf<'_>, symbol: &Symbol<'_>, target: &CodeTarget) -> bool {
+    /// A trap, with the code that halts the wave when no handler does.
+    const MOST_BYTES: u64 = 96;
+    /// The high bits of `s_nop`, `s_endpgm`, `s_trap` and the other program-control instructions.
+    const CONTROL: u32 = 0x17f;
+    /// The high bits of `s_mov_b32`, with which `-O0` sets up a frame.
+    const SCALAR_MOVE: u32 = 0x17d;
+    /// The high bits of `s_setreg_imm32_b32`, with which every gfx1250 kernel starts.
+    const SET_MODE: u32 = 0x173;
+    let CodeTarget::Amd(id) = target else { return false };
+    if !symbol.is_function() || !(4..=MOST_BYTES).contains(&symbol.size) {
+        return false;
+    }
+    let (ends, waits, moves) = match id.processor.architecture() {
+        Architecture::Rdna => ([0x01, 0x12], [0x00, 0x0c], 3),
+        older if older < Architecture::Rdna3 => ([0x01, 0x12], [0x00, 0x0c], 0),
+        _ => ([0x30, 0x10], [0x00, 0x09], 0),
+    };
+    let code = file.memory(symbol.address).and_then(|code| code.part(0, symbol.size));
+    let mut words = code.unwrap_or_default().chunks_exact(4).filter_map(|word| word.u32_at(0));
+    while let Some(word) = words.next() {
+        match word >> 23 {
+            CONTROL if waits.contains(&(word >> 16 & 0x7f)) => {}
+            CONTROL => return ends.contains(&(word >> 16 & 0x7f)),
+            SCALAR_MOVE if word >> 8 & 0xff == moves && word & 0xff != 0xff => {}
+            SET_MODE => _ = words.next(),
+            _ => break,
+        }
+    }
+    false
 }
 
 fn target(flags: u32, version: u8) -> CodeTarget {
@@ -72,8 +127,8 @@ fn read_payload(data: &[u8], query: &Query<'_>) -> Result<CodeObject> {
     for (magic, what) in [
         (&b"BC\xc0\xde"[..], "LLVM bitcode"),
         (b"\x03\x02\x23\x07", "SPIR-V"),
-        (bundle::MAGIC, "a bundle within a bundle"),
-        (compress::MAGIC, "a bundle within a bundle"),
+        (magic::BUNDLE, "a bundle within a bundle"),
+        (magic::COMPRESSED, "a bundle within a bundle"),
     ] {
         if data.starts_with(magic) {
             return Err(unsupported(format!("{what} is not read")));

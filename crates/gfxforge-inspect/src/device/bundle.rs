@@ -1,10 +1,9 @@
 //! Clang's plain offload bundle.
 
-use super::{CodeObject, Query, amd, compress};
+use super::facts::{CodeObject, Query};
+use super::{amd, magic};
 use crate::bytes::{Fields, text};
-use crate::{Result, damaged, unsupported};
-
-pub(super) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+use crate::problem::{Result, damaged, unsupported};
 
 struct Entry<'a> {
     id: &'a [u8],
@@ -15,8 +14,8 @@ struct Entry<'a> {
 fn entries(data: &[u8]) -> Result<(Vec<Entry<'_>>, usize)> {
     let cut_short = || damaged("its entry table is cut short");
     let mut entries = Vec::new();
-    let (mut at, mut end) = (MAGIC.len() as u64 + 8, 0);
-    for _ in 0..data.u64_at(MAGIC.len() as u64).ok_or_else(cut_short)? {
+    let (mut at, mut end) = (magic::BUNDLE.len() as u64 + 8, 0);
+    for _ in 0..data.u64_at(magic::BUNDLE.len() as u64).ok_or_else(cut_short)? {
         let header = || {
             let id = data.part(at + 24, data.u64_at(at + 16)?).filter(|id| !id.is_empty())?;
             Some((data.u64_at(at)?, data.u64_at(at + 8)?, id))
@@ -34,14 +33,25 @@ fn entries(data: &[u8]) -> Result<(Vec<Entry<'_>>, usize)> {
     Ok((entries, end.max(at) as usize))
 }
 
+/// Whether `data` starts with a table of entries. The runtime and the compiler hold the magic as a
+/// plain string.
+pub(super) fn starts(data: &[u8]) -> bool {
+    let first_id = data.tail(magic::BUNDLE.len() as u64 + 32).unwrap_or_default();
+    data.starts_with(magic::BUNDLE)
+        && data.u64_at(magic::BUNDLE.len() as u64).is_some_and(|count| (1..1024).contains(&count))
+        && ["host-", "hip-", "hipv4-", "openmp-"]
+            .iter()
+            .any(|id| first_id.starts_with(id.as_bytes()))
+}
+
 pub(super) fn size(data: &[u8]) -> Result<usize> {
     Ok(entries(data)?.1)
 }
 
 pub(super) fn read(data: &[u8], query: &Query<'_>) -> Result<Vec<CodeObject>> {
-    if data.starts_with(compress::MAGIC) {
+    if data.starts_with(magic::COMPRESSED) {
         return Err(unsupported("a bundle that is compressed twice is not read"));
-    } else if !data.starts_with(MAGIC) {
+    } else if !data.starts_with(magic::BUNDLE) {
         return Err(damaged("it does not expand to a bundle"));
     }
     let device_entries = entries(data)?.0.into_iter().filter(|e| !e.id.starts_with(b"host-"));

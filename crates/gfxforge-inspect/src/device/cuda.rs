@@ -2,11 +2,11 @@
 
 use gfxforge_target::{CudaArch, CudaScope};
 
-use super::compress::{Method, expand};
-use super::{CodeObject, CodeTarget, Query};
+use super::facts::{CodeObject, CodeTarget, Query};
 use crate::bytes::Fields;
+use crate::compress::{Method, expand};
 use crate::elf::Elf;
-use crate::{Result, damaged};
+use crate::problem::{Result, damaged};
 
 pub(super) const MAGIC: &[u8] = b"\x50\xed\x55\xba";
 

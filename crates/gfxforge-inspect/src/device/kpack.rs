@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::compress::{Method, expand};
-use super::{CodeObject, Query, amd};
+use super::amd;
+use super::facts::{CodeObject, Query};
 use crate::bytes::{Fields, text};
+use crate::compress::{Method, expand};
 use crate::msgpack::Reader;
-use crate::{Result, damaged, unsupported};
+use crate::problem::{Result, damaged, unsupported};
 
 pub(crate) const MAGIC: &[u8] = b"KPAK";
 

@@ -1,9 +1,10 @@
 //! Device code that lies outside `.hip_fatbin`: that of `-fgpu-rdc` objects, and OpenMP's.
 
-use super::{Bundle, CodeObject, CodeTarget, Query, amd, bundle};
+use super::facts::{Bundle, CodeObject, CodeTarget, Query};
+use super::{amd, bundle, magic};
 use crate::bytes::{Fields, text};
 use crate::elf::Elf;
-use crate::{Result, damaged, unsupported};
+use crate::problem::{Result, damaged, unsupported};
 
 const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const OPENMP: u16 = 1;
@@ -22,7 +23,7 @@ pub(crate) fn of_object(file: &Elf<'_>) -> Option<Bundle> {
             label.parse().map_or_else(|_| CodeTarget::Other(label.into()), CodeTarget::Amd);
         CodeObject::new(target, size)
     };
-    let sections = file.section_names_after(bundle::MAGIC).filter(|(id, _)| id.starts_with(b"hip"));
+    let sections = file.section_names_after(magic::BUNDLE).filter(|(id, _)| id.starts_with(b"hip"));
     let old_driver = sections.map(|(id, size)| labelled(bundle::target_id(&text(id)), size));
     gather(images(file).map(|images| {
         // OpenMP's own run-time archives have a member for each GPU, and no program needs them all.

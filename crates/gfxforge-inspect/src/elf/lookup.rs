@@ -2,10 +2,10 @@
 
 use object::elf;
 
-use super::linkage::HashTable;
-use super::{Linkage, Symbol, SymbolTable, VersionNeed};
+use super::linkage::{HashTable, Linkage, VersionNeed};
+use super::symbol::{Symbol, SymbolTable};
 use crate::bytes::Fields;
-use crate::{Result, damaged};
+use crate::problem::{Result, damaged};
 
 /// Marks a version that is kept for old binaries only: `name@V` as against `name@@V`.
 const HIDDEN: u16 = 0x8000;

@@ -34,6 +34,7 @@ impl<'a> SymbolTable<'a> {
             index,
             name: self.strings.tail(symbol.st_name(LE).into()).unwrap_or_default(),
             address: symbol.st_value(LE).into(),
+            size: symbol.st_size(LE).into(),
             section: symbol.st_shndx(LE),
             info: symbol.st_info(),
             other: symbol.st_other(),
@@ -53,6 +54,7 @@ pub struct Symbol<'a> {
     /// The string table from the name on: finding its end would touch a page that may not be needed.
     name: &'a [u8],
     pub(crate) address: u64,
+    pub(crate) size: u64,
     section: elf::SymbolSection,
     info: elf::SymbolInfo,
     pub(crate) other: elf::SymbolOther,

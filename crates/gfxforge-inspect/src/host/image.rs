@@ -2,32 +2,47 @@
 
 use std::sync::OnceLock;
 
-use super::x86::{self, Instruction, Operand};
+use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind};
+
 use crate::bytes::Fields;
-use crate::elf::{Elf, Linkage, Relocation, Symbol};
+use crate::elf::{Elf, Linkage, Relocation};
 
 /// A file with its relocations, for following pointers and calls.
 pub struct Image<'f, 'a> {
     pub(super) file: &'f Elf<'a>,
     pub(super) linkage: &'f Linkage,
     relocations: OnceLock<Vec<Relocation>>,
+    counts_coverage: OnceLock<bool>,
 }
 
 /// Where a call or jump leads.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Destination<'a> {
     Local(u64),
     Imported(&'a [u8]),
 }
 
+impl Destination<'_> {
+    pub(super) fn local(self) -> Option<u64> {
+        match self {
+            Self::Local(address) => Some(address),
+            Self::Imported(_) => None,
+        }
+    }
+}
+
 impl<'f, 'a> Image<'f, 'a> {
     /// Pairs a file with the linkage that was read from it.
     pub fn new(file: &'f Elf<'a>, linkage: &'f Linkage) -> Self {
-        Self { file, linkage, relocations: OnceLock::new() }
+        Self { file, linkage, relocations: OnceLock::new(), counts_coverage: OnceLock::new() }
     }
 
-    /// The status that a function returns, if failing is all that it can do.
-    pub fn stub_status(&self, symbol: &Symbol<'_>) -> Option<i32> {
-        symbol.is_function().then(|| super::stub::status(self, symbol.address))?
+    /// Whether it was built with `--coverage`, or with Clang's own counters.
+    pub(super) fn counts_coverage(&self) -> bool {
+        *self.counts_coverage.get_or_init(|| {
+            self.file.section("__llvm_prf_cnts").is_some()
+                || self.file.strings_from(".gcda").next().is_some()
+        })
     }
 
     pub(super) fn imports(&self, name: &[u8]) -> bool {
@@ -61,32 +76,37 @@ impl<'f, 'a> Image<'f, 'a> {
 
     /// The pointer at `address`, if it leads into this file.
     pub(super) fn pointer(&self, address: u64) -> Option<u64> {
-        match self.pointee(address)? {
-            Destination::Local(address) => Some(address),
-            Destination::Imported(_) => None,
-        }
+        self.pointee(address)?.local()
     }
 
+    /// The x86-64 instruction at `address`.
     pub(super) fn decode(&self, address: u64) -> Option<Instruction> {
-        x86::decode(self.file.memory(address)?, address)
+        const LONGEST: usize = 15;
+        let code = self.file.memory(address)?;
+        let code = &code[..code.len().min(LONGEST)];
+        let instruction =
+            Decoder::try_with_ip(64, code, address, DecoderOptions::NONE).ok()?.decode();
+        (!instruction.is_invalid()).then_some(instruction)
+    }
+
+    /// What the GOT entry that an instruction reads is bound to. A pointer that is not bound to a
+    /// symbol is a variable, and may be anything.
+    pub(super) fn bound_operand(&self, instruction: &Instruction) -> Option<Destination<'a>> {
+        let slot =
+            instruction.is_ip_rel_memory_operand().then(|| instruction.ip_rel_memory_address())?;
+        self.pointee(slot).filter(|_| self.relocation(slot).is_some_and(|r| r.symbol != 0))
     }
 
     /// Where a call or jump leads, looking through the PLT and the GOT.
     pub(super) fn destination(&self, branch: &Instruction) -> Option<Destination<'a>> {
-        let through_table = |jump: &Instruction| match jump.operand {
-            // A pointer that is not bound to a symbol is a variable, and may be anything.
-            Operand::Absolute(slot) if self.relocation(slot)?.symbol != 0 => self.pointee(slot),
-            _ => None,
-        };
-        if branch.opcode == 0xff {
-            return through_table(branch);
+        if branch.op0_kind() != OpKind::NearBranch64 {
+            return self.bound_operand(branch);
         }
-        let mut first = self.decode(branch.relative_target())?;
-        if first.is_no_op() {
-            first = self.decode(first.next)?;
+        let mut first = self.decode(branch.near_branch64())?;
+        if matches!(first.mnemonic(), Mnemonic::Endbr64 | Mnemonic::Nop) {
+            first = self.decode(first.next_ip())?;
         }
-        let is_plt_entry = first.opcode == 0xff && first.is_jump();
-        let entry = is_plt_entry.then(|| through_table(&first)).flatten();
-        entry.or(Some(Destination::Local(branch.relative_target())))
+        let entry = first.is_jmp_near_indirect().then(|| self.bound_operand(&first)).flatten();
+        entry.or(Some(Destination::Local(branch.near_branch64())))
     }
 }

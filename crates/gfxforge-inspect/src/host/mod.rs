@@ -1,20 +1,20 @@
 //! What a host library or program holds: its bundles, the kernels that it registers, its stubs.
 
 mod image;
+mod machine;
 mod registration;
 mod stub;
-mod x86;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
 pub use image::Image;
 
 use crate::bytes::Fields;
-use crate::device::{self, Bundle, CodeTarget, Query, kpack, offload};
-use crate::elf::Elf;
-use crate::{Result, damaged};
+use crate::device::{self, Bundle, CodeTarget, Query, embedded, kpack, offload};
+use crate::elf::{self, Elf};
+use crate::problem::{Result, damaged};
 
 const RECORD_SIZE: usize = 24;
 const EMBEDDED_RECORD: &[u8] = b"FPIH\x01\0\0\0";
@@ -110,6 +110,44 @@ impl<'a> HostCode<'a> {
             .ok_or_else(|| damaged("it is split, but has no .rocm_kpack_ref section"))?;
         let reference = kpack::Reference::read(data).map_err(|p| p.within(".rocm_kpack_ref"))?;
         Ok(Self { units, split: Some((reference, split)), has_untraced_kernels })
+    }
+}
+
+/// AMD device code that lies among a file's ordinary data, and that its code loads by itself.
+pub struct Embedded {
+    /// Where it is in memory.
+    pub address: u64,
+    /// A bundle, or a bare code object as a bundle of one.
+    pub bundle: Bundle,
+    /// Whether it is a bare code object.
+    pub is_bare: bool,
+}
+
+impl Embedded {
+    /// Searches all the data of a library or program, but for what [`HostCode`] reads.
+    pub fn find(image: &Image<'_, '_>, keep_names: bool) -> Vec<Self> {
+        const ELSEWHERE: [&str; 6] = [
+            ".hip_fatbin",
+            ".nv_fatbin",
+            ".llvm.offloading",
+            ".eh_frame",
+            ".eh_frame_hdr",
+            ".gcc_except_table",
+        ];
+        let registered: BTreeSet<u64> =
+            records(image).keys().filter_map(|at| image.pointer(at.wrapping_add(8))).collect();
+        let mut found = Vec::new();
+        for (start, area) in image.file.data_areas(&ELSEWHERE) {
+            let placed =
+                embedded::find(area).into_iter().map(|(at, code)| (start.wrapping_add(at), code));
+            found.extend(placed.filter(|(address, _)| !registered.contains(address)));
+        }
+        let query = Query::new(&[], keep_names);
+        let read = |(address, code): (u64, Result<&[u8]>)| {
+            let is_bare = code.as_ref().is_ok_and(|code| code.starts_with(elf::MAGIC));
+            Some(Self { address, bundle: embedded::read(address, code, &query)?, is_bare })
+        };
+        found.into_par_iter().filter_map(read).collect()
     }
 }
 

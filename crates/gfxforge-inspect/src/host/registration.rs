@@ -5,8 +5,9 @@
 
 use std::collections::BTreeMap;
 
+use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
+
 use super::image::{Destination, Image};
-use super::x86::{Instruction, Loads, Operand, RCX, RDI};
 use crate::bytes::Fields;
 
 pub(super) const REGISTER_BUNDLE: &[u8] = b"__hipRegisterFatBinary";
@@ -102,53 +103,80 @@ impl<'a> Walk<'_, 'a> {
 
     /// Reads up to the next branch that stays in this file.
     fn run(&self, mut address: u64, calls: &mut Calls<'a>, pending: &mut Vec<u64>) {
-        let (mut registers, mut loads) = ([None; 16], Loads::default());
-        while let Some(instruction) = self.image.decode(address).map(|next| loads.see(next)) {
-            address = instruction.next;
-            if instruction.is_return() || instruction.is_trap() {
-                return;
-            } else if instruction.is_conditional_jump() {
-                return pending.extend([instruction.relative_target(), address]);
-            } else if !instruction.is_call() && !instruction.is_jump() {
-                track_addresses(&instruction, &mut registers);
-                continue;
-            }
-            match self.image.destination(&instruction) {
+        let mut registers = Registers::default();
+        while let Some(instruction) = self.image.decode(address) {
+            address = instruction.next_ip();
+            let is_jump = match instruction.flow_control() {
+                FlowControl::Next if instruction.mnemonic() != Mnemonic::Hlt => {
+                    registers.track(self.image, &instruction);
+                    continue;
+                }
+                FlowControl::ConditionalBranch => {
+                    return pending.extend([instruction.near_branch_target(), address]);
+                }
+                FlowControl::Call | FlowControl::IndirectCall => false,
+                FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => true,
+                _ => return,
+            };
+            // `-fno-plt` at `-O0` calls through a register.
+            let through_register = registers.get(instruction.op0_register());
+            match through_register.or_else(|| self.image.destination(&instruction)) {
                 Some(Destination::Imported(REGISTER_BUNDLE)) => {
-                    calls.record = calls.record.or(registers[RDI])
+                    calls.record = calls.record.or(registers.address(Register::RDI))
                 }
                 Some(Destination::Imported(REGISTER_KERNEL)) => {
-                    calls
-                        .kernels
-                        .extend(registers[RCX].and_then(|name| string_at(self.image, name)));
+                    let name = registers.address(Register::RCX);
+                    calls.kernels.extend(name.and_then(|name| string_at(self.image, name)));
                 }
                 // These never return, so the next function's code follows.
                 Some(Destination::Imported(b"__stack_chk_fail" | b"_Unwind_Resume" | b"abort")) => {
                     return;
                 }
                 Some(Destination::Imported(name)) if name.starts_with(b"_ZSt") => return,
-                Some(Destination::Local(target)) if instruction.is_jump() => pending.push(target),
+                Some(Destination::Local(target)) if is_jump => pending.push(target),
                 Some(Destination::Local(target)) => calls.local.push(target),
                 _ => {}
             }
-            if instruction.is_jump() {
+            if is_jump {
                 return;
             }
-            (registers[RCX], registers[RDI]) = (None, None);
+            registers.set(Register::RCX, None);
+            registers.set(Register::RDI, None);
         }
     }
 }
 
-/// Follows addresses into registers, and from one to another.
-fn track_addresses(instruction: &Instruction, registers: &mut [Option<u64>; 16]) {
-    let register = instruction.register;
-    match (instruction.opcode, instruction.operand) {
-        (0x8d, Operand::Absolute(address)) => registers[register] = Some(address),
-        (0xb8..=0xbf, _) => registers[register] = Some(instruction.immediate as u64),
-        (0xc7, Operand::Register(to)) => registers[to] = Some(instruction.immediate as u64),
-        (0x89, Operand::Register(to)) => registers[to] = registers[register],
-        (0x8b, Operand::Register(from)) => registers[register] = registers[from],
-        (0x8b | 0x8d, _) => registers[register] = None,
-        _ => {}
+/// The address that each register holds, where it is known.
+#[derive(Default)]
+struct Registers<'a>([Option<Destination<'a>>; 16]);
+
+impl<'a> Registers<'a> {
+    fn get(&self, register: Register) -> Option<Destination<'a>> {
+        register.is_gpr().then(|| self.0[register.full_register().number()])?
+    }
+
+    fn set(&mut self, register: Register, value: Option<Destination<'a>>) {
+        if register.is_gpr() {
+            self.0[register.full_register().number()] = value;
+        }
+    }
+
+    fn address(&self, register: Register) -> Option<u64> {
+        self.get(register)?.local()
+    }
+
+    /// Follows addresses into registers, and from one to another.
+    fn track(&mut self, image: &Image<'_, 'a>, instruction: &Instruction) {
+        let value = match (instruction.mnemonic(), instruction.op1_kind()) {
+            (Mnemonic::Push | Mnemonic::Cmp | Mnemonic::Test | Mnemonic::Nop, _) => return,
+            (Mnemonic::Lea, _) if instruction.is_ip_rel_memory_operand() => {
+                Some(Destination::Local(instruction.ip_rel_memory_address()))
+            }
+            (Mnemonic::Mov, OpKind::Register) => self.get(instruction.op1_register()),
+            (Mnemonic::Mov, OpKind::Memory) => image.bound_operand(instruction),
+            (Mnemonic::Mov, _) => instruction.try_immediate(1).ok().map(Destination::Local),
+            _ => None,
+        };
+        self.set(instruction.op0_register(), value);
     }
 }

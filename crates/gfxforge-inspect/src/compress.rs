@@ -1,76 +1,40 @@
-//! Compressed bundles, and expansion that never trusts a declared size.
+//! Expansion that never trusts a declared size.
 
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use flate2::bufread::ZlibDecoder;
-use md5::{Digest, Md5};
 
-use crate::bytes::Fields;
-use crate::{Problem, Result, damaged, unsupported};
+use crate::problem::{Problem, Result, damaged, unsupported};
 
-pub(super) const MAGIC: &[u8] = b"CCOB";
-
-/// The most that one bundle or code object may expand to. hipBLASLt's largest is 171 MB.
+/// The most that one bundle, code object or index may expand to. hipBLASLt's largest is 171 MB.
 pub const MAX_EXPANDED_BYTES: u64 = 1 << 30;
 
 /// What all threads together hold expanded, unless a single bundle is larger.
 const SHARED_BUDGET: u64 = 224 << 20;
 
+const USUAL_FILE_BYTES: u64 = 16 << 20;
+
 #[derive(Clone, Copy)]
-pub(super) enum Method {
+pub(crate) enum Method {
     Zlib,
     Zstd,
     Lz4,
 }
 
-/// The header of a compressed bundle, of version 1, 2 or 3.
-pub(super) struct Header<'a> {
-    pub(super) version: u16,
-    pub(super) total: usize,
-    method: Method,
-    expanded: u64,
-    hash: &'a [u8],
-    stream: &'a [u8],
-}
-
-impl<'a> Header<'a> {
-    pub(super) fn read(data: &'a [u8]) -> Result<Self> {
-        let cut_short = || damaged("its compressed data is cut short");
-        let (version, method) = data.u16_at(4).zip(data.u16_at(6)).ok_or_else(cut_short)?;
-        let narrow = |at| data.u32_at(at).map(u64::from);
-        let (total, expanded, start) = match version {
-            1 => (Some(data.len() as u64), narrow(8), 20),
-            2 => (narrow(8), narrow(12), 24),
-            3 => (data.u64_at(8), data.u64_at(16), 32),
-            _ => {
-                return Err(unsupported(format!(
-                    "compression version {version} is not understood"
-                )));
+impl Method {
+    /// The method that a stream's first bytes show.
+    pub(crate) fn of(stream: &[u8]) -> Option<Self> {
+        match *stream {
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Zstd),
+            [method, flags, ..]
+                if method & 0x8f == 8 && u16::from_be_bytes([method, flags]) % 31 == 0 =>
+            {
+                Some(Self::Zlib)
             }
-        };
-        let method = match method {
-            0 => Method::Zlib,
-            1 => Method::Zstd,
-            _ => return Err(unsupported(format!("compression method {method} is not understood"))),
-        };
-        let stream = total.and_then(|total| data.part(0, total)?.get(start..));
-        let (mut stream, expanded) = stream.zip(expanded).ok_or_else(cut_short)?;
-        if version == 1 {
-            // No total is stored, so the stream's own end must be found.
-            stream = &stream[..measure(method, stream, expanded)?.0];
+            _ => None,
         }
-        let (total, hash) = (start + stream.len(), &data[start - 8..start]);
-        Ok(Self { version, total, method, expanded, hash, stream })
-    }
-
-    pub(super) fn expand(&self) -> Result<Expanded> {
-        let data = expand(self.method, self.stream, self.expanded)?;
-        if Md5::digest(&*data)[..8] != *self.hash {
-            return Err(damaged("its content does not match its checksum"));
-        }
-        Ok(data)
     }
 }
 
@@ -79,7 +43,7 @@ fn cannot_produce(declared: u64) -> Problem {
 }
 
 /// The length of the stream that `data` starts with, and the most that it can expand to.
-fn measure(method: Method, data: &[u8], declared: u64) -> Result<(usize, u64)> {
+pub(crate) fn measure(method: Method, data: &[u8], declared: u64) -> Result<(usize, u64)> {
     let measured = match method {
         Method::Lz4 => Some((data.len(), data.len() as u64 * 255)),
         Method::Zstd => measure_zstd(data),
@@ -121,7 +85,7 @@ fn measure_zstd(data: &[u8]) -> Option<(usize, u64)> {
 }
 
 /// Expands `data`, which must give exactly `declared` bytes.
-pub(super) fn expand(method: Method, data: &[u8], declared: u64) -> Result<Expanded> {
+pub(crate) fn expand(method: Method, data: &[u8], declared: u64) -> Result<Expanded> {
     let (length, most) = measure(method, data, declared)?;
     if declared > most {
         return Err(cannot_produce(declared));
@@ -146,8 +110,36 @@ pub(super) fn expand(method: Method, data: &[u8], declared: u64) -> Result<Expan
     Ok(Expanded { bytes, _share: share })
 }
 
+/// Expands a whole file of zlib or zstd data, whose size nothing declares. It takes no share of the
+/// budget, as its reader goes on to expand the code objects that it names.
+pub(crate) fn expand_file(method: Method, data: &[u8]) -> Result<Vec<u8>> {
+    let read = |most: u64, into: &mut dyn io::Write| match method {
+        Method::Zstd => {
+            let mut decoder = zstd::Decoder::with_buffer(data)?;
+            decoder.window_log_max(MAX_EXPANDED_BYTES.ilog2())?;
+            io::copy(&mut decoder.take(most), into)
+        }
+        _ => io::copy(&mut ZlibDecoder::new(data).take(most), into),
+    };
+    let invalid = |error| damaged(format!("its compressed data does not expand ({error})"));
+    // Nearly every file ends within the first try. A larger one is measured before it is held.
+    let mut bytes = Vec::new();
+    if read(USUAL_FILE_BYTES, &mut bytes).map_err(invalid)? < USUAL_FILE_BYTES {
+        return Ok(bytes);
+    }
+    drop(bytes);
+    let size = read(MAX_EXPANDED_BYTES + 1, &mut io::sink()).map_err(invalid)?;
+    if size > MAX_EXPANDED_BYTES {
+        let limit = MAX_EXPANDED_BYTES >> 30;
+        return Err(unsupported(format!("it expands past the limit of {limit} GiB")));
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    read(size, &mut bytes).map_err(invalid)?;
+    Ok(bytes)
+}
+
 /// Expanded bytes. A thread holds one at a time, and starts no parallel work while it does.
-pub(super) struct Expanded {
+pub(crate) struct Expanded {
     bytes: Vec<u8>,
     _share: Share,
 }
