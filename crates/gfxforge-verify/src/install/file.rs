@@ -113,9 +113,16 @@ impl File {
         depth: Depth,
         is_given: bool,
     ) -> Option<Self> {
-        let mut start = Vec::new();
-        let read =
-            fs::File::open(&entry.path).and_then(|file| file.take(64).read_to_end(&mut start));
+        const HEADERS: usize = 1024;
+        let mut start = Vec::with_capacity(HEADERS);
+        let read = fs::File::open(&entry.path)
+            .and_then(|file| file.take(HEADERS as u64).read_to_end(&mut start));
+        if let Some(format) = gfxforge_inspect::foreign_format(&start) {
+            let problem =
+                Some(Problem::Unsupported(format!("it is a {format} file, for another system")));
+            return is_given.then(|| Self { problem, ..Self::new(entry) });
+        }
+        start.truncate(64);
         let name = file_name(&entry.path);
         // A `.so` may be a linker script, and other tools use `.co` for text.
         let is_not_text = start.is_empty() || start.contains(&0) || start[0] == 0x7f;

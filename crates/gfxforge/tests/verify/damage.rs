@@ -124,3 +124,15 @@ fn a_table_that_was_removed_or_blanked_is_damage() {
         .edit("libblas.so.1", |bytes| bytes.iter_mut().rev().take(200).for_each(|byte| *byte = 0));
     expect(&folder, "libblas.so.1", DAMAGED);
 }
+
+#[test]
+fn another_systems_library_is_passed_over_unless_it_is_given_or_loaded() {
+    let folder = Folder::default();
+    folder.library("p/libblas.so", crate::BLAS, "");
+    folder.library("p/libsolver.so", crate::SOLVER, "p/libblas.so -Wl,-rpath,$ORIGIN");
+    folder.run("clang-22 -w --target=arm64-apple-macos11 -c source.c -o p/mac.so");
+    expect(&folder, "p", &[]);
+    expect(&folder, "p/mac.so", &["not-checked? mac.so"]);
+    folder.rename("p/mac.so", "p/libblas.so");
+    assert_eq!(crate::json(&folder, "verify p")["verdict"], "incomplete");
+}
