@@ -41,6 +41,8 @@ pub(crate) fn path_of(bytes: &[u8]) -> PathBuf {
 
 impl Folder {
     pub(crate) fn new(top: &Path, archive_length: u64) -> Result<Self, Error> {
+        // This would bring back a scratch folder that a signal has just removed.
+        let _held = crate::scratch::hold_signals();
         fs::create_dir_all(top).map_err(Error::at(top))?;
         let buffer = vec![0; CHUNK];
         Ok(Self { top: top.to_owned(), archive_length, entries: 0, bytes: 0, buffer })

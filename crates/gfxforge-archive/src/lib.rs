@@ -6,6 +6,7 @@
 mod compression;
 mod folder;
 mod rpm;
+mod scratch;
 mod tarball;
 mod zipped;
 
@@ -14,6 +15,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use folder::Folder;
+pub use scratch::{NoScratch, Scratch, ending_signals};
 
 /// The most bytes that one archive may expand to.
 pub const MAX_EXPANDED_BYTES: u64 = 64 << 30;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use tempfile::TempDir;
+use gfxforge_archive::Scratch;
 
 use super::layout::{Layout, Tree};
 use crate::names::file_name;
@@ -23,7 +23,7 @@ pub(super) struct Inputs {
     pub(super) singles: Vec<Single>,
     /// What went wrong in unpacking.
     pub(super) findings: Vec<Finding>,
-    pub(super) unpacked: Option<TempDir>,
+    pub(super) unpacked: Option<Scratch>,
 }
 
 impl Inputs {
@@ -124,18 +124,9 @@ fn unpack(
     archives: &[(&PathBuf, PathBuf)],
     layout: &mut Layout,
     findings: &mut Vec<Finding>,
-) -> Result<TempDir, Error> {
-    let no_room = |cause| {
-        Error::Usage(format!(
-            "cannot make a folder in {}: {cause}; set TMPDIR",
-            std::env::temp_dir().display()
-        ))
-    };
-    let mut builder = tempfile::Builder::new();
-    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    let folder = builder.prefix("gfxforge-").permissions(private).tempdir().map_err(no_room)?;
-    let path = fs::canonicalize(folder.path()).map_err(no_room)?.join("install");
-    fs::create_dir(&path).map_err(no_room)?;
+) -> Result<Scratch, Error> {
+    let folder = Scratch::new().map_err(|error| Error::Usage(error.to_string()))?;
+    let path = folder.path().join("install");
     for (given, real) in archives {
         if let Err(error) = gfxforge_archive::unpack(real, &path) {
             let (name, code) = (

@@ -13,8 +13,8 @@ mod split;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use gfxforge_archive::Scratch;
 use rayon::prelude::*;
-use tempfile::TempDir;
 
 use discover::Discovery;
 pub(crate) use discover::Entry;
@@ -47,7 +47,7 @@ pub(crate) struct Install {
     /// What went wrong in unpacking and listing.
     pub(crate) findings: Vec<Finding>,
     by_path: HashMap<PathBuf, Option<FileId>>,
-    _unpacked: Option<TempDir>,
+    _unpacked: Option<Scratch>,
 }
 
 impl Install {

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use gfxforge_build::Supervisor;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 /// A build that waits for another process's lock has nothing to tidy, and is not waited for longer.
@@ -14,7 +13,7 @@ const TIDY_UP: Duration = Duration::from_secs(2);
 /// Runs `work` with a supervisor that a signal stops. After a signal, this does not return.
 pub(super) fn supervised<T>(work: impl FnOnce(&Supervisor) -> T) -> Result<T> {
     let supervisor = Arc::new(Supervisor::default());
-    let mut signals = Signals::new(handled_signals())?;
+    let mut signals = Signals::new(gfxforge_archive::ending_signals())?;
     let (working, finished) = mpsc::channel::<()>();
     let stopper = Arc::clone(&supervisor);
     // It stays for the life of the process, as the default action cannot be put back.
@@ -31,13 +30,4 @@ pub(super) fn supervised<T>(work: impl FnOnce(&Supervisor) -> T) -> Result<T> {
         let _ = listener.join();
     }
     Ok(result)
-}
-
-/// Under `nohup`, a hang-up is ignored and must stay so.
-fn handled_signals() -> Vec<i32> {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
-    let hang_up = (ignored >> (SIGHUP - 1) & 1 == 0).then_some(SIGHUP);
-    [SIGINT, SIGTERM].into_iter().chain(hang_up).collect()
 }

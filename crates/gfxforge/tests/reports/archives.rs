@@ -1,5 +1,7 @@
 //! Packages made by the distributions' own tools give the findings of their folder.
 
+use std::os::unix::process::ExitStatusExt;
+
 use gfxforge_fixtures::{Folder, output};
 
 use crate::{broken_install, gfxforge};
@@ -68,5 +70,30 @@ fn debs_and_rpms() {
         output(folder.command("rpmbuild -bb").arg(top.path().join("x.spec")));
         folder.write("x.rpm", std::fs::read(top.path().join("RPMS/x.rpm")).unwrap());
         assert_same_as_folder(&folder, "x.rpm");
+    }
+}
+
+#[test]
+fn a_signal_leaves_nothing_in_the_temporary_folder() {
+    let folder = install();
+    folder.run("tar -C p -cf all.tar lib");
+    folder.run("mkdir scratch");
+    // With no writer, reading this list holds the command while the archive is unpacked.
+    folder.run("mkfifo list");
+    let is_empty = || std::fs::read_dir(folder.path("scratch")).unwrap().next().is_none();
+    for signal in [1, 2, 15] {
+        let mut command = folder.command("env --default-signal TMPDIR=scratch");
+        command.arg(env!("CARGO_BIN_EXE_gfxforge")).args([
+            "verify",
+            "all.tar",
+            "--require",
+            "list",
+        ]);
+        let mut child = command.spawn().unwrap();
+        let _writer = std::fs::File::create(folder.path("list")).unwrap();
+        assert!(!is_empty());
+        folder.run(&format!("kill -{signal} {}", child.id()));
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert!(is_empty());
     }
 }
