@@ -51,10 +51,26 @@ pub(crate) fn advice(code: Code) -> &'static str {
         }
         Code::ExtraTarget => "drop the target from the build to save space, or add it to --target",
         Code::OutsideProvider => "add the library's package to the paths, or depend on it",
-        Code::RuntimeTooOld => {
-            "depend on a newer HIP runtime, or rebuild with an older -mcode-object-version and \
-             without --offload-compress"
+        Code::UnloadableCode => {
+            "keep strip away from code objects, and link each with the device libraries and \
+             functions that it calls"
         }
+        Code::RuntimeTooOld => {
+            "use a newer HIP runtime; if only the format is too new, you can also rebuild with an \
+             older -mcode-object-version and without --offload-compress"
+        }
+        Code::HollowKernel => {
+            "look for a list of GPU macros that leaves this one out; waive it if that GPU never \
+             launches the kernel"
+        }
+        Code::DuplicateRuntime => "link every library of the process to the same runtime",
+        Code::DuplicateSymbol => {
+            "hide the symbols in one library, or link it with -Bsymbolic, or load only one of the two"
+        }
+        Code::ExecutableStack => {
+            "link with -z noexecstack; the usual cause is an assembly file with no .note.GNU-stack"
+        }
+        Code::MissingFile => "install the file there, or add the package that has it to the paths",
         Code::NotChecked => {
             "check the paths, and give each archive as a path of its own; leave out a file that \
              need not be read with --exclude"

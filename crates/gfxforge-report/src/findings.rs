@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxforge_verify::{Checked, Code, Finding, Severity, Waived};
+use gfxforge_verify::{Checked, Code, Finding, HipNeed, Severity, Waived};
 
 pub(crate) use crate::advice::advice;
 use crate::page::{self, Block, Depth, Fold, Phrase, Tone};
@@ -168,6 +168,15 @@ fn about_symbols(
         (Code::MissingSolutionKernel, _) => {
             format!("{file} lacks {kernels} that the index names for {targets}")
         }
+        (Code::HollowKernel, _) => {
+            format!("{file} has {kernels} that do nothing on {targets}, and work on another GPU")
+        }
+        (Code::UnloadableCode, _) => {
+            format!("the code of {file} for {targets} uses {symbols} that it does not define")
+        }
+        (Code::DuplicateSymbol, Some(library)) => {
+            format!("{file} defines {symbols}, and is given those of {library} instead")
+        }
         (_, Some(library)) => format!("{file} takes {symbols} from {library}"),
         (_, None) => format!("{file}: {symbols}"),
     }
@@ -186,6 +195,11 @@ pub(crate) fn checked(checked: &Checked) -> Option<Block> {
         (checked.solutions, "Tensile solution"),
     ]);
     (!parts.is_empty()).then(|| Block::line(Tone::Muted.says(format!("checked {}", list(parts)))))
+}
+
+pub(crate) fn needs_hip(need: Option<&HipNeed>) -> Option<Block> {
+    let HipNeed { release, reason } = need?;
+    Some(Block::line(Tone::Muted.says(format!("needs HIP {release} or later, for {reason}"))))
 }
 
 pub(crate) fn waived(waived: &[Waived], depth: Depth) -> Option<Block> {

@@ -28,6 +28,6 @@ pub use options::{InspectOptions, Options};
 pub use promise::{Consumption, Contains, Origin, Promise, RuntimeLibrary, UnusedDefine};
 pub use report::{
     Checked, ConsumerImport, ConsumerReport, Coverage, DeviceCode, FORMAT, FileKind, FileReport,
-    GridRow, Inspection, Report, Verdict, Waived, check_format,
+    GridRow, HipNeed, Inspection, Report, Verdict, Waived, check_format,
 };
 pub use symbol_list::SymbolSource;

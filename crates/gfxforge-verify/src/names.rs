@@ -29,6 +29,13 @@ pub(crate) fn library_stem(name: &str) -> &str {
     name.split(".so").next().unwrap_or(name)
 }
 
+/// The same, less the hash that a wheel's copy has, as in `libamdhip64-2c5a1b07.so.6`.
+pub(crate) fn library_family(name: &str) -> &str {
+    let stem = library_stem(name);
+    let is_hash = |text: &str| text.len() == 8 && text.bytes().all(|c| c.is_ascii_hexdigit());
+    stem.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(stem, |(family, _)| family)
+}
+
 /// Whether the character moves the cursor, starts an escape or reorders the text around it.
 pub fn is_hidden(c: char) -> bool {
     c.is_control()

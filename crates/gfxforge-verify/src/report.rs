@@ -57,6 +57,9 @@ pub struct Report {
     pub gpus: Vec<Target>,
     /// Those of `gpus` that the whole install serves.
     pub served: Vec<Target>,
+    /// The oldest HIP release on which it can run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_hip: Option<HipNeed>,
     /// A row for each library or folder that holds or loads device code.
     pub grid: Vec<GridRow>,
     /// How much was looked at.
@@ -71,6 +74,15 @@ pub struct Report {
     /// The findings that a waiver accepts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waived: Vec<Waived>,
+}
+
+/// The oldest HIP release on which an install can run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HipNeed {
+    /// Such as `6.3`.
+    pub release: String,
+    /// What no older release has, such as a GPU or a format.
+    pub reason: String,
 }
 
 /// A finding that a waiver accepts.

@@ -1,5 +1,7 @@
 //! Imports, exports, and symbol lookup by glibc's rules through the file's own hash table.
 
+use std::collections::BTreeSet;
+
 use object::elf;
 
 use super::linkage::{HashTable, Linkage, VersionNeed};
@@ -25,6 +27,17 @@ pub struct Import<'a> {
     pub copied: bool,
     index: u32,
     /// Computed once, since a lookup tries every library.
+    gnu_hash: u32,
+}
+
+/// A strong symbol that a library defines, and yet leaves to the loader to look up.
+#[derive(Clone, Copy)]
+pub struct Interposable<'a> {
+    /// The mangled, unversioned name.
+    pub name: &'a [u8],
+    /// Whether it names code.
+    pub is_function: bool,
+    version: Option<&'a String>,
     gnu_hash: u32,
 }
 
@@ -81,6 +94,41 @@ impl<'a> Symbols<'a> {
                 self.linkage.relocations(self.data).map(|relocation| relocation.symbol).collect();
             imports.retain(|import| used.contains(&import.index));
         }
+    }
+
+    /// Its own symbols that a library loaded before it can take over.
+    pub fn interposable(self) -> Vec<Interposable<'a>> {
+        let used = self.linkage.relocations(self.data).map(|relocation| relocation.symbol);
+        let used: BTreeSet<u32> = used.filter(|&index| index != 0).collect();
+        let symbols = used.into_iter().filter_map(|index| self.table.get(index));
+        let is_open = |symbol: &Symbol<'_>| {
+            symbol.is_exported()
+                && symbol.is_strong()
+                && symbol.other.visibility() == elf::STV_DEFAULT
+        };
+        let describe = |symbol: Symbol<'a>| Interposable {
+            name: symbol.name(),
+            is_function: symbol.is_function(),
+            version: self.own_version(symbol),
+            gnu_hash: elf::gnu_hash(symbol.name()),
+        };
+        symbols.filter(is_open).map(describe).collect()
+    }
+
+    /// Whether a strong definition here takes over a later library's.
+    pub fn overrides(self, later: &Interposable<'_>) -> bool {
+        self.definitions(later.name, later.gnu_hash).any(|symbol| {
+            symbol.is_strong()
+                && self
+                    .own_version(symbol)
+                    .zip(later.version)
+                    .is_none_or(|(own, later)| own == later)
+        })
+    }
+
+    fn own_version(self, symbol: Symbol<'_>) -> Option<&'a String> {
+        let index = self.version_index(symbol) & !HIDDEN;
+        self.linkage.versions.get(&index).filter(|_| index >= FIRST_VERSION)
     }
 
     /// What a newly linked file could take from this one.

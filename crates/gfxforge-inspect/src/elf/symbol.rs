@@ -86,6 +86,11 @@ impl<'a> Symbol<'a> {
         self.info.st_bind() == elf::STB_LOCAL
     }
 
+    /// Whether it is meant to be the only one of its name, unlike a weak or a unique one.
+    pub(super) fn is_strong(&self) -> bool {
+        self.info.st_bind() == elf::STB_GLOBAL && !self.is_absolute()
+    }
+
     pub(super) fn is_absolute(&self) -> bool {
         self.section == elf::SHN_ABS
     }

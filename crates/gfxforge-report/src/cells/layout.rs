@@ -121,6 +121,7 @@ fn grid(cells: &[Cell]) -> Vec<Block> {
 
 fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
     let mut blocks = Vec::from_iter(findings::checked(&cell.checked));
+    blocks.extend(findings::needs_hip(cell.needs_hip.as_ref()));
     if cell.expected == Expected::Incomplete {
         blocks.extend(cell.wrong_verdict().map(Block::line));
     }

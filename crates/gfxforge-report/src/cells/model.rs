@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gfxforge_target::Target;
 use gfxforge_verify::policy::{self, Surprise};
 use gfxforge_verify::{
-    Checked, Code, ConsumerReport, FORMAT, FileReport, Finding, Report, Verdict, Waived,
+    Checked, Code, ConsumerReport, FORMAT, FileReport, Finding, HipNeed, Report, Verdict, Waived,
     check_format,
 };
 use serde::{Deserialize, Serialize};
@@ -65,6 +65,9 @@ pub struct Cell {
     pub tests: Vec<Test>,
     /// The targets that were judged.
     pub targets: Vec<Target>,
+    /// The oldest HIP release on which it can run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_hip: Option<HipNeed>,
     /// How much the verifier looked at.
     pub checked: Checked,
     /// What each consumer imports from its provider.
@@ -183,6 +186,7 @@ impl Cell {
         self.findings = report.findings;
         self.waived = report.waived;
         self.targets = report.targets;
+        self.needs_hip = report.needs_hip;
         self.checked = report.checked;
         self.consumers = report.consumers;
         self.files = report.files;

@@ -12,6 +12,7 @@ use crate::words::{count, list, number};
 
 pub(crate) fn page(report: &Report, paths: &[String], depth: Depth) -> Page {
     let mut blocks = Vec::from_iter(findings::checked(&report.checked));
+    blocks.extend(findings::needs_hip(report.needs_hip.as_ref()));
     let mut section = |heading: &'static str, content: Vec<Block>| {
         blocks.extend((!content.is_empty()).then_some(Block::Heading(heading)));
         blocks.extend(content);

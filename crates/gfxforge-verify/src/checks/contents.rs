@@ -43,13 +43,13 @@ pub(super) fn check(install: &Install, promises: &[Promise], found: &mut Examina
 
 /// A file that could not be read has its own finding.
 fn may_hold_device_code(file: &File) -> bool {
-    !file.units.is_empty() || file.kind == FileKind::Kpack || file.problem.is_some()
+    file.has_code() || file.kind == FileKind::Kpack || file.problem.is_some()
 }
 
 fn has_any(install: &Install, package: usize) -> bool {
     let read = |path: &_| File::find(install.entry(path), &install.layout, Depth::Judge, false);
     let paths = install.packages[package].list();
-    paths.iter().filter_map(|path| read(path)).any(|file| !file.units.is_empty())
+    paths.iter().filter_map(|path| read(path)).any(|file| file.has_code())
 }
 
 fn lacks(promise: &Promise, what: &str) -> Finding {

@@ -3,15 +3,16 @@
 mod contents;
 pub(crate) mod coverage;
 mod data;
+mod dev_files;
 mod device;
 mod externals;
 mod loader;
 mod runtime;
 mod symbols;
 
-use crate::install::{Depth, Install};
+use crate::install::{Depth, File, Install};
 use crate::{Error, Examination, FORMAT, Options, Promise};
-use loader::{Declared, Loader};
+use loader::{Declared, Loader, Process};
 
 /// Checks each promise. A fault is a finding; an `Error` means that the request was wrong.
 pub fn examine(promises: &[Promise], options: &Options) -> Result<Examination, Error> {
@@ -28,10 +29,11 @@ pub fn examine(promises: &[Promise], options: &Options) -> Result<Examination, E
     }
     externals::claim_loaded(loader.install, promises, &processes);
 
-    found.add(loader::missing_libraries(loader.install, &processes));
+    check_loading(loader.install, promises, &processes, &mut found);
     symbols::check(&mut loader, promises, &processes, options, &mut found)?;
     coverage::check(&mut install, promises, &processes, options, &mut found)?;
     contents::check(&install, promises, &mut found);
+    found.add(dev_files::check(&install));
 
     let report = &mut found.report;
     report.format = FORMAT;
@@ -43,4 +45,18 @@ pub fn examine(promises: &[Promise], options: &Options) -> Result<Examination, E
     report.checked.code_objects =
         report.files.iter().flat_map(|file| &file.device_code).map(|code| code.bundles).sum();
     Ok(found)
+}
+
+fn check_loading(
+    install: &Install,
+    promises: &[Promise],
+    processes: &[Process],
+    found: &mut Examination,
+) {
+    found.add(loader::missing_libraries(install, processes));
+    found.add(processes.iter().filter_map(|process| runtime::second_copy(install, process)));
+    let subjects = install.subjects().map(|(_, file)| file);
+    let is_ours =
+        |file: &&File| install.owner(&file.entry).is_none_or(|at| !promises[at].is_external());
+    found.add(subjects.filter(is_ours).filter_map(loader::executable_stack));
 }

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use gfxforge_inspect::device::{self, Bundle, CodeObject, Query, kpack};
 use gfxforge_inspect::elf::{self, Architecture, Elf, Linkage, Symbol, Symbols};
-use gfxforge_inspect::host::{HostCode, Image};
+use gfxforge_inspect::host::{Embedded, HostCode, Image};
 use gfxforge_inspect::{Format, Mmap, Problem};
 
 use super::discover::Entry;
 use super::layout::Layout;
 use super::mapping::map;
+use super::platform::is_platform_library;
 use super::split;
 use crate::names::{file_name, is_versioned_library_name, text};
 use crate::{DeviceCode, FileKind, FileReport};
@@ -58,10 +59,11 @@ impl Binary {
     }
 }
 
-/// A bundle, with the names of the registered kernels that any of its objects lacks.
+/// A bundle that the host code hands to the runtime as it is loaded.
 pub(crate) struct Unit {
     pub(crate) bundle: Bundle,
-    pub(crate) lacking: BTreeMap<u32, String>,
+    /// The registered kernels that are absent or hollow in any of its objects, by position.
+    pub(crate) names: BTreeMap<u32, String>,
     /// How many kernels the host code registers from it.
     pub(crate) registered: usize,
 }
@@ -80,6 +82,8 @@ pub(crate) struct File {
     pub(super) bytes: u64,
     pub(crate) binary: Option<Binary>,
     pub(crate) units: Vec<Unit>,
+    /// The code among its data, which it loads by itself.
+    pub(crate) embedded: Vec<Bundle>,
     /// Whether it registers kernels whose names could not be learned.
     pub(crate) has_untraced_kernels: bool,
     /// What is wrong with the file as a whole.
@@ -90,7 +94,7 @@ pub(crate) struct File {
 
 impl File {
     fn new(entry: Entry) -> Self {
-        let (binary, units, problem, archive_problems) = Default::default();
+        let (binary, units, embedded, problem, archive_problems) = Default::default();
         let (is_subject, kind, bytes) = (true, FileKind::Unknown, 0);
         Self {
             entry,
@@ -99,6 +103,7 @@ impl File {
             bytes,
             binary,
             units,
+            embedded,
             has_untraced_kernels: false,
             problem,
             archive_problems,
@@ -228,7 +233,13 @@ impl File {
         layout: &Layout,
         depth: Depth,
     ) -> Result<(), Problem> {
-        let code = HostCode::of_image(&Image::new(file, linkage), depth == Depth::Names)?;
+        let image = Image::new(file, linkage);
+        let code = HostCode::of_image(&image, depth == Depth::Names)?;
+        // The runtime's own copy kernels cover only the GPUs that need them.
+        if !linkage.soname.as_deref().is_some_and(is_platform_library) {
+            let found = Embedded::find(&image, depth == Depth::Names);
+            self.embedded = found.into_iter().map(|code| code.bundle).collect();
+        }
         self.has_untraced_kernels = code.has_untraced_kernels;
         for unit in code.units {
             self.add_unit(unit.bundle, &unit.registered);
@@ -252,17 +263,17 @@ impl File {
     fn add_bundles(&mut self, bundles: impl IntoIterator<Item = Bundle>) {
         self.units.extend(bundles.into_iter().map(|bundle| Unit {
             bundle,
-            lacking: BTreeMap::new(),
+            names: BTreeMap::new(),
             registered: 0,
         }));
     }
 
     fn add_unit(&mut self, bundle: Bundle, registered: &[&[u8]]) {
-        let positions: BTreeSet<_> =
-            bundle.objects.iter().flat_map(|object| &object.lacks).collect();
-        let lacking =
-            positions.into_iter().map(|&at| (at, text(registered[at as usize]))).collect();
-        self.units.push(Unit { bundle, lacking, registered: registered.len() });
+        let faulty =
+            |object: &CodeObject| [object.lacks.clone(), bundle.hollow_only_in(object)].concat();
+        let positions: BTreeSet<_> = bundle.objects.iter().flat_map(faulty).collect();
+        let names = positions.into_iter().map(|at| (at, text(registered[at as usize]))).collect();
+        self.units.push(Unit { bundle, names, registered: registered.len() });
     }
 
     /// What an object file, static archive or rlib gives to a link, and leaves for it to find.
@@ -303,14 +314,22 @@ impl File {
         folders
     }
 
+    pub(crate) fn has_code(&self) -> bool {
+        self.bundles().next().is_some()
+    }
+
+    fn bundles(&self) -> impl Iterator<Item = &Bundle> {
+        self.units.iter().map(|unit| &unit.bundle).chain(&self.embedded)
+    }
+
     pub(crate) fn objects(&self) -> impl Iterator<Item = &CodeObject> {
-        self.units.iter().flat_map(|unit| &unit.bundle.objects)
+        self.bundles().flat_map(|bundle| &bundle.objects)
     }
 
     /// Its problems, less those of code objects that are merely not understood: these matter only
     /// to the GPUs that would need them.
     pub(crate) fn problems(&self) -> impl Iterator<Item = &Problem> {
-        let of_bundles = self.units.iter().flat_map(|unit| &unit.bundle.problem);
+        let of_bundles = self.bundles().flat_map(|bundle| &bundle.problem);
         let of_objects = self.objects().flat_map(|object| &object.problem);
         let damage = of_objects.filter(|problem| matches!(problem, Problem::Damaged(_)));
         self.problem.iter().chain(of_bundles).chain(damage)
@@ -318,9 +337,9 @@ impl File {
 
     pub(crate) fn report(&self) -> FileReport {
         let mut by_target = BTreeMap::<_, DeviceCode>::new();
-        for unit in &self.units {
+        for bundle in self.bundles() {
             let mut counted = BTreeSet::new();
-            for object in unit.bundle.objects.iter().filter(|object| object.bytes > 0) {
+            for object in bundle.objects.iter().filter(|object| object.bytes > 0) {
                 let code = by_target.entry(&object.target).or_default();
                 code.bundles += usize::from(counted.insert(&object.target));
                 code.kernels += object.kernels;
@@ -333,8 +352,7 @@ impl File {
             code.kernel_names.dedup();
             DeviceCode { target: target.to_string(), ..code }
         });
-        let problems =
-            self.problem.iter().chain(self.units.iter().flat_map(|unit| unit.bundle.problems()));
+        let problems = self.problem.iter().chain(self.bundles().flat_map(Bundle::problems));
         let problems = problems.chain(self.archive_problems.iter().map(|archive| &archive.1));
         let linkage = self.binary.as_ref().map(|binary| &binary.linkage);
         FileReport {

@@ -24,7 +24,9 @@ use kernel_files::IndexedFolders;
 pub(crate) use layout::Layout;
 pub(crate) use mapping::map;
 pub(crate) use package::{Package, list};
-pub(crate) use platform::is_platform_library;
+pub(crate) use platform::{
+    is_dynamic_loader, is_hip_runtime, is_platform_library, is_rocm_runtime,
+};
 
 use crate::globs::Globs;
 use crate::names::file_name;
@@ -110,6 +112,14 @@ impl Install {
             depths.filter_map(|(at, depth)| Some((depth?, at))).max().map(|(_, at)| at)
         };
         entry.paths().find_map(holder)
+    }
+
+    /// Whether a file is part of the install or of `--root`, and not merely this machine's.
+    pub(crate) fn is_shipped(&self, file: &File) -> bool {
+        let path = &file.entry.path;
+        file.is_subject
+            || self.layout.tree_of(path).is_some()
+            || self.layout.root.as_ref().is_some_and(|root| path.starts_with(root))
     }
 
     /// The file at a real path, which is read now if it is no subject.

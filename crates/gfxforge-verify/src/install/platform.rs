@@ -1,15 +1,36 @@
 //! The libraries that every install may take for granted.
 
-/// The base system and the GPU runtimes, which an install is expected to take from outside.
-const PLATFORM_LIBRARIES: &str = "\
+use crate::names::library_family;
+
+/// The base system, and what comes with NVIDIA's driver or toolkit.
+const SYSTEM: &str = "\
     c m dl rt pthread util resolv anl mvec crypt z zstd tinfo numa elf drm drm_amdgpu \
     gcc_s stdc++ atomic gomp gfortran quadmath c++ c++abi unwind omp \
-    amdhip64 hsa-runtime64 hsakmt amd_comgr hiprtc hiprtc-builtins roctx64 roctracer64 \
-    rocprofiler-register rocprofiler-sdk cuda cudart cupti nvrtc nvJitLink";
+    cuda cudart cupti nvrtc nvJitLink";
 
+/// The parts of ROCm's runtime, which work only with others of their release.
+const ROCM_RUNTIME: &str = "\
+    amdhip64 hsa-runtime64 hsakmt amd_comgr hiprtc hiprtc-builtins roctx64 roctracer64 \
+    rocprofiler-register rocprofiler-sdk";
+
+/// Whether an install is expected to take it from outside.
 pub(crate) fn is_platform_library(name: &str) -> bool {
-    let stem = name.strip_prefix("lib").and_then(|rest| rest.split(".so").next());
-    name.starts_with("ld-")
-        || name.starts_with("ld64.")
-        || PLATFORM_LIBRARIES.split(' ').any(|known| Some(known) == stem)
+    is_dynamic_loader(name) || is_among(SYSTEM, name) || is_rocm_runtime(name)
+}
+
+pub(crate) fn is_dynamic_loader(name: &str) -> bool {
+    name.starts_with("ld-") || name.starts_with("ld64.")
+}
+
+pub(crate) fn is_rocm_runtime(name: &str) -> bool {
+    is_among(ROCM_RUNTIME, name)
+}
+
+pub(crate) fn is_hip_runtime(name: &str) -> bool {
+    library_family(name) == "amdhip64"
+}
+
+fn is_among(families: &str, name: &str) -> bool {
+    let family = library_family(name);
+    name.starts_with("lib") && families.split(' ').any(|known| known == family)
 }

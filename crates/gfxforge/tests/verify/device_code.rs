@@ -175,24 +175,3 @@ fn static_archives_are_judged_by_their_members() {
     folder.run("ar rc libblas.a data.o");
     expect(&folder, "libblas.a --target gfx90a,gfx908", &["missing-target libblas.a gfx908"]);
 }
-
-#[test]
-fn the_runtime_found_must_know_the_format() {
-    let v6 = bundle_of(&[("gfx90a", object_of_version(6, "gfx90a", &["k"]))]);
-    let (v2, v3) = (compress(2, Method::Zstd, &v6), compress(3, Method::Zstd, &v6));
-    for (code, release, is_too_old) in [
-        (&bundle("gfx90a", &[]), "5.2", false),
-        (&v6, "6.2", true),
-        (&v2, "6.4", false),
-        (&v3, "6.4", true),
-        (&v3, "7.0", false),
-    ] {
-        let folder = Folder::default();
-        let real = format!("libamdhip64.so.{release}.1");
-        folder.compile(&format!("hip/{real}"), "", "-shared -Wl,-soname,libamdhip64.so");
-        folder.link("hip/libamdhip64.so", real);
-        folder.gpu_library("p/libblas.so", std::slice::from_ref(code), "", "hip/libamdhip64.so");
-        let finding = ["runtime-too-old? libblas.so libamdhip64.so"];
-        expect(&folder, "p --search hip --target gfx90a", &finding[..usize::from(is_too_old)]);
-    }
-}

@@ -2,14 +2,18 @@
 
 mod contracts;
 mod damage;
+mod dev_files;
 mod device_code;
+mod embedded;
 mod grid;
 mod inputs;
 mod kpack;
 mod loader;
 mod nvidia;
+mod process;
 mod real_loader;
 mod registration;
+mod runtime;
 mod tensile;
 
 use gfxforge_fixtures::Folder;

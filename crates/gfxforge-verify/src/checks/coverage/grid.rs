@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gfxforge_target::Target;
 
 use super::demand::Links;
-use crate::checks::device::Assessment;
-use crate::checks::runtime::Needs;
+use crate::checks::device::{Assessment, Needs};
 use crate::install::{FileId, Install};
 use crate::{Code, Coverage, Examination, Finding, GridRow, Severity};
 
@@ -41,17 +40,26 @@ impl Cell {
 pub(super) struct Row {
     pub(super) file: Option<FileId>,
     /// Whether nobody asks any device of it.
-    is_surveyed: bool,
+    pub(super) is_surveyed: bool,
     cells: Vec<Cell>,
-    pub(super) needs: Needs,
+    needs: Vec<Needs>,
 }
 
 impl Row {
     /// Enters an assessment in a cell, and hands back its findings.
     pub(super) fn take(&mut self, column: usize, assessment: Assessment) -> Vec<Finding> {
         self.cells[column].fault = self.cells[column].fault.max(assessment.coverage);
-        self.needs.add(assessment.needs);
+        self.needs[column].add(assessment.needs);
         assessment.findings
+    }
+
+    /// The columns in which it has AMD code to load.
+    pub(super) fn needs(&self) -> impl Iterator<Item = (usize, Needs)> {
+        self.needs.iter().copied().enumerate().filter(|(_, needs)| needs.is_any())
+    }
+
+    pub(super) fn block(&mut self, column: usize) {
+        self.cells[column].fault = self.cells[column].fault.max(Coverage::Blocked);
     }
 
     pub(super) fn not_built_for(&mut self, column: usize) {
@@ -67,7 +75,8 @@ pub(super) struct Grid {
 
 impl Grid {
     pub(super) fn row(&mut self, file: Option<FileId>, name: &str, is_surveyed: bool) -> &mut Row {
-        let (cells, needs) = (vec![Cell::WHOLE; self.targets.len()], Needs::default());
+        let columns = self.targets.len();
+        let (cells, needs) = (vec![Cell::WHOLE; columns], vec![Needs::default(); columns]);
         self.rows.entry(name.to_owned()).or_insert(Row { file, is_surveyed, cells, needs })
     }
 
@@ -169,8 +178,8 @@ impl Grid {
     }
 
     fn block(&mut self, name: &str) {
-        for cell in self.rows.get_mut(name).into_iter().flat_map(|row| &mut row.cells) {
-            cell.fault = cell.fault.max(Coverage::Blocked);
+        if let Some(row) = self.rows.get_mut(name) {
+            (0..row.cells.len()).for_each(|column| row.block(column));
         }
     }
 }

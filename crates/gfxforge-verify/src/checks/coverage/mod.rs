@@ -3,6 +3,7 @@
 mod demand;
 mod grid;
 mod rows;
+mod runtimes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +13,6 @@ use super::data::{self, GpuData, Scene};
 use super::device::LooseSet;
 use super::device::gpu::{self, Device};
 use super::loader::Process;
-use super::runtime;
 use crate::examination::Gap;
 use crate::install::{FileId, Install};
 use crate::{Code, Error, Examination, FileKind, Finding, Options, Promise};
@@ -71,7 +71,7 @@ pub(crate) fn check(
             let (wanted, files) = loose.entry(install.owner(&file.entry)).or_default();
             wanted.absorb(&asked);
             files.push(file);
-        } else if !file.units.is_empty() {
+        } else if file.has_code() {
             rows.add_file(id, &asked);
         }
     }
@@ -79,9 +79,9 @@ pub(crate) fn check(
         LooseSet::gather(files.into_iter()).iter().for_each(|set| rows.add_loose(set, &asked));
     }
     all_data.iter().for_each(|(asked, data)| rows.add_data(&**data, asked));
-    let grid = rows.finish(&demand);
+    let mut grid = rows.finish(&demand);
 
-    check_runtimes(install, &grid, processes, found);
+    runtimes::check(install, &mut grid, processes, found);
     note_nothing_to_judge(install, promises, &grid, found);
     grid.finish(install, &links, found);
     Ok(())
@@ -94,27 +94,6 @@ fn asked_of(data: &dyn GpuData, install: &Install, demand: &Demand) -> Asked {
         asked.absorb(&demand.of_path(install, &install.entry(folder)));
     }
     asked
-}
-
-fn check_runtimes(install: &Install, grid: &Grid, processes: &[Process], found: &mut Examination) {
-    let mut runtimes = BTreeMap::<Option<FileId>, BTreeSet<FileId>>::new();
-    for process in processes {
-        let Some(runtime) = process.files().find(|&id| runtime::is_hip_runtime(&install.files[id]))
-        else {
-            continue;
-        };
-        // Loose code is loaded by one of the install's runtimes.
-        for user in process.files().map(Some).chain([None]) {
-            runtimes.entry(user).or_default().insert(runtime);
-        }
-    }
-    for (name, row) in grid.rows.iter().filter(|(_, row)| row.needs.is_any()) {
-        let Some(runtimes) = runtimes.get(&row.file) else {
-            found.cannot_look_for(Code::RuntimeTooOld, name, "no HIP runtime is loaded with it");
-            continue;
-        };
-        found.add(runtimes.iter().filter_map(|&id| row.needs.check(name, &install.files[id])));
-    }
 }
 
 /// A GPU that was asked for, of files that promise nothing more, must be met by some code.

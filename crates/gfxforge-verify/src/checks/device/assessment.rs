@@ -1,10 +1,12 @@
 //! How one thing serves one GPU.
 
 use gfxforge_inspect::Problem;
+use gfxforge_inspect::device::{Bundle, CodeObject};
+use gfxforge_target::Target;
 
-use crate::checks::runtime::Needs;
+use super::needs::Needs;
 use crate::install::File;
-use crate::{Coverage, Finding};
+use crate::{Code, Coverage, Finding, Severity};
 
 pub(crate) struct Assessment {
     pub(crate) coverage: Coverage,
@@ -20,6 +22,35 @@ impl Assessment {
     pub(crate) fn add(&mut self, coverage: Coverage, finding: Finding) {
         self.coverage = self.coverage.max(coverage);
         self.findings.push(finding);
+    }
+
+    /// Takes in an object of `file` that the runtime would load on `target`, or would refuse to.
+    pub(crate) fn load(
+        &mut self,
+        file: &File,
+        bundle: &Bundle,
+        object: &CodeObject,
+        target: Target,
+    ) {
+        self.needs.add(Needs::of(bundle, object));
+        let name = file.name();
+        let refusal = |why: &str| {
+            let message = format!("the runtime refuses the code of {name} for {target}, as {why}");
+            Finding::new(Code::UnloadableCode, message).file(name).target(target)
+        };
+        if object.is_stripped {
+            self.add(Coverage::Missing, refusal("its string table was stripped"));
+        }
+        for symbol in &object.undefined {
+            let finding = refusal(&format!("it uses {symbol} and does not define it"));
+            self.add(Coverage::Missing, finding.symbol(symbol));
+        }
+    }
+
+    /// Makes warnings of its findings, for code that may never be loaded.
+    pub(super) fn soften(&mut self) {
+        self.coverage = self.coverage.min(Coverage::Partial);
+        self.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     }
 
     pub(crate) fn merge(&mut self, other: Self) {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use gfxforge_inspect::device::CodeTarget;
+use gfxforge_inspect::device::{CodeObject, CodeTarget};
 use gfxforge_target::Target;
 
 use super::assessment::Assessment;
+use super::embedded;
 use super::gpu::{self, Device};
 use super::service::Service;
 use crate::install::File;
@@ -14,7 +15,11 @@ use crate::{Code, Coverage, Finding, Severity, TargetName};
 
 /// The targets that a file has code for, as a phrase.
 pub(crate) fn targets_of(file: &File) -> String {
-    let targets: BTreeSet<_> = file.objects().map(|object| &object.target).collect();
+    targets_among(file.objects())
+}
+
+fn targets_among<'a>(objects: impl Iterator<Item = &'a CodeObject>) -> String {
+    let targets: BTreeSet<_> = objects.map(|object| &object.target).collect();
     let names: Vec<_> = targets.into_iter().map(ToString::to_string).collect();
     if names.is_empty() { "none".to_owned() } else { names.join(", ") }
 }
@@ -23,11 +28,15 @@ pub(crate) fn targets_of(file: &File) -> String {
 pub(crate) fn judge(file: &File, device: &Device, must_be_native: bool) -> Assessment {
     let (name, target) = (file.name(), device.target);
     let service = Service::of(&file.units, device);
-    let mut assessment = Assessment::new(service.needs);
+    let mut assessment = embedded::judge(file, device);
+    for (bundle, object) in service.loaded {
+        assessment.load(file, bundle, object, target);
+    }
     let mut add =
         |coverage, finding: Finding| assessment.add(coverage, finding.file(name).target(target));
     if service.modes & device.default_modes() == 0 {
-        let (lacking, all, has) = (service.lacking_bundles, service.bundles, targets_of(file));
+        let (lacking, all) = (service.lacking_bundles, service.bundles);
+        let has = targets_among(file.units.iter().flat_map(|unit| &unit.bundle.objects));
         let message = match lacking {
             0 => format!("the bundles of {name} have no mode of {target} in common (it has {has})"),
             _ if lacking < all => format!(
@@ -66,6 +75,11 @@ pub(crate) fn judge(file: &File, device: &Device, must_be_native: bool) -> Asses
         } else {
             add(Coverage::Partial, finding);
         }
+    }
+    for kernel in service.hollow_kernels {
+        let message =
+            format!("kernel {kernel} of {name} does nothing on {target}, and works on another GPU");
+        add(Coverage::Partial, Finding::new(Code::HollowKernel, message).symbol(kernel));
     }
     if let Some(why) = service.doubt {
         add(

@@ -8,9 +8,9 @@ use gfxforge_target::Target;
 use super::assessment::Assessment;
 use super::code::judge;
 use super::gpu::{self, Device};
+use super::needs::Needs;
 use super::service::Service;
 use crate::Coverage;
-use crate::checks::runtime::Needs;
 use crate::install::File;
 
 /// Loose files that are judged together. Those named for a GPU, by themselves or by a folder above

@@ -2,9 +2,13 @@
 
 mod assessment;
 pub(crate) mod code;
+mod embedded;
 pub(crate) mod gpu;
+mod hollow;
 mod loose;
+mod needs;
 mod service;
 
 pub(crate) use assessment::Assessment;
 pub(crate) use loose::{LooseSet, named_for};
+pub(crate) use needs::Needs;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use gfxforge_inspect::Problem;
-use gfxforge_inspect::device::{CodeObject, CodeTarget};
+use gfxforge_inspect::device::{Bundle, CodeObject, CodeTarget};
 use gfxforge_target::Target;
 
 use super::gpu::{Device, Modes, built_for, choose};
-use crate::checks::runtime::Needs;
+use super::hollow;
 use crate::install::Unit;
 
 #[derive(Default)]
@@ -23,7 +23,10 @@ pub(super) struct Service<'a> {
     /// Why some code that the device may need was not read.
     pub(super) doubt: Option<String>,
     pub(super) needs_compiling: bool,
-    pub(super) needs: Needs,
+    /// The registered kernels that do nothing here, and do work on another GPU.
+    pub(super) hollow_kernels: BTreeSet<&'a str>,
+    /// The objects that the runtime would take.
+    pub(super) loaded: Vec<(&'a Bundle, &'a CodeObject)>,
 }
 
 impl<'a> Service<'a> {
@@ -71,11 +74,15 @@ impl<'a> Service<'a> {
         service
     }
 
-    fn take(&mut self, unit: &'a Unit, object: &CodeObject) {
-        self.missing_kernels
-            .extend(object.lacks.iter().filter_map(|at| unit.lacking.get(at)).map(String::as_str));
+    fn take(&mut self, unit: &'a Unit, object: &'a CodeObject) {
+        if self.loaded.last().is_some_and(|(_, last)| std::ptr::eq(*last, object)) {
+            return;
+        }
+        let name = |at: &u32| unit.names.get(at).map(String::as_str);
+        self.missing_kernels.extend(object.lacks.iter().filter_map(name));
+        self.hollow_kernels.extend(hollow::forgotten(&unit.bundle, object).iter().filter_map(name));
         self.needs_compiling |= matches!(object.target, CodeTarget::Ptx(_));
-        self.needs.add(Needs::of(&unit.bundle, object));
+        self.loaded.push((&unit.bundle, object));
         if let Some(Problem::Unsupported(why)) = &object.problem {
             self.doubt = Some(why.clone());
         }

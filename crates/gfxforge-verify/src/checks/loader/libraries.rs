@@ -1,45 +1,80 @@
-//! Checks that each file finds its libraries, and finds them where it should.
+//! Checks that each file finds its libraries, finds them where it should, and can be opened.
 
 use std::collections::HashMap;
 
-use super::process::Process;
-use crate::install::{File, Install, is_platform_library};
-use crate::{Code, Finding};
+use super::process::{Member, Process};
+use crate::install::{Binary, File, Install, is_platform_library, is_rocm_runtime};
+use crate::{Code, Finding, Severity};
 
 pub(crate) fn missing_libraries(install: &Install, processes: &[Process]) -> Vec<Finding> {
     let binaries = install.subjects().filter(|(_, file)| file.binary.is_some());
     let mut by_soname = HashMap::new();
     binaries.for_each(|(_, file)| _ = by_soname.entry(file.soname()).or_insert(file));
-    let is_outside =
-        |file: &File| !file.is_subject && install.layout.tree_of(&file.entry.path).is_none();
 
     let mut findings = Vec::new();
     for (process, member) in processes.iter().flat_map(|p| p.members.iter().map(move |m| (p, m))) {
         let file = &install.files[member.file];
-        let (name, Some(binary)) = (file.name(), &file.binary) else { continue };
+        let Some(binary) = &file.binary else { continue };
         for (library, found) in &member.needs {
             let finding = match found.map(|at| &install.files[process.members[at].file]) {
-                None => {
-                    let verb =
-                        if binary.linkage.needed.contains(library) { "needs" } else { "opens" };
-                    let hint = by_soname.get(library).map_or(String::new(), |stray| {
-                        format!("; {} is not where the loader looks for that name", stray.name())
-                    });
-                    let message = format!("{name} {verb} {library}, which is not found{hint}");
-                    Finding::new(Code::MissingLibrary, message)
-                }
-                Some(provider)
-                    if file.is_subject && is_outside(provider) && !is_platform_library(library) =>
-                {
-                    let source = provider.name();
-                    let message =
-                        format!("{name} gets {library} from {source}, outside the given paths");
-                    Finding::new(Code::OutsideProvider, message)
-                }
-                Some(_) => continue,
+                None => Some(not_found(file, binary, library, by_soname.get(library).copied())),
+                Some(provider) => from_outside(install, file, library, provider),
             };
-            findings.push(finding.file(name).library(library));
+            findings.extend(finding.map(|finding| finding.file(file.name()).library(library)));
         }
+        findings.extend(no_compiler(install, member));
     }
     findings
+}
+
+fn not_found(file: &File, binary: &Binary, library: &String, stray: Option<&File>) -> Finding {
+    let (name, linkage) = (file.name(), &binary.linkage);
+    let hint = stray.map_or(String::new(), |stray| {
+        format!("; {} is not where the loader looks for that name", stray.name())
+    });
+    let message = if linkage.needed.contains(library) {
+        format!("{name} needs {library}, which is not found{hint}")
+    } else if linkage.version_needs.values().any(|need| need.library == *library) {
+        format!(
+            "{name} needs symbol versions of {library}, which is not found; no DT_NEEDED entry \
+             loads it, so the loader aborts"
+        )
+    } else {
+        format!("{name} opens {library}, which is not found{hint}")
+    };
+    Finding::new(Code::MissingLibrary, message)
+}
+
+/// Who bundles a part of ROCm's runtime must bundle the parts under it too.
+fn from_outside(install: &Install, file: &File, library: &str, provider: &File) -> Option<Finding> {
+    let is_outside = !provider.is_subject && install.layout.tree_of(&provider.entry.path).is_none();
+    let is_half_bundled = || is_rocm_runtime(&file.soname()) && is_rocm_runtime(library);
+    (file.is_subject && is_outside && (!is_platform_library(library) || is_half_bundled())).then(
+        || {
+            let (name, source) = (file.name(), provider.name());
+            let message = format!("{name} gets {library} from {source}, outside the given paths");
+            Finding::new(Code::OutsideProvider, message)
+        },
+    )
+}
+
+/// What only this machine's runtime lacks says nothing of the install.
+fn no_compiler(install: &Install, member: &Member) -> Option<Finding> {
+    let (file, library) = (&install.files[member.file], member.absent_compiler.as_ref()?);
+    let message =
+        format!("{} opens {library}, which is not found; HIP cannot start without it", file.name());
+    let severity = if install.is_shipped(file) { Severity::Error } else { Severity::Warning };
+    let finding = Finding::new(Code::MissingLibrary, message).severity(severity);
+    Some(finding.file(file.name()).library(library))
+}
+
+/// The libraries that glibc 2.41 and later refuse to `dlopen`.
+pub(crate) fn executable_stack(file: &File) -> Option<Finding> {
+    let linkage = &file.binary.as_ref()?.linkage;
+    (linkage.needs_executable_stack && !linkage.is_program).then(|| {
+        let name = file.name();
+        let message =
+            format!("{name} asks for an executable stack, so glibc 2.41 refuses to dlopen it");
+        Finding::new(Code::ExecutableStack, message).file(name)
+    })
 }

@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use super::declared::Declared;
 use super::process::{Member, Process};
 use super::search::{self, Found, Search};
-use crate::install::{FileId, Install};
-use crate::names::file_name;
+use crate::install::{File, FileId, Install, is_dynamic_loader};
+use crate::names::{file_name, is_versioned_library_name, library_family, library_stem, text};
 use crate::{Error, Options};
 
 pub(crate) struct Loader<'a> {
     pub(crate) install: &'a mut Install,
     pub(crate) declared: &'a [Declared],
     search: Search,
+    /// What [`compiler_names`] gave for each file, as many processes share a runtime.
+    compilers: BTreeMap<FileId, Vec<String>>,
 }
 
 impl<'a> Loader<'a> {
@@ -22,7 +24,8 @@ impl<'a> Loader<'a> {
         declared: &'a [Declared],
         options: &Options,
     ) -> Result<Self, Error> {
-        Ok(Self { search: Search::new(&install.layout, options)?, install, declared })
+        let search = Search::new(&install.layout, options)?;
+        Ok(Self { search, install, declared, compilers: BTreeMap::new() })
     }
 
     /// A process for each subject that no other loads. Together they hold every subject.
@@ -80,9 +83,44 @@ impl<'a> Loader<'a> {
                 self.need(&mut process, at, &declared.library);
                 self.load_needs(&mut process, first_new);
             }
+            self.open_compiler(&mut process, at);
             at += 1;
         }
+        self.add_orphans(&mut process);
         Some(process)
+    }
+
+    /// HIP and hiprtc open the code object manager by a name among their strings.
+    fn open_compiler(&mut self, process: &mut Process, opener: usize) {
+        let id = process.members[opener].file;
+        let names =
+            self.compilers.entry(id).or_insert_with(|| compiler_names(&self.install.files[id]));
+        let names = names.clone();
+        match names.iter().find(|name| self.open(process, opener, name).is_some()) {
+            Some(name) => {
+                let first_new = process.members.len();
+                self.need(process, opener, name);
+                self.load_needs(process, first_new);
+            }
+            None => process.members[opener].absent_compiler = names.last().cloned(),
+        }
+    }
+
+    /// A table of needed versions may name a library that nothing loads, and then the loader aborts.
+    fn add_orphans(&self, process: &mut Process) {
+        // A library that is not found might have brought it.
+        if process.members.iter().flat_map(|member| member.needs.values()).any(Option::is_none) {
+            return;
+        }
+        let is_loaded = |name: &String| {
+            process.names.contains_key(name) || is_dynamic_loader(name) || library_stem(name) == "c"
+        };
+        for member in &mut process.members {
+            let binary = self.install.files[member.file].binary.iter();
+            let needs = binary.flat_map(|binary| binary.linkage.version_needs.values());
+            let orphans = needs.map(|need| &need.library).filter(|name| !is_loaded(name));
+            member.needs.extend(orphans.map(|name| (name.clone(), None)));
+        }
     }
 
     /// A program's own loader knows the libraries beside it. One in a standard folder is taken on
@@ -146,6 +184,7 @@ impl<'a> Loader<'a> {
             file,
             origins,
             needs: BTreeMap::new(),
+            absent_compiler: None,
             scope: 0,
             inherited,
             runpath,
@@ -197,4 +236,16 @@ impl<'a> Loader<'a> {
             .or_else(|| self.search.last_resort(self.install, name, architecture, with_system))
             .or_else(|| self.search.first_in(self.install, &process.spare, name, architecture))
     }
+}
+
+/// The names under which a part of HIP opens comgr, unless it links to it. Any one will do.
+fn compiler_names(file: &File) -> Vec<String> {
+    let is_hip = ["amdhip64", "hiprtc"].contains(&library_family(&file.soname()));
+    let is_compiler = |name: &String| library_family(name) == "amd_comgr";
+    let binary =
+        file.binary.as_ref().filter(|b| is_hip && !b.linkage.needed.iter().any(is_compiler));
+    let Some(elf) = binary.and_then(|binary| binary.elf()) else { return Vec::new() };
+    let names = elf.strings_from("libamd_comgr.so").map(text);
+    let names = names.filter(|name| name.ends_with(".so") || is_versioned_library_name(name));
+    BTreeSet::from_iter(names).into_iter().collect()
 }

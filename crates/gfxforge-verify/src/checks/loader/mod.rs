@@ -7,6 +7,7 @@ mod process;
 mod search;
 
 pub(crate) use declared::{Declared, Opener};
-pub(crate) use libraries::missing_libraries;
+pub(crate) use libraries::{executable_stack, missing_libraries};
 pub(crate) use load::Loader;
 pub(crate) use process::{Binding, Process};
+pub(crate) use search::prefix_folders;

@@ -14,6 +14,8 @@ pub(crate) struct Member {
     pub(crate) origins: Vec<PathBuf>,
     /// The libraries that it needs or opens, and which member each turned out to be.
     pub(crate) needs: BTreeMap<String, Option<usize>>,
+    /// The name under which a HIP runtime opens its code object manager, if that is not found.
+    pub(super) absent_compiler: Option<String>,
     /// How many members were there to take symbols from when it was loaded.
     pub(super) scope: usize,
     /// Its `RPATH` and those of the files that led to it.

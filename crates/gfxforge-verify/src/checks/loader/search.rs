@@ -101,7 +101,7 @@ fn library_folder_names(processor: &str) -> [String; 3] {
 }
 
 /// A prefix and its standard library folders.
-pub(super) fn prefix_folders(
+pub(crate) fn prefix_folders(
     layout: &Layout,
     prefix: &Path,
     architecture: Option<Architecture>,

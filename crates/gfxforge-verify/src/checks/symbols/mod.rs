@@ -1,5 +1,6 @@
 //! Symbols: imports as the loader binds them, exports against contracts, and consumers.
 
+mod clashes;
 mod consumer;
 mod contract;
 mod imports;
@@ -42,6 +43,7 @@ pub(super) fn check(
     let install = &*loader.install;
     contract::check(install, promises, found)?;
     check_imports(install, processes, &rules, found);
+    found.add(clashes::check(install, processes, &rules));
     note_gaps(install, found);
 
     let checked = found.report.checked;

@@ -8,8 +8,7 @@ use gfxforge_target::Target;
 
 use super::library::Folder;
 use crate::checks::device::gpu::{self, Device, Modes};
-use crate::checks::device::{Assessment, code};
-use crate::checks::runtime::Needs;
+use crate::checks::device::{Assessment, Needs, code};
 use crate::install::{File, Install};
 use crate::names::text;
 use crate::{Code, Coverage, FileReport, Finding};
@@ -181,9 +180,9 @@ impl Job<'_> {
             let loaded: Vec<_> = bundles
                 .filter_map(|(file, bundle)| Some((file, bundle, gpu::choose(bundle, mode)?)))
                 .collect();
-            loaded
-                .iter()
-                .for_each(|(_, bundle, object)| assessment.needs.add(Needs::of(bundle, object)));
+            for (file, bundle, object) in &loaded {
+                assessment.load(file, bundle, object, self.device.target);
+            }
             let Some(&(file, _, first)) = loaded.first() else { continue };
             served |= 1 << bit;
             let is_lacking = |at: &&u32| {
