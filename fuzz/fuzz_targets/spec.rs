@@ -27,12 +27,12 @@ fn check_one(spec: &Spec) {
     let parsed: Spec = printed.parse().unwrap_or_else(|error| panic!("{error}"));
     assert_eq!(parsed, *spec, "{printed}");
     assert!(spec.satisfies(&Spec::default()), "{printed}");
-    assert!(spec.intersects(spec), "{printed}");
+    assert!(intersect(spec, spec), "{printed}");
     spec.trap_hints();
 }
 
 fn check_pair(left: &Spec, right: &Spec) {
-    assert_eq!(left.intersects(right), right.intersects(left), "`{left}` and `{right}`");
+    assert_eq!(intersect(left, right), intersect(right, left), "`{left}` and `{right}`");
     left.satisfies(right);
     let mut both = left.clone();
     if both.constrain(right).is_ok() {
@@ -55,4 +55,8 @@ fn seeds() -> Vec<Vec<u8>> {
     let strings: Vec<&str> = lines.flat_map(|line| line.split('"').skip(1).step_by(2)).collect();
     let pairs = strings.windows(2).map(|pair| pair.join("\0").into_bytes());
     strings.iter().map(|text| text.as_bytes().to_vec()).chain(pairs).collect()
+}
+
+fn intersect(left: &Spec, right: &Spec) -> bool {
+    left.clone().constrain(right).is_ok()
 }

@@ -7,6 +7,8 @@ use anyhow::{Result, bail};
 use gfxforge_build::user_cache;
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 /// Names a folder that holds them, such as `/opt/rocm/include`.
 pub(crate) const VARIABLE: &str = "AMD_PROFILER_HEADERS";
 
@@ -15,7 +17,7 @@ const WHEEL: &str = "triton==3.9.0";
 const INSIDE: &str = "triton/backends/amd/include";
 
 fn downloaded() -> PathBuf {
-    user_cache().unwrap_or_else(crate::target_dir).join("tools/amd-profiler-headers")
+    user_cache().unwrap_or_else(checkout::target_dir).join("tools/amd-profiler-headers")
 }
 
 pub(crate) fn find() -> Option<PathBuf> {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use cargo_metadata::Message;
 use xshell::{Shell, cmd};
 
+use crate::checkout::{self, copy};
 use crate::tools::{self, Tool};
 
 const NAME: &str = concat!("gfxforge-", env!("CARGO_PKG_VERSION"));
@@ -35,10 +36,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     tools::provide(tools::lacking(TOOLS), false)?;
-    let shell = crate::shell()?;
-    let out = std::path::absolute(args.out.unwrap_or_else(|| crate::target_dir().join("dist")))?;
+    let shell = checkout::shell()?;
+    let out = std::path::absolute(args.out.unwrap_or_else(|| checkout::target_dir().join("dist")))?;
     shell.create_dir(&out)?;
-    let files = crate::tracked(&shell, &[]).context("dist packs the files that git tracks")?;
+    let files = checkout::tracked(&shell, &[]).context("dist packs the files that git tracks")?;
     if !cmd!(shell, "git status --porcelain").quiet().read()?.is_empty() {
         eprintln!(
             "warning: there are uncommitted changes; files that git does not track are left out"
@@ -92,11 +93,6 @@ fn stage_source(shell: &Shell, files: &[String], folder: &Path) -> Result<()> {
     let (vendor, config) = (folder.join("vendor"), folder.join(".cargo/config.toml"));
     cmd!(shell, "cargo vendor --locked --quiet --versioned-dirs {vendor}").run()?;
     Ok(shell.write_file(&config, shell.read_file(&config)? + USE_VENDORED)?)
-}
-
-fn copy(shell: &Shell, from: impl AsRef<Path>, to: &Path) -> Result<()> {
-    shell.create_dir(to.with_file_name(""))?;
-    Ok(shell.copy_file(from, to)?)
 }
 
 /// Packs `folder` with nothing of this machine in it: no order, owner, umask or time.

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use crate::checkout;
 use crate::tools::{self, Tool};
 
 const TARGETS: [&str; 6] = ["spec", "bundle", "code_object", "kpack", "tensile", "launcher"];
@@ -32,7 +33,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     tools::provide(tools::lacking(TOOLS), args.install_deps)?;
-    let shell = crate::shell()?;
+    let shell = checkout::shell()?;
     if cmd!(shell, "cargo fuzz --version").quiet().ignore_stderr().read().is_err() {
         let install = cmd!(shell, "cargo install --locked cargo-fuzz");
         ensure!(
@@ -61,7 +62,7 @@ pub(crate) fn lint(shell: &Shell) -> Result<()> {
         shell,
         "cargo clippy --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings"
     )
-    .env("CARGO_TARGET_DIR", crate::target_dir())
+    .env("CARGO_TARGET_DIR", checkout::target_dir())
     .run()?;
     Ok(())
 }

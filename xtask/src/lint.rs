@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
+use crate::amd_headers;
+use crate::checkout::{self, tracked};
 use crate::tools::{self, Tool};
-use crate::{amd_headers, tracked};
 
 const TOOLS: &[Tool] = &[
     ("git", "git"),
@@ -36,7 +37,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let nvcc = tools::nvcc(&mut needs);
     tools::provide(needs, args.install_deps)?;
 
-    let shell = crate::shell()?;
+    let shell = checkout::shell()?;
     cmd!(shell, "cargo fmt --all --check").run()?;
     let native = tracked(&shell, &["*.c", "*.cpp", "*.h", "*.hpp"])?;
     eprintln!("$ clang-format-22 on {} files", native.len());

@@ -2,6 +2,7 @@
 
 mod amd_headers;
 mod bench;
+mod checkout;
 mod dist;
 mod fuzz;
 mod lint;
@@ -9,7 +10,6 @@ mod pack;
 mod test;
 mod tools;
 
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{FromArgMatches, Subcommand};
@@ -25,35 +25,12 @@ enum Chore {
     Pack(pack::Args),
 }
 
-/// The top of the checkout.
-fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the checkout")
-}
-
-/// Where Cargo builds.
-fn target_dir() -> PathBuf {
-    checkout().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
-}
-
-/// A shell at the top of the checkout.
-fn shell() -> anyhow::Result<xshell::Shell> {
-    let shell = xshell::Shell::new()?;
-    shell.change_dir(checkout());
-    Ok(shell)
-}
-
-/// The files that git tracks and `patterns` match; all of them if there is none.
-fn tracked(shell: &xshell::Shell, patterns: &[&str]) -> anyhow::Result<Vec<String>> {
-    let names = xshell::cmd!(shell, "git ls-files -z -- {patterns...}").quiet().read()?;
-    Ok(names.split_terminator('\0').map(str::to_owned).collect())
-}
-
 fn main() -> ExitCode {
     let first = std::env::args_os().nth(1).unwrap_or_else(|| "help".into());
     let is_ours =
         |word: &str| Chore::has_subcommand(word) || ["help", "--help", "-h"].contains(&word);
     if !first.to_str().is_some_and(is_ours) {
-        return gfxforge::main(OwnRecipes::Folder(checkout().join("recipes")));
+        return gfxforge::main(OwnRecipes::Folder(checkout::top().join("recipes")));
     }
     let command = Chore::augment_subcommands(gfxforge::command_line().bin_name("cargo xtask"));
     let chore =

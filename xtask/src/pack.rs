@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
+use crate::checkout;
 use stack::{Stack, VARIANTS, install};
 
 /// A Cargo target that travels: its package, kind and name, and its folder in the pack.
@@ -97,7 +98,7 @@ fn build_programs(
     let selection = programs.iter().flat_map(|[package, kind, name, _]| {
         [format!("--package={package}"), format!("--{kind}={name}")]
     });
-    let (manifest, target_dir) = (crate::checkout().join("Cargo.toml"), stack.work.join("cargo"));
+    let (manifest, target_dir) = (checkout::top().join("Cargo.toml"), stack.work.join("cargo"));
     // The backend is the prefix's, so no feature is needed.
     let messages = cmd!(shell, "cargo build --release --manifest-path {manifest} --target-dir {target_dir} --message-format json-render-diagnostics {selection...}")
         .envs(stack.toolchain.iter().cloned())

@@ -1,9 +1,10 @@
 //! `cargo xtask test`.
 
 use anyhow::Result;
-use xshell::cmd;
+use xshell::{Shell, cmd};
 
 use crate::amd_headers;
+use crate::checkout;
 use crate::tools::{self, Tool};
 
 const QUICK: &[Tool] = &[
@@ -46,6 +47,8 @@ const FULL: &[Tool] = &[
 /// The crates whose tests run on whichever `libforgeblas.so` FORGEBLAS_PREFIX names.
 const STACK: [&str; 4] = ["forgeblas-sys", "forgeblas", "forgesolver", "forgesolver-mixed"];
 
+const ROCBLAS_HEADERS: &str = "ROCBLAS_INCLUDE_DIR";
+
 /// Runs the tests: the quick tier, or with --full all of them
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -58,7 +61,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let shell = crate::shell()?;
+    let shell = checkout::shell()?;
     let mut needs = tools::lacking(&[QUICK, if args.full { FULL } else { &[] }].concat());
     if args.full {
         shell.set_var("CUDACXX", tools::nvcc(&mut needs));
@@ -75,11 +78,28 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     shell.copy_file(std::env::current_exe()?, &xtask)?;
 
     let tier = args.full.then_some("--include-ignored");
-    cmd!(shell, "cargo test --workspace --no-fail-fast -- {tier...}").run()?;
+    let lacks_rocblas = args.full && !find_rocblas_headers(&shell)?;
+    let left_out = lacks_rocblas.then_some("--skip=rocblas_headers_agree");
+    cmd!(shell, "cargo test --workspace --no-fail-fast -- {tier...} {left_out...}").run()?;
 
     // That ran the stack's tests on the fallback. These are the same tests on the kernel library.
-    let store = crate::target_dir().join("tmp/stack-store");
+    let store = checkout::target_dir().join("tmp/stack-store");
     let packages = STACK.map(|name| format!("--package={name}"));
     cmd!(shell, "{xtask} run forgeblas+tensile --target cpu --store {store} -- cargo test --tests {packages...}").run()?;
+    if lacks_rocblas {
+        eprintln!("not run: the check against rocBLAS's own headers; set {ROCBLAS_HEADERS}");
+    }
     Ok(())
+}
+
+/// Names the folder that holds `rocblas/rocblas.h` to the tests, if this machine has one.
+fn find_rocblas_headers(shell: &Shell) -> Result<bool> {
+    const UNPACKER: &str = "../shared/debian-rocm";
+    let has_them = |folder: &&str| shell.path_exists(format!("{folder}/rocblas/rocblas.h"));
+    let installed = ["/usr/include", "/opt/rocm/include"].into_iter().find(has_them);
+    let mut folder = shell.var(ROCBLAS_HEADERS).ok().or(installed.map(str::to_owned));
+    if folder.is_none() && shell.path_exists(UNPACKER) {
+        folder = Some(cmd!(shell, "{UNPACKER} sid librocblas-dev").read()? + "/rocm/usr/include");
+    }
+    Ok(folder.map(|folder| shell.set_var(ROCBLAS_HEADERS, folder)).is_some())
 }

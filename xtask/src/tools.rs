@@ -7,6 +7,8 @@ use anyhow::{Result, bail};
 use gfxforge_build::{Error, Need, Needs, installed_nvcc};
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 /// A program on PATH or an absolute path, and the Debian package that has it.
 pub(crate) type Tool = (&'static str, &'static str);
 
@@ -45,7 +47,7 @@ pub(crate) fn provide(needs: Needs, install: bool) -> Result<()> {
 
 /// Puts the two pipeline validators, which Debian lacks, on the shell's PATH.
 pub(crate) fn provide_validators(shell: &Shell, install: bool) -> Result<()> {
-    let folder = crate::target_dir().join("tools");
+    let folder = checkout::target_dir().join("tools");
     let inherited = env::var_os("PATH").unwrap_or_default();
     let own: [PathBuf; 2] = [folder.join("conda/bin"), folder.join("python/bin")];
     let path = env::join_paths(env::split_paths(&inherited).chain(own))?;

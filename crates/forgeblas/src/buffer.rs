@@ -3,7 +3,7 @@
 use std::{fmt, ptr};
 
 use crate::error::call;
-use crate::{Element, Error, Layout, MatrixMut, MatrixRef, Result, Stream, sys};
+use crate::{Element, Error, Layout, MatrixMut, MatrixRef, Result, sys};
 
 /// An array of `T` on the device. Dropping it waits for the work that uses it.
 ///
@@ -99,12 +99,14 @@ impl<T: Element> DeviceBuffer<T> {
 
     /// Views the part of the buffer that `layout` describes.
     pub fn view(&self, layout: Layout) -> Result<MatrixRef<'_, T>> {
-        MatrixRef::new(self, layout)
+        // SAFETY: the view borrows the buffer, which holds that many elements.
+        unsafe { MatrixRef::new(self.data, self.len, layout) }
     }
 
     /// [`view`](Self::view), for writing.
     pub fn view_mut(&mut self, layout: Layout) -> Result<MatrixMut<'_, T>> {
-        MatrixMut::new(self, layout)
+        // SAFETY: the view borrows the buffer alone, which holds that many elements.
+        unsafe { MatrixMut::new(self.data, self.len, layout) }
     }
 
     /// The device address, which is null for an empty buffer.
@@ -129,27 +131,4 @@ impl<T: Element> fmt::Debug for DeviceBuffer<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "DeviceBuffer<{:?}>[{}]", T::DATA_TYPE, self.len)
     }
-}
-
-/// Copies `cols` runs of `rows` elements after all queued work, and waits for the copy.
-///
-/// # Safety
-/// Each side is an address and a leading dimension that hold those runs, and they do not overlap.
-pub(crate) unsafe fn copy<T>(
-    (to, to_ld): (*mut T, usize),
-    (from, from_ld): (*const T, usize),
-    rows: usize,
-    cols: usize,
-) -> Result<()> {
-    if rows == 0 || cols == 0 {
-        return Ok(());
-    }
-    let (to, from, size, stream) = (to.cast(), from.cast(), size_of::<T>(), ptr::null_mut());
-    // A single column may have any leading dimension, which is then never stepped over.
-    let [to_pitch, from_pitch] = [to_ld, from_ld].map(|ld| ld.saturating_mul(size));
-    // SAFETY: the caller's promise, which holds until the copy has finished below.
-    unsafe {
-        call!(forgeblas_memcpy_2d(to, to_pitch, from, from_pitch, rows * size, cols, stream))?
-    };
-    Stream::default().synchronize()
 }

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::ptr;
 
-use crate::buffer::copy;
-use crate::{DeviceBuffer, Element, Error, Result, sys};
+use crate::error::call;
+use crate::{Element, Error, Result, Stream, sys};
 
 /// Where a column-major matrix lies in a buffer, in elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +71,7 @@ impl Op {
     }
 }
 
-/// A matrix to read, borrowed from a [`DeviceBuffer`].
+/// A matrix to read, borrowed from a [`DeviceBuffer`](crate::DeviceBuffer).
 #[derive(Clone, Copy, Debug)]
 pub struct MatrixRef<'a, T: Element> {
     data: *const T,
@@ -86,10 +87,12 @@ unsafe impl<T: Element> Send for MatrixRef<'_, T> {}
 unsafe impl<T: Element> Sync for MatrixRef<'_, T> {}
 
 impl<'a, T: Element> MatrixRef<'a, T> {
-    pub(crate) fn new(buffer: &'a DeviceBuffer<T>, layout: Layout) -> Result<Self> {
-        layout.check(buffer.len())?;
+    /// # Safety
+    /// `start` leads to `len` elements on the device, which nothing writes for `'a`.
+    pub(crate) unsafe fn new(start: *const T, len: usize, layout: Layout) -> Result<Self> {
+        layout.check(len)?;
         let Layout { offset, rows, cols, ld } = layout;
-        let data = buffer.as_ptr().wrapping_add(offset);
+        let data = start.wrapping_add(offset);
         Ok(Self { data, rows, cols, ld: ld.max(1), buffer: PhantomData })
     }
 
@@ -184,8 +187,11 @@ pub struct MatrixMut<'a, T: Element> {
 }
 
 impl<'a, T: Element> MatrixMut<'a, T> {
-    pub(crate) fn new(buffer: &'a mut DeviceBuffer<T>, layout: Layout) -> Result<Self> {
-        Ok(Self { matrix: MatrixRef::new(buffer, layout)? })
+    /// # Safety
+    /// `start` leads to `len` elements on the device, which nothing else uses for `'a`.
+    pub(crate) unsafe fn new(start: *mut T, len: usize, layout: Layout) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        Ok(Self { matrix: unsafe { MatrixRef::new(start, len, layout)? } })
     }
 
     /// Lends the matrix for reading, which also gives its sizes.
@@ -237,4 +243,27 @@ impl<'a, T: Element> MatrixMut<'a, T> {
         // SAFETY: the view's bounds were checked, and `values` has its size.
         unsafe { copy((self.as_mut_ptr(), ld), (values.as_ptr(), rows), rows, cols) }
     }
+}
+
+/// Copies `cols` runs of `rows` elements after all queued work, and waits for the copy.
+///
+/// # Safety
+/// Each side is an address and a leading dimension that hold those runs, and they do not overlap.
+unsafe fn copy<T>(
+    (to, to_ld): (*mut T, usize),
+    (from, from_ld): (*const T, usize),
+    rows: usize,
+    cols: usize,
+) -> Result<()> {
+    if rows == 0 || cols == 0 {
+        return Ok(());
+    }
+    let (to, from, size, stream) = (to.cast(), from.cast(), size_of::<T>(), ptr::null_mut());
+    // A single column may have any leading dimension, which is then never stepped over.
+    let [to_pitch, from_pitch] = [to_ld, from_ld].map(|ld| ld.saturating_mul(size));
+    // SAFETY: the caller's promise, which holds until the copy has finished below.
+    unsafe {
+        call!(forgeblas_memcpy_2d(to, to_pitch, from, from_pitch, rows * size, cols, stream))?
+    };
+    Stream::default().synchronize()
 }

@@ -29,7 +29,7 @@ fn factor_lower(queue: &Queue, a: Block, offset: usize, info: Block) -> Result<(
     let half = split(width);
     factor_lower(queue, a.part(.., ..half), offset, info)?;
     let (beside, below) = (a.part(half..width, ..half), a.part(width.., ..half));
-    gemm::subtract_from_lower(queue, beside, beside.adjoint(), a.part(half..width, half..))?;
+    gemm::subtract_from_lower(queue.handle, beside, beside.adjoint(), a.part(half..width, half..))?;
     queue.subtract_product(below, beside.adjoint(), a.part(width.., half..))?;
     factor_lower(queue, a.part(half.., half..), offset + half, info)
 }

@@ -2,13 +2,14 @@
 
 use forgeblas::{DataType, Error, Op, Result, sys};
 
-use crate::{Block, Queue};
+use crate::Block;
 
 /// A way to compute a product: [`typed`] or [`extended`].
-pub type Gemm = fn(&Queue, &Product) -> Result<()>;
+pub type Gemm = fn(&Product) -> Result<()>;
 
 /// `c = alpha a b + beta c`, with sizes that agree and `c` as it is stored.
 pub struct Product<'a> {
+    handle: sys::rocblas_handle,
     alpha: Factor,
     a: Block<'a>,
     b: Block<'a>,
@@ -19,6 +20,7 @@ pub struct Product<'a> {
 impl<'a> Product<'a> {
     /// Gives nothing if `c` is empty.
     pub(crate) fn new(
+        handle: sys::rocblas_handle,
         alpha: f32,
         a: Block<'a>,
         b: Block<'a>,
@@ -29,7 +31,7 @@ impl<'a> Product<'a> {
         assert!(a.data_type == b.data_type);
         let (a, b, c) =
             if c.transposed { (b.transpose(), a.transpose(), c.transpose()) } else { (a, b, c) };
-        (!c.is_empty()).then(|| Self { alpha: alpha.into(), a, b, beta: beta.into(), c })
+        (!c.is_empty()).then(|| Self { handle, alpha: alpha.into(), a, b, beta: beta.into(), c })
     }
 }
 
@@ -66,22 +68,22 @@ fn op(block: Block) -> sys::rocblas_operation {
 
 /// Calls the s, d, c or z form of a function, whose arguments after the handle are `$shape`.
 macro_rules! call_typed {
-    ($queue:ident, $product:ident, $shape:tt, $s:ident, $d:ident, $c:ident, $z:ident) => {{
+    ($product:ident, $shape:tt, $s:ident, $d:ident, $c:ident, $z:ident) => {{
         assert!($product.a.data_type == $product.c.data_type);
         match $product.c.data_type {
-            DataType::F32 => call_typed!($queue, $product, $shape, $s),
-            DataType::F64 => call_typed!($queue, $product, $shape, $d),
-            DataType::C32 => call_typed!($queue, $product, $shape, $c),
-            DataType::C64 => call_typed!($queue, $product, $shape, $z),
+            DataType::F32 => call_typed!($product, $shape, $s),
+            DataType::F64 => call_typed!($product, $shape, $d),
+            DataType::C32 => call_typed!($product, $shape, $c),
+            DataType::C64 => call_typed!($product, $shape, $z),
             other => unreachable!("the solvers have no {other:?} form"),
         }
     }};
-    ($queue:ident, $product:ident, ($($shape:expr),*), $function:ident) => {{
-        let Product { alpha, a, b, beta, c } = $product;
+    ($product:ident, ($($shape:expr),*), $function:ident) => {{
+        let Product { handle, alpha, a, b, beta, c } = $product;
         // SAFETY: the blocks are alive, have this function's type, and agree in size.
         let status = unsafe {
             sys::$function(
-                $queue.handle, $($shape,)* alpha.as_ptr(c.data_type), a.data.cast(), a.ld,
+                *handle, $($shape,)* alpha.as_ptr(c.data_type), a.data.cast(), a.ld,
                 b.data.cast(), b.ld, beta.as_ptr(c.data_type), c.data.cast(), c.ld,
             )
         };
@@ -91,35 +93,35 @@ macro_rules! call_typed {
 
 /// Through `rocblas_sgemm` and its three siblings.
 #[rustfmt::skip]
-pub fn typed(queue: &Queue, product: &Product) -> Result<()> {
+pub fn typed(product: &Product) -> Result<()> {
     let &Product { a, b, c, .. } = product;
     call_typed!(
-        queue, product, (op(a), op(b), c.rows, c.cols, a.cols),
+        product, (op(a), op(b), c.rows, c.cols, a.cols),
         rocblas_sgemm, rocblas_dgemm, rocblas_cgemm, rocblas_zgemm
     )
 }
 
 /// `c -= a b` on the lower triangle of a square, through `rocblas_sgemmt` and its siblings.
 #[rustfmt::skip]
-pub(crate) fn subtract_from_lower(queue: &Queue, a: Block, b: Block, c: Block) -> Result<()> {
+pub(crate) fn subtract_from_lower(handle: sys::rocblas_handle, a: Block, b: Block, c: Block) -> Result<()> {
     assert!(c.rows == c.cols);
     let fill = if c.transposed { sys::rocblas_fill_upper } else { sys::rocblas_fill_lower };
-    let Some(product) = &Product::new(-1.0, a, b, 1.0, c) else { return Ok(()) };
+    let Some(product) = &Product::new(handle, -1.0, a, b, 1.0, c) else { return Ok(()) };
     call_typed!(
-        queue, product, (fill, op(product.a), op(product.b), c.rows, a.cols),
+        product, (fill, op(product.a), op(product.b), c.rows, a.cols),
         rocblas_sgemmt, rocblas_dgemmt, rocblas_cgemmt, rocblas_zgemmt
     )
 }
 
 /// Through `rocblas_gemm_ex`, where the factors may be narrower than the result.
-pub fn extended(queue: &Queue, product: &Product) -> Result<()> {
-    let Product { alpha, a, b, beta, c } = product;
+pub fn extended(product: &Product) -> Result<()> {
+    let Product { handle, alpha, a, b, beta, c } = product;
     let (input, output) = (a.data_type as u32, c.data_type as u32);
     // SAFETY: the blocks are alive, have the stated types, and agree in size.
     #[rustfmt::skip]
     let status = unsafe {
         sys::rocblas_gemm_ex(
-            queue.handle, op(*a), op(*b), c.rows, c.cols, a.cols, alpha.as_ptr(c.data_type),
+            *handle, op(*a), op(*b), c.rows, c.cols, a.cols, alpha.as_ptr(c.data_type),
             a.data, input, a.ld, b.data, input, b.ld, beta.as_ptr(c.data_type),
             c.data, output, c.ld, c.data, output, c.ld,
             output, sys::rocblas_gemm_algo_standard, 0, 0,

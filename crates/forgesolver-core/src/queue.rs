@@ -39,12 +39,13 @@ impl<'a> Queue<'a> {
 
     /// `c = a b`
     pub(crate) fn product(&self, a: Block, b: Block, c: Block) -> Result<()> {
-        Product::new(1.0, a, b, 0.0, c).map_or(Ok(()), |product| (self.gemm)(self, &product))
+        Product::new(self.handle, 1.0, a, b, 0.0, c).map_or(Ok(()), |product| (self.gemm)(&product))
     }
 
     /// `c -= a b`
     pub fn subtract_product(&self, a: Block, b: Block, c: Block) -> Result<()> {
-        Product::new(-1.0, a, b, 1.0, c).map_or(Ok(()), |product| (self.gemm)(self, &product))
+        Product::new(self.handle, -1.0, a, b, 1.0, c)
+            .map_or(Ok(()), |product| (self.gemm)(&product))
     }
 
     /// Fills a row with zeros.

@@ -19,47 +19,14 @@
 //! ```
 
 mod c_api;
+mod outcome;
 mod refine;
 
 pub use forgesolver_core::Error;
+pub use outcome::{Fallback, Outcome, Precision};
 
 use forgeblas::{DataType, Handle, MatrixMut, MatrixRef, Scalar};
 use forgesolver_core::{Block, Queue, gemm};
-
-/// The precision of the factorization.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Precision {
-    /// `f32`, which refines condition numbers up to about 10^7.
-    Single,
-    /// `f32`, with the factors of the large products rounded to `f16` for the matrix cores. It is
-    /// for well-conditioned real matrices.
-    Half,
-}
-
-/// How a solution was reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// From the low-precision factors.
-    Refined {
-        /// The corrections after the first solve.
-        iterations: usize,
-    },
-    /// From a factorization in `f64`.
-    FellBack(Fallback),
-}
-
-/// Why the low precision was given up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Fallback {
-    /// The matrix holds a NaN or an infinity, or its norm overflows.
-    NotFinite,
-    /// The low-precision factors have a zero pivot.
-    Singular,
-    /// The residual stopped shrinking, or 30 corrections were too few.
-    NoConvergence,
-}
 
 /// Writes the solution of `A X = B` to `x`, and waits for it. `T` is `f64` or `Complex64`; any
 /// other type does not build. [`Error::Singular`] means that `A` is singular in `f64` too.

@@ -8,8 +8,14 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::{Error, MAX_DEPTH, MAX_ENTRIES, MAX_EXPANDED_BYTES};
+use crate::Error;
 
+/// The most bytes that one archive may expand to.
+pub const MAX_EXPANDED_BYTES: u64 = 64 << 30;
+/// The most entries that one archive may hold.
+pub const MAX_ENTRIES: u64 = 1_000_000;
+/// The most folders that an entry may be nested in.
+pub const MAX_DEPTH: usize = 128;
 /// As many links as Linux follows in one path.
 const MAX_LINK_HOPS: u32 = 40;
 /// Linux's `PATH_MAX`.

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use crate::print::quote;
 use crate::spec::Sigil;
-use crate::version::{is_key_char, is_word_char};
+use crate::version::{is_bare_char, is_key_char, is_word_char};
 use crate::version_list::Item;
 use crate::{RESERVED_KEYS, Setting, Spec, Value, Version, VersionList};
 
@@ -100,10 +100,6 @@ impl Spec {
     pub fn parse_arguments(arguments: &[String]) -> Result<Vec<Self>> {
         Self::parse_all(&Self::join_arguments(arguments))
     }
-}
-
-pub(crate) fn is_bare_char(c: char) -> bool {
-    is_key_char(c) || "+*,:=%^~/\\".contains(c)
 }
 
 #[derive(Clone, Copy)]

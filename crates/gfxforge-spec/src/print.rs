@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::parse::is_bare_char;
+use crate::version::is_bare_char;
 use crate::{Setting, Spec, Value};
 
 impl Setting {

@@ -114,11 +114,6 @@ impl Spec {
         })
     }
 
-    /// Whether some build belongs to both specs.
-    pub fn intersects(&self, other: &Self) -> bool {
-        self.clone().constrain(other).is_ok()
-    }
-
     /// Narrows this spec to the builds that it shares with `other`. A clash leaves it as it was.
     pub fn constrain(&mut self, other: &Self) -> Result<(), Clash> {
         if let (Some(left), Some(right)) = (&self.name, &other.name)

@@ -160,6 +160,10 @@ pub(crate) fn is_key_char(c: char) -> bool {
     is_word_char(c) || c == '-' || c == '.'
 }
 
+pub(crate) fn is_bare_char(c: char) -> bool {
+    is_key_char(c) || "+*,:=%^~/\\".contains(c)
+}
+
 impl FromStr for Version {
     type Err = InvalidVersion;
 

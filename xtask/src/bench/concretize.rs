@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::measure::median_seconds;
+use crate::checkout;
 
 const RECIPES: usize = 50;
 const TARGETS: [&str; 10] = [
@@ -65,7 +66,7 @@ fn list(shell: &Shell, binary: &Path, cells: usize) -> Result<()> {
 }
 
 pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
-    let binary = super::release_binary(shell)?;
+    let binary = checkout::release_binary(shell)?;
     let folder = tempfile::tempdir()?;
     let recipes = shell.create_dir(folder.path().join("recipes"))?;
     for index in 0..RECIPES {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::measure::children_cpu_seconds;
+use crate::checkout;
 use crate::tools::{self, Tool};
 
 const TOOLS: &[Tool] =
@@ -46,7 +47,7 @@ struct Cell {
 pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
     tools::provide(tools::lacking(TOOLS), args.install_deps)?;
     which::which(&args.compiler).with_context(|| format!("no compiler `{}`", args.compiler))?;
-    let gfxforge = super::release_binary(shell)?;
+    let gfxforge = checkout::release_binary(shell)?;
     let folder = tempfile::tempdir()?;
     let work = folder.path();
     shell.set_var("GFXFORGE_STORE", work.join("store"));
@@ -95,7 +96,7 @@ fn cells(args: &Args) -> Vec<Cell> {
 }
 
 fn configure(shell: &Shell, args: &Args, cell: &Cell, mode: &Mode, build: &Path) -> Result<()> {
-    let source = crate::checkout().join("xtask/src/bench/launcher/project");
+    let source = checkout::top().join("xtask/src/bench/launcher/project");
     let mut defines = vec![
         "-DCMAKE_BUILD_TYPE=Release".to_owned(),
         // Configuring is not timed, and without its trial compiles it is quick.
@@ -111,7 +112,7 @@ fn configure(shell: &Shell, args: &Args, cell: &Cell, mode: &Mode, build: &Path)
 }
 
 fn build_checker(shell: &Shell, work: &Path) -> Result<PathBuf> {
-    let source = crate::checkout().join("crates/gfxforge/tests/launcher/registrations.cpp");
+    let source = checkout::top().join("crates/gfxforge/tests/launcher/registrations.cpp");
     let checker = work.join("registrations");
     cmd!(shell, "g++ -rdynamic {source} -o {checker}").quiet().run()?;
     Ok(checker)

@@ -7,11 +7,11 @@ mod measure;
 mod rebuild;
 mod verify;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use clap::Parser;
-use xshell::{Shell, cmd};
+use xshell::Shell;
+
+use crate::checkout;
 
 /// Measures speed, and prints the figures. With no suite: concretize, rebuild and launcher
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ enum Suite {
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let shell = crate::shell()?;
+    let shell = checkout::shell()?;
     if let Some(suite) = args.suite {
         return suite.run(&shell);
     }
@@ -51,10 +51,4 @@ impl Suite {
             Self::Gemm(args) => gemm::run(args, shell),
         }
     }
-}
-
-/// Builds the optimised `gfxforge` that users install, and returns its path.
-fn release_binary(shell: &Shell) -> Result<PathBuf> {
-    cmd!(shell, "cargo build --release --package gfxforge").run()?;
-    Ok(crate::target_dir().join("release/gfxforge"))
 }

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::measure::{children_cpu_seconds, median_seconds};
+use crate::checkout;
 
 const REPEATS: usize = 21;
 
@@ -20,7 +21,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
-    let gfxforge = super::release_binary(shell)?;
+    let gfxforge = checkout::release_binary(shell)?;
     let scratch = shell.create_temp_dir()?;
     let store = scratch.path().join("store");
     for variant in ["~tensile", "+tensile"] {

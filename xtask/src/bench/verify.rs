@@ -10,6 +10,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 const COPIES: usize = 10;
 
 /// Times `verify` and `inspect` on a real install, with a warm page cache
@@ -46,7 +48,7 @@ fn command(line: &Line) -> Command {
 pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
     let folder = fs::canonicalize(&args.folder)
         .with_context(|| format!("cannot read {}", args.folder.display()))?;
-    let gfxforge = args.binary.map_or_else(|| super::release_binary(shell), Ok)?;
+    let gfxforge = args.binary.map_or_else(|| checkout::release_binary(shell), Ok)?;
     let verify = |paths: &[PathBuf]| {
         let mut words = line([&gfxforge, &"verify", &"--format=json", &"--root", &args.root]);
         words.extend(paths.iter().map(OsString::from));
@@ -73,7 +75,7 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
     let (one_time, inspect_time) = (time(&one)?, time(&inspect)?);
 
     // Hard links take no room, and verify reads them anew in each folder.
-    let scratch = tempfile::tempdir_in(crate::target_dir())?;
+    let scratch = tempfile::tempdir_in(checkout::target_dir())?;
     let copies: Vec<_> = (0..COPIES).map(|n| scratch.path().join(format!("copy{n}"))).collect();
     for copy in &copies {
         cmd!(shell, "cp -al {folder} {copy}")

@@ -8,6 +8,8 @@ use cargo_metadata::{Metadata, MetadataCommand, Package};
 use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 const FILE_STEMS: [&str; 6] = ["LICENSE", "LICENCE", "UNLICENSE", "COPYING", "COPYRIGHT", "NOTICE"];
 
 const HEADING: &str = "# Third-party code
@@ -21,7 +23,7 @@ tarball, and its licence texts are in the folder of its name. `rust/` covers the
 
 /// Fills `folder` with an index, and the texts that each crate ships.
 pub(super) fn write(shell: &Shell, folder: &Path) -> Result<()> {
-    let metadata = MetadataCommand::new().current_dir(crate::checkout()).exec()?;
+    let metadata = MetadataCommand::new().current_dir(checkout::top()).exec()?;
     let mut index = HEADING.to_owned();
     for package in linked(shell, &metadata)? {
         let name = format!("{}-{}", package.name, package.version);
@@ -35,12 +37,12 @@ pub(super) fn write(shell: &Shell, folder: &Path) -> Result<()> {
             // Its terms for this one are the same words as ours.
             let offers_apache = license.split([' ', '/']).any(|word| word == "Apache-2.0");
             ensure!(offers_apache && !license.contains("AND"), "{name} ships no text of {license}");
-            super::copy(shell, "LICENSE-APACHE", &folder.join(name).join("LICENSE-APACHE"))?;
+            checkout::copy(shell, "LICENSE-APACHE", &folder.join(name).join("LICENSE-APACHE"))?;
         }
     }
     let sysroot = cmd!(shell, "rustc --print=sysroot").quiet().read()?;
     let notices = Path::new(&sysroot).join("share/doc/rust/COPYRIGHT-library.html");
-    super::copy(shell, notices, &folder.join("rust/COPYRIGHT-library.html"))
+    checkout::copy(shell, notices, &folder.join("rust/COPYRIGHT-library.html"))
         .context("the standard library's notices are missing; use a toolchain from rustup")?;
     Ok(shell.write_file(folder.join("README.md"), index)?)
 }
@@ -70,7 +72,7 @@ fn copy_texts(shell: &Shell, source: &Path, license: &str, to: &Path) -> Result<
                 || own_names.iter().any(|name| part == name.as_str())
         };
         if entry.file_type().is_file() && relative.iter().any(is_named) {
-            super::copy(shell, entry.path(), &to.join(relative))?;
+            checkout::copy(shell, entry.path(), &to.join(relative))?;
             count += 1;
         }
     }

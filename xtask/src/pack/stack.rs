@@ -6,6 +6,8 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 pub(crate) struct Variant {
     pub(crate) spec: &'static str,
     /// Its folder in a pack.
@@ -46,14 +48,14 @@ impl Stack {
             prefixes,
             backend,
             toolchain,
-            work: crate::checkout().join("target/gpu").join(folder),
+            work: checkout::top().join("target/gpu").join(folder),
         })
     }
 
     /// Returns `forgeblas-bench`, which runs on the variant that `LD_LIBRARY_PATH` leads to.
     pub(crate) fn build_benchmark(&self, shell: &Shell) -> Result<PathBuf> {
         let (source, build) =
-            (crate::checkout().join("crates/forgeblas-sys/bench"), self.work.join("bench"));
+            (checkout::top().join("crates/forgeblas-sys/bench"), self.work.join("bench"));
         let (backend, package) = (self.backend, self.prefixes[0].join("lib/cmake/forgeblas"));
         let runtime = forge_runtime::ROOT;
         eprintln!("building the benchmark");

@@ -1,6 +1,5 @@
 //! The installed header, pkg-config file and CMake package, and rocBLAS's own headers.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -64,24 +63,11 @@ fn the_library_exports_what_its_header_declares_and_nothing_else() {
     assert_eq!(declared.iter().filter(is_gemm).count(), 65);
 }
 
-/// The folder that holds `rocblas/rocblas.h`, if this machine can provide one.
-fn rocblas_headers() -> Option<PathBuf> {
-    if let Some(folder) = env::var_os("ROCBLAS_INCLUDE_DIR") {
-        return Some(folder.into());
-    }
-    let unpacker = source("../../../shared/debian-rocm");
-    let unpack = || run(Command::new(&unpacker).args(["sid", "librocblas-dev"]));
-    unpacker.exists().then(|| Path::new(unpack().trim()).join("rocm/usr/include"))
-}
-
 #[test]
 #[ignore = "full tier: needs rocBLAS's own headers"]
 fn rocblas_headers_agree_with_ours_and_a_program_built_on_them_is_right() {
-    let Some(theirs) = rocblas_headers() else {
-        // Written past the test harness, which hides what a passing test prints.
-        let notice = "SKIPPED: set ROCBLAS_INCLUDE_DIR to the folder that holds rocblas/rocblas.h";
-        return writeln!(std::io::stderr(), "{notice}").unwrap();
-    };
+    let theirs = env::var_os("ROCBLAS_INCLUDE_DIR")
+        .expect("set ROCBLAS_INCLUDE_DIR to the folder that holds rocblas/rocblas.h");
     let folder = scratch();
     let build_and_run = |file: &Path, on_theirs: bool| {
         let executable = folder.path().join("program");

@@ -40,7 +40,7 @@ proptest! {
 
     #[test]
     fn intersects_is_symmetric(a in specs(), b in specs()) {
-        prop_assert_eq!(a.intersects(&b), b.intersects(&a));
+        prop_assert_eq!(a.clone().constrain(&b).is_ok(), b.clone().constrain(&a).is_ok());
     }
 
     #[test]

@@ -4,17 +4,34 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Once;
 
 use serde_json::Value;
 
 use crate::project::{Project, Run, findings, items, package, prefix, succeed, with_status};
 
-/// One store for all of these tests, and for their next run: the stack takes a while to build.
-pub(crate) const STORE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/stack-store");
 const SOLVERS: [(&str, &str); 2] = [
     ("forgesolver", "lib/libforgesolver.so"),
     ("forgesolver-mixed", "lib/libforgesolver_mixed.so"),
 ];
+
+/// One store for all of these tests, as the stack takes a while to build. It lasts until the binary
+/// changes: a driver's code is in no key, so an old prefix would hide a new fault.
+pub(crate) fn store() -> &'static str {
+    const STORE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/stack-store");
+    static CHECKED: Once = Once::new();
+    CHECKED.call_once(|| {
+        let digest = succeed(Command::new("sha256sum").arg(env!("CARGO_BIN_EXE_gfxforge")));
+        let stamp = Path::new(STORE).with_extension("sha256");
+        if fs::read_to_string(&stamp).ok().as_ref() != Some(&digest) {
+            if Path::new(STORE).exists() {
+                fs::remove_dir_all(STORE).unwrap();
+            }
+            fs::write(stamp, digest).unwrap();
+        }
+    });
+    STORE
+}
 
 pub(crate) fn empty_folder() -> Project {
     let project = Project::new();
@@ -42,8 +59,8 @@ fn offload_targets(library: &Path) -> BTreeSet<String> {
 
 #[test]
 fn without_tensile_every_gemm_resolves_and_only_gfx90a_is_built() {
-    let report =
-        empty_folder().json(&["build", "--no-tensile", "--target", "gfx90a", "--store", STORE], 0);
+    let report = empty_folder()
+        .json(&["build", "--no-tensile", "--target", "gfx90a", "--store", store()], 0);
     assert_eq!(items(&report["cells"][0]["findings"]), [Value::Null; 0]);
     let blas = prefix(&report, "forgeblas").join("lib/libforgeblas.so");
     assert_eq!(gemm_symbols(&blas, "--defined-only").len(), 65);
@@ -76,7 +93,7 @@ fn without_the_fallback_the_solver_builds_and_each_gemm_is_reported() {
         "--target",
         "gfx90a",
         "--store",
-        STORE,
+        store(),
     ];
     let report = project.json(&arguments, 1);
     let imports =
@@ -85,7 +102,7 @@ fn without_the_fallback_the_solver_builds_and_each_gemm_is_reported() {
     assert_eq!(findings(&report, "unresolved-symbol", "symbol"), Vec::from_iter(imports));
     project.run(&arguments).expect(1).says(&["forgeblas+fallback"]);
     project
-        .run(&["build", "forgeblas+tensile~fallback", "--store", STORE])
+        .run(&["build", "forgeblas+tensile~fallback", "--store", store()])
         .expect(2)
         .says(&["leaves the rest to the fallback"]);
 }
@@ -114,13 +131,13 @@ int main(void) {
 fn a_solver_from_the_cache_runs_on_the_kernel_library_with_the_first_store_out_of_reach() {
     let project = empty_folder();
     let build = ["build", "forgesolver", "--target", "cpu", "--cache", "cache"];
-    project.json(&[build.as_slice(), &["--store", STORE]].concat(), 0);
+    project.json(&[build.as_slice(), &["--store", store()]].concat(), 0);
     let report = project.json(&build, 0);
     assert_eq!(with_status(&report, "fetched").len(), 5);
     // The first store is shared with other tests, so in place of deleting it: nothing leads there.
     Run::of(
         Command::new("grep")
-            .args(["-rlF", "--exclude-dir=facts", STORE])
+            .args(["-rlF", "--exclude-dir=facts", store()])
             .arg(project.path("store")),
     )
     .expect(1);
@@ -153,7 +170,7 @@ fn a_solver_from_the_cache_runs_on_the_kernel_library_with_the_first_store_out_o
 #[test]
 #[ignore = "full tier: builds every cell"]
 fn every_cell_of_the_matrix_is_as_expected() {
-    let report = empty_folder().json(&["matrix", "--store", STORE], 0);
+    let report = empty_folder().json(&["matrix", "--store", store()], 0);
     assert_eq!(items(&report["cells"]).len(), 15);
     for cell in items(&report["cells"]) {
         let expected = match cell["column"].as_str().unwrap() {
@@ -171,7 +188,8 @@ fn every_cell_of_the_matrix_is_as_expected() {
 #[ignore = "full tier: nvcc"]
 fn the_cuda_backend_builds_and_its_architecture_is_read_back() {
     let project = empty_folder();
-    let report = project.json(&["build", "--no-tensile", "--target", "sm_90", "--store", STORE], 0);
+    let report =
+        project.json(&["build", "--no-tensile", "--target", "sm_90", "--store", store()], 0);
     assert!(package(&report, "forgeblas")["toolchain"].as_str().unwrap().starts_with("nvcc@"));
     let blas = prefix(&report, "forgeblas").to_str().unwrap();
     project.run(&["verify", blas, "--target", "sm_80"]).expect(1).says(&["missing-target"]);

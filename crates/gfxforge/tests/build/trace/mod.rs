@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::project::{Project, Run, items, prefix, succeed};
-use crate::stack::{STORE, empty_folder};
+use crate::stack::{empty_folder, store};
 
 /// `programs/workload.c`, linked to a traced forgeblas.
 struct Workload {
@@ -80,7 +80,7 @@ fn folder(name: &str) -> PathBuf {
 /// Builds a package, in which `verify` must find nothing to remark on.
 fn install(name: &str, variants: &str, target: &str, variables: &[(&str, &OsStr)]) -> PathBuf {
     let (project, spec) = (empty_folder(), format!("{name} {variants}"));
-    let mut build = project.command(&["build", &spec, "--target", target, "--store", STORE]);
+    let mut build = project.command(&["build", &spec, "--target", target, "--store", store()]);
     build.arg("--format=json").envs(variables.iter().copied());
     let report = Run::of(&mut build).expect(0).json();
     assert_eq!(report["cells"][0]["verdict"], "complete");

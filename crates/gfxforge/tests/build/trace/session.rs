@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{ON_CPU, Trace, compiler, every_source, folder, install};
 use crate::project::{Project, Run, succeed};
-use crate::stack::{STORE, empty_folder};
+use crate::stack::{empty_folder, store};
 
 #[test]
 fn events_on_the_cpu_trace_everything() {
@@ -19,7 +19,7 @@ fn events_on_the_cpu_trace_everything() {
 fn forgestream_is_traced_in_full_or_up_to_the_cap() {
     let project = empty_folder();
     let forgestream = || {
-        let run = ["run", "forgestream profiler=events", "--target", "cpu", "--store", STORE];
+        let run = ["run", "forgestream profiler=events", "--target", "cpu", "--store", store()];
         let mut command = project.command(&run);
         command.args(["--", "forgestream", "-s", "65536", "-n", "4"]);
         command.env_remove("FORGE_TRACE").env_remove("FORGE_TRACE_MAX_EVENTS");
