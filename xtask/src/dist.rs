@@ -13,7 +13,7 @@ use crate::checkout::{self, copy};
 use crate::tools::{self, Tool};
 
 const NAME: &str = concat!("gfxforge-", env!("CARGO_PKG_VERSION"));
-const TOOLS: &[Tool] = &[("git", "git"), ("tar", "tar"), ("gzip", "gzip")];
+const TOOLS: &[Tool] = &["git", "tar", "gzip"];
 
 const USE_VENDORED: &str = r#"
 [source.crates-io]

@@ -9,13 +9,7 @@ use crate::tools::{self, Tool};
 const TARGETS: [&str; 6] = ["spec", "bundle", "code_object", "kpack", "tensile", "launcher"];
 
 /// libFuzzer is C++, and some seeds come from real compilers.
-const TOOLS: &[Tool] = &[
-    ("g++", "g++"),
-    ("hipcc", "hipcc"),
-    ("clang++-22", "clang-22"),
-    ("ld.lld-22", "lld-22"),
-    ("clang-offload-bundler-22", "clang-tools-22"),
-];
+const TOOLS: &[Tool] = &["g++", "hipcc", "clang++-22", "ld.lld-22", "clang-offload-bundler-22"];
 
 /// Fuzzes the parsers, one target after another, and stops at a crash or a hang
 #[derive(clap::Args)]

@@ -11,14 +11,14 @@ use crate::checkout::{self, tracked};
 use crate::tools::{self, Tool};
 
 const TOOLS: &[Tool] = &[
-    ("git", "git"),
-    ("g++", "g++"),
-    ("make", "make"),
-    ("cmake", "cmake"),
-    ("/usr/include/hip/hip_runtime_api.h", "libamdhip64-dev"),
-    ("clang-format-22", "clang-format-22"),
-    ("clang-tidy-22", "clang-tidy-22"),
-    ("shellcheck", "shellcheck"),
+    "git",
+    "g++",
+    "make",
+    "cmake",
+    "/usr/include/hip/hip_runtime_api.h",
+    "clang-format-22",
+    "clang-tidy-22",
+    "shellcheck",
 ];
 
 const TRACE_TEST_PROGRAMS: &str = "crates/gfxforge/tests/build/trace/programs";

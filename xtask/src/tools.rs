@@ -9,20 +9,14 @@ use xshell::{Shell, cmd};
 
 use crate::checkout;
 
-/// A program on PATH or an absolute path, and the Debian package that has it.
-pub(crate) type Tool = (&'static str, &'static str);
+/// A program on PATH or an absolute path.
+pub(crate) type Tool = &'static str;
 
 pub(crate) fn lacking(tools: &[Tool]) -> Needs {
     let is_absent = |name: &str| {
         which::which(name).is_err() && !(name.starts_with('/') && Path::new(name).exists())
     };
-    Needs(
-        tools
-            .iter()
-            .filter(|(name, _)| is_absent(name))
-            .map(|(_, package)| Need::Debian(package))
-            .collect(),
-    )
+    Needs(tools.iter().filter(|name| is_absent(name)).map(|name| Need::of(name)).collect())
 }
 
 /// Where nvcc is, or will be once `needs` are installed.

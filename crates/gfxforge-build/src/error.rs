@@ -1,6 +1,6 @@
 //! Why a plan cannot be made, or a package was not built.
 
-use crate::system::Needs;
+use crate::Needs;
 
 /// The result of planning or building.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,7 +25,7 @@ pub enum Error {
         output: String,
     },
     /// A recipe, source or request cannot be followed.
-    #[error("{0}")]
+    #[error("{}", gfxforge_recipe::hide_credentials(.0))]
     Refused(String),
     /// The run was told to stop.
     #[error("interrupted")]

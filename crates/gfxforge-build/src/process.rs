@@ -1,23 +1,43 @@
 //! Runs programs, so that a failure shows the command, its status and its output.
 
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use gfxforge_store::At;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use crate::secrets::Secrets;
+use crate::shell::command_line;
+use crate::watch::{Gate, Reads, wait_for_end};
 use crate::{Error, Result, Supervisor};
 
 const SHOWN_LINES: usize = 30;
-const SHOWN_BYTES: u64 = 16 << 10;
+/// How much of the end of a command's messages is kept, and how long a line may get.
+const KEPT_BYTES: usize = 64 << 10;
 
-/// The log of one package, and the way to run its commands.
+/// The log of one package, and the way to run its commands. No secret reaches it.
 pub(crate) struct Log<'run> {
     path: PathBuf,
     file: File,
     supervisor: &'run Supervisor,
+    pub secrets: Secrets,
+    /// How long one command may take.
+    pub timeout: Option<Duration>,
+}
+
+/// What a command wrote.
+#[derive(Default)]
+pub(crate) struct Output {
+    /// Its stdout, if that was to be kept apart.
+    pub captured: Vec<u8>,
+    /// The end of what went into the log.
+    pub messages: String,
+    unfinished_line: Vec<u8>,
 }
 
 impl<'run> Log<'run> {
@@ -25,46 +45,108 @@ impl<'run> Log<'run> {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder).at("create", folder)?;
         }
-        File::create(&path).at("create", &path)?;
-        let file = File::options().read(true).append(true).open(&path).at("open", &path)?;
-        Ok(Self { path, file, supervisor })
+        let file = File::create(&path).at("create", &path)?;
+        Ok(Self { path, file, supervisor, secrets: Secrets::default(), timeout: None })
     }
 
     pub(crate) fn note(&self, text: &str) -> Result<()> {
-        Ok(writeln!(&self.file, "==> {text}").at("write", &self.path)?)
+        Ok(writeln!(&self.file, "==> {}", self.secrets.hide(text)).at("write", &self.path)?)
     }
 
     pub(crate) fn run(&self, command: &mut Command) -> Result<()> {
-        command.stdout(self.file.try_clone().at("open", &self.path)?);
-        self.output(command).map(drop)
+        self.execute(command, false, None).map(drop)
     }
 
-    /// Like [`Log::run`], but returns what the command wrote to stdout.
-    pub(crate) fn capture(&self, command: &mut Command) -> Result<Vec<u8>> {
-        self.output(command.stdout(Stdio::piped()))
-    }
-
-    fn output(&self, command: &mut Command) -> Result<Vec<u8>> {
+    /// Runs a command, tells `reads` what it looks at, and with `captures` keeps its stdout apart.
+    pub(crate) fn execute(
+        &self,
+        command: &mut Command,
+        captures: bool,
+        reads: Option<&mut Reads<'_>>,
+    ) -> Result<Output> {
         self.note(&command_line(command))?;
-        let start = self.file.metadata().at("read", &self.path)?.len();
-        command.stdin(Stdio::null()).stderr(self.file.try_clone().at("open", &self.path)?);
-        let output = self.supervisor.spawn(command)?.wait_with_output();
-        let output = output.at("wait for", Path::new(command.get_program()))?;
-        if output.status.success() {
-            return Ok(output.stdout);
+        let program = PathBuf::from(command.get_program());
+        let pipe = || io::pipe().at("start", &program);
+        let ((messages, to_messages), (captured, to_captured), (end, running)) =
+            (pipe()?, pipe()?, pipe()?);
+        // Our own ends stay open, so that a pipe is ready only when it has something to read.
+        let stdout = if captures { to_captured.try_clone() } else { to_messages.try_clone() }
+            .at("start", &program)?;
+        command.stdin(Stdio::null()).stdout(stdout).stderr(to_messages);
+
+        let mut output = Output::default();
+        let (mut child, in_time) = thread::scope(|scope| -> Result<_> {
+            let mut child = if let Some(reads) = reads {
+                let (gate, _open) = Gate::before(command).at("start", &program)?;
+                scope.spawn(move || (gate.follow(reads), drop(running)));
+                self.supervisor.spawn(command)?
+            } else {
+                let child = self.supervisor.spawn(command)?;
+                let id = child.id() as i32;
+                scope.spawn(move || (wait_for_end(id), drop(running)));
+                child
+            };
+            let in_time = self.relay([messages, captured], &end, &mut output);
+            if !matches!(in_time, Ok(true)) {
+                let _ = child.kill();
+            }
+            Ok((child, in_time))
+        })?;
+        let status = child.wait().at("wait for", &program)?;
+        let in_time = in_time.at("write", &self.path)?;
+        if status.success() {
+            return Ok(output);
         }
         if self.supervisor.is_stopped() {
             return Err(Error::Interrupted);
         }
-        Err(failure(command, output.status, &self.end_since(start).at("read", &self.path)?))
+        let limit = self.timeout.filter(|_| !in_time);
+        Err(failure(command, status, limit, &output.messages, &self.secrets))
     }
 
-    fn end_since(&self, start: u64) -> std::io::Result<Vec<u8>> {
-        let mut file = &self.file;
-        let length = file.metadata()?.len();
-        file.seek(SeekFrom::Start(start.max(length.saturating_sub(SHOWN_BYTES))))?;
-        let mut end = Vec::new();
-        file.read_to_end(&mut end).map(|_| end)
+    /// Reads a command's messages and stdout until `end` closes. False if the time runs out first.
+    fn relay(
+        &self,
+        streams: [PipeReader; 2],
+        end: &PipeReader,
+        output: &mut Output,
+    ) -> io::Result<bool> {
+        let deadline = self.timeout.and_then(|limit| Instant::now().checked_add(limit));
+        loop {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let mut waits =
+                [&streams[0], &streams[1], end].map(|pipe| PollFd::new(pipe, PollFlags::IN));
+            let limit = left.and_then(|left| Timespec::try_from(left).ok());
+            rustix::io::retry_on_intr(|| poll(&mut waits, limit.as_ref()))?;
+            let has_ended = !waits[2].revents().is_empty();
+            // Only what is there now: a program that was left running may write for ever.
+            for (stream, into) in
+                streams.iter().zip([&mut output.unfinished_line, &mut output.captured])
+            {
+                stream.take(rustix::io::ioctl_fionread(stream)?).read_to_end(into)?;
+            }
+            let is_last = has_ended || left.is_some_and(|left| left.is_zero());
+            self.write_lines(output, is_last)?;
+            if is_last {
+                return Ok(has_ended);
+            }
+        }
+    }
+
+    fn write_lines(&self, output: &mut Output, is_last: bool) -> io::Result<()> {
+        let Output { unfinished_line: pending, messages, .. } = output;
+        let whole = match pending.iter().rposition(|byte| *byte == b'\n') {
+            _ if is_last => pending.len(),
+            Some(end) => end + 1,
+            None if pending.len() > KEPT_BYTES => pending.len(),
+            None => return Ok(()),
+        };
+        let text = self.secrets.hide(&String::from_utf8_lossy(pending.drain(..whole).as_slice()));
+        *messages += &text;
+        if messages.len() > 2 * KEPT_BYTES {
+            messages.drain(..messages.floor_char_boundary(messages.len() - KEPT_BYTES));
+        }
+        (&self.file).write_all(text.as_bytes())
     }
 }
 
@@ -72,39 +154,32 @@ impl<'run> Log<'run> {
 pub(crate) fn ask(command: &mut Command) -> Result<String> {
     let output = command.stdin(Stdio::null()).output();
     let output = output.at("start", Path::new(command.get_program()))?;
-    let text = [output.stdout, output.stderr].concat();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if !output.status.success() {
-        return Err(failure(command, output.status, &text));
+        return Err(failure(command, output.status, None, &text, &Secrets::default()));
     }
-    Ok(String::from_utf8_lossy(&text).into_owned())
+    Ok(text)
 }
 
-fn failure(command: &Command, status: ExitStatus, output: &[u8]) -> Error {
+fn failure(
+    command: &Command,
+    status: ExitStatus,
+    exceeded: Option<Duration>,
+    text: &str,
+    secrets: &Secrets,
+) -> Error {
     let program = Path::new(command.get_program()).file_name().unwrap_or_default().display();
-    let ending = match (status.code(), status.signal()) {
-        (Some(code), _) => format!("{program} exited with status {code}"),
-        (_, Some(9)) => format!("{program} was killed, perhaps for lack of memory; try a lower -j"),
+    let ending = match (exceeded, status.code(), status.signal()) {
+        (Some(limit), ..) => {
+            format!("{program} was stopped at the timeout of {} s", limit.as_secs())
+        }
+        (_, Some(code), _) => format!("{program} exited with status {code}"),
+        (.., Some(9)) => {
+            format!("{program} was killed, perhaps for lack of memory; try a lower -j")
+        }
         _ => format!("{program} ended with {status}"),
     };
-    let text = String::from_utf8_lossy(output);
     let lines: Vec<&str> = text.trim_end().lines().collect();
     let output = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
-    Error::Command { command: command_line(command), ending, output }
-}
-
-pub(crate) fn command_line(command: &Command) -> String {
-    let words = std::iter::once(command.get_program()).chain(command.get_args());
-    quoted(words.map(|word| word.to_string_lossy()))
-}
-
-/// Joins words so that a shell, or CMake's flag variables, would split them back.
-pub(crate) fn quoted(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let quote = |word: &str| {
-        let is_plain = |c: char| c.is_alphanumeric() || "_-+=,.:/@%".contains(c);
-        match shlex::try_quote(word) {
-            Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
-            _ => word.to_owned(),
-        }
-    };
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+    Error::Command { command: secrets.hide(&command_line(command)), ending, output }
 }

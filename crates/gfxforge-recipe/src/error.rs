@@ -165,7 +165,8 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.place {
             Some(Place { file, span }) => {
-                let snippet = Snippet::source(&file.text)
+                let text = crate::secret::starred(&file.text);
+                let snippet = Snippet::source(&text)
                     .path(&file.shown)
                     .annotation(AnnotationKind::Primary.span(span.clone()));
                 let report = Level::ERROR.no_name().primary_title(&self.message).element(snippet);

@@ -13,6 +13,7 @@ mod recipe;
 mod repository;
 mod request;
 mod resolved;
+mod secret;
 mod site;
 mod source;
 mod targets;
@@ -33,6 +34,7 @@ pub use recipe::{Conflict, Dependency, DependencyTypes, Policy, Provides, Recipe
 pub use repository::Repository;
 pub use request::Request;
 pub use resolved::Resolved;
+pub use secret::{hide_credentials, hide_logins, is_secret_name};
 pub use site::{External, Site, Toolchain, canonical_toolchain};
 pub use source::{Patch, Release, Resource, Source};
 pub use targets::{AMDGPU_TARGET, AUTO, BACKEND, CUDA_ARCH, is_target_list};

@@ -247,6 +247,13 @@ impl Recipe {
         self.variants.iter().find(|variant| variant.name == name)
     }
 
+    /// Whether its instructions hold a URL with credentials, or a variable that is named as a secret.
+    pub fn holds_secret(&self) -> bool {
+        let cases = self.build.iter().flat_map(|build| &build.cases);
+        cases.flat_map(|(_, settings)| settings.env.keys()).any(|name| crate::is_secret_name(name))
+            || crate::hide_credentials(&self.instructions) != self.instructions
+    }
+
     /// The conditions that shape the graph, and so are judged before a toolchain is chosen.
     pub(crate) fn graph_conditions(&self) -> impl Iterator<Item = &Located<Spec>> {
         let values = self.variants.iter().flat_map(|v| &v.choices).map(|choice| &choice.when);

@@ -17,6 +17,7 @@ pub fn digest_file(path: &Path) -> Result<String> {
     gfxforge_util::digest_file(path).map(hex::encode).at("read", path)
 }
 
-pub(crate) fn digest_stream(stream: impl Read) -> io::Result<String> {
+/// The digest of all that `stream` gives.
+pub fn digest_stream(stream: impl Read) -> io::Result<String> {
     gfxforge_util::digest_stream(stream).map(hex::encode)
 }

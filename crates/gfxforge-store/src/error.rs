@@ -3,6 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// The version of every file that this crate writes.
+pub(crate) const FORMAT: u32 = 1;
+
 /// The result of a store operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -30,7 +33,7 @@ pub enum Error {
     /// A later release wrote the file.
     #[error(
         "{} has format {found}, and this gfxforge reads up to {}; upgrade gfxforge, or use another folder",
-        path.display(), crate::FORMAT
+        path.display(), FORMAT
     )]
     Newer {
         /// The file.
@@ -38,6 +41,17 @@ pub enum Error {
         /// Its format version.
         found: u32,
     },
+    /// A prefix only works in the store that built it.
+    #[error("{file} names the store {store}, which cannot be rewritten to this one")]
+    Unmovable {
+        /// The file, inside the prefix.
+        file: String,
+        /// The store that it names.
+        store: String,
+    },
+    /// The folder was expected to be a store already.
+    #[error("{} is not a store, as it has no store.json; check --store and GFXFORGE_STORE", .0.display())]
+    NoStore(PathBuf),
     /// The folder cannot serve as a store.
     #[error("{} cannot be a store: {reason}; choose another folder with --store", path.display())]
     Unsuitable {

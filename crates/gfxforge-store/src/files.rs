@@ -1,16 +1,31 @@
 //! File operations that are safe to interrupt.
 
+use std::env;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::{At, Error, FORMAT, Result};
+use crate::error::FORMAT;
+use crate::{At, Error, Result};
+
+/// The folder for gfxforge under the user's cache folder.
+pub fn user_cache() -> Option<PathBuf> {
+    let configured = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|p| p.is_absolute());
+    Some(configured.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("gfxforge"))
+}
+
+/// The way from the folder `from` to `to`. Both are absolute, or relative to the same place.
+pub fn relative_path(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(to.components().skip(shared)).collect()
+}
 
 /// Makes `path` hold all of `content`, or leaves it as it was.
 pub fn write_atomically(path: &Path, content: impl Read) -> Result<()> {
@@ -24,11 +39,16 @@ pub fn write_atomically(path: &Path, content: impl Read) -> Result<()> {
 /// contains it. One that a person also uses must stay in both.
 pub(crate) fn tag_as_cache(folder: &Path) -> Result<()> {
     const SIGNATURE: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55\n";
-    const OURS: [&str; 2] = ["builtin", "cc"];
-    if children(folder)?.iter().all(|entry| OURS.iter().any(|name| entry.ends_with(name))) {
+    if is_unused(folder)? {
         write_atomically(&folder.join("CACHEDIR.TAG"), SIGNATURE)?;
     }
     Ok(())
+}
+
+/// Whether a folder holds nothing, or only what gfxforge writes before it opens a store.
+pub(crate) fn is_unused(folder: &Path) -> Result<bool> {
+    const OURS: [&str; 2] = ["builtin", "cc"];
+    Ok(children(folder)?.iter().all(|entry| OURS.iter().any(|name| entry.ends_with(name))))
 }
 
 /// Removes a folder if it is there, also when a build left parts of it read-only.
@@ -45,19 +65,6 @@ pub fn remove_tree(folder: &Path) -> Result<()> {
         }
         removed => removed.at("remove", folder),
     }
-}
-
-/// The files and links under a folder, relative to it and sorted.
-pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in WalkDir::new(folder) {
-        let entry = entry.at("list", folder)?;
-        if !entry.file_type().is_dir() {
-            files.extend(entry.path().strip_prefix(folder).map(Path::to_owned));
-        }
-    }
-    files.sort();
-    Ok(files)
 }
 
 /// A folder's entries, sorted; none if it does not exist.

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{children, files_under, read_json, seconds_since_epoch, write_json};
+use crate::files::{children, read_json, seconds_since_epoch, write_json};
 use crate::store::{entries_named_by_id, lock_alone};
-use crate::{At, Error, PackageId, Record, Result, Store, digest_bytes, remove_tree};
+use crate::{At, Error, PackageId, Record, Result, Store, contents, digest_bytes, remove_tree};
 
 /// The builds that last answered one request.
 #[derive(Serialize, Deserialize)]
@@ -44,9 +44,12 @@ impl Store {
         let used = seconds_since_epoch(SystemTime::now());
         let root = Root { request: request.to_owned(), used, packages };
         match write_json(&self.root_file(request), &root) {
-            // What stays in a store is up to those who may write to it.
+            // What stays in a store is up to those who can write to it.
             Err(Error::Io { cause, .. })
-                if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem) =>
+                if matches!(
+                    cause.kind(),
+                    PermissionDenied | ReadOnlyFilesystem | StorageFull | QuotaExceeded
+                ) =>
             {
                 Ok(())
             }
@@ -84,8 +87,17 @@ impl Store {
             let entries = entries_named_by_id(&self.root().join(folder), suffix)?.into_iter();
             Ok(entries.filter(|(id, _)| !live.contains(id)).map(|(_, path)| path).collect())
         };
+        // Every build that was ever claimed or checked here has one of these files.
+        let is_known = |path: &PathBuf| {
+            let id = path.file_stem().unwrap_or_default();
+            ["locks", "checked"].iter().any(|folder| self.root().join(folder).join(id).is_file())
+        };
         let work = entries_named_by_id(&self.root().join("work"), "")?;
-        let folders = work.into_iter().map(|(_, path)| path).chain(dead("", "")?);
+        let work = work.into_iter().map(|(_, path)| path).filter(is_known);
+        let prefixes = dead("", "")?.into_iter().filter(|path| is_prefix(path));
+        let folders: Vec<PathBuf> =
+            work.chain(prefixes).filter(|path| !path.is_symlink()).collect();
+        let logs: Vec<PathBuf> = dead("logs", ".log")?.into_iter().filter(is_known).collect();
 
         let mut garbage = Vec::new();
         for path in folders {
@@ -96,7 +108,7 @@ impl Store {
             garbage.push(Garbage { path, bytes });
         }
         if !policy.dry_run {
-            for path in dead("logs", ".log")?.into_iter().chain(dead("locks", "")?) {
+            for path in [logs, dead("locks", "")?, dead("checked", "")?].concat() {
                 fs::remove_file(&path).at("remove", &path)?;
             }
         }
@@ -117,7 +129,8 @@ impl Store {
         let is_current = |root: &Root| {
             policy.unused_for.is_none_or(|limit| now.saturating_sub(root.used) < limit.as_secs())
         };
-        let mut pending = Vec::new();
+        let mut pending = self.ids()?;
+        pending.retain(|id| self.is_held(id));
         for path in children(&self.root().join("roots"))? {
             match read_json::<Root>(&path) {
                 Ok(Some(root)) if is_current(&root) => pending.extend(root.packages),
@@ -138,7 +151,15 @@ impl Store {
     }
 }
 
+/// A folder of the user's may be named like a prefix, and may even be a copy of one.
+fn is_prefix(folder: &Path) -> bool {
+    match Record::read(folder) {
+        Ok(record) => record.is_some_and(|record| folder.ends_with(record.id.to_string())),
+        Err(error) => matches!(error, Error::Damaged { .. }),
+    }
+}
+
 fn size_of(folder: &Path) -> Result<u64> {
-    let size = |file: &PathBuf| fs::symlink_metadata(folder.join(file)).map_or(0, |m| m.len());
-    Ok(files_under(folder)?.iter().map(size).sum())
+    let record = folder.join(contents::RECORD).metadata().map_or(0, |metadata| metadata.len());
+    Ok(contents::list(folder)?.iter().map(|item| item.metadata.len()).sum::<u64>() + record)
 }

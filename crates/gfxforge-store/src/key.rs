@@ -2,20 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use crate::digest_bytes;
+use serde::{Deserialize, Serialize, Serializer};
+use sha2::{Digest, Sha256};
 
 const HASH_DIGITS: usize = 32;
 
-/// Everything that can change a package's files, as labelled values.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Key(BTreeMap<String, String>);
+/// Values by their labels.
+pub type Inputs = BTreeMap<String, String>;
+
+/// Everything that is known to change a package's files before it is built.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Inputs")]
+pub struct Key {
+    own: Inputs,
+    /// Long lists, such as the files of a source, which the keys of many cells have in common.
+    shared: Vec<Arc<Inputs>>,
+}
 
 /// One input in which two keys differ.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     /// The input's label, such as `variant tensile` or `source src/gemm.cpp`.
     pub input: String,
@@ -28,37 +35,65 @@ pub struct Change {
 impl Key {
     /// Adds an input.
     pub fn set(&mut self, label: impl Into<String>, value: impl Into<String>) {
-        self.0.insert(label.into(), value.into());
+        self.own.insert(label.into(), value.into());
+    }
+
+    /// Adds inputs without copying them. No other input may have one of their labels.
+    pub fn share(&mut self, inputs: Arc<Inputs>) {
+        self.shared.push(inputs);
     }
 
     /// The inputs, sorted by label.
     pub fn inputs(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(label, value)| (label.as_str(), value.as_str()))
+        let all = self.shared.iter().flat_map(|inputs| inputs.iter()).chain(&self.own);
+        let mut all: Vec<_> = all.map(|(label, value)| (label.as_str(), value.as_str())).collect();
+        all.sort();
+        all.into_iter()
     }
 
     /// The hash that names the prefix.
     pub fn hash(&self) -> String {
-        let mut text = String::new();
+        let mut hasher = Sha256::new();
         for part in self.inputs().flat_map(|(label, value)| [label, value]) {
             // With its length first, no text can pass for a boundary.
-            text += &part.len().to_string();
-            text += ":";
-            text += part;
+            hasher.update(format!("{}:", part.len()));
+            hasher.update(part);
         }
-        digest_bytes(text)[..HASH_DIGITS].to_owned()
+        hex::encode(hasher.finalize())[..HASH_DIGITS].to_owned()
     }
 
     /// What is different here from `old`.
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
-        let labels: BTreeSet<&String> = self.0.keys().chain(old.0.keys()).collect();
-        let change = |label: &String| Change {
-            input: label.clone(),
-            old: old.0.get(label).cloned(),
-            new: self.0.get(label).cloned(),
+        let [old, new] = [old, self].map(|key| key.inputs().collect::<BTreeMap<_, _>>());
+        let labels: BTreeSet<&str> = new.keys().chain(old.keys()).copied().collect();
+        let change = |label: &str| Change {
+            input: label.to_owned(),
+            old: old.get(label).map(ToString::to_string),
+            new: new.get(label).map(ToString::to_string),
         };
-        labels.into_iter().map(change).filter(|change| change.old != change.new).collect()
+        labels.into_iter().filter(|label| old.get(label) != new.get(label)).map(change).collect()
     }
 }
+
+impl From<Inputs> for Key {
+    fn from(own: Inputs) -> Self {
+        Self { own, shared: Vec::new() }
+    }
+}
+
+impl Serialize for Key {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.inputs())
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        self.inputs().eq(other.inputs())
+    }
+}
+
+impl Eq for Key {}
 
 /// One build of one package. It prints as `name-hash`, the name of its prefix.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,10 +1,13 @@
 //! Build keys, prefixes, locks, atomic installs and the binary cache.
 //!
-//! A prefix appears by one `rename`, with its record already inside, and is never written again.
-//! Everything else in a store can be deleted at any time, at the price of redoing work.
+//! A prefix appears by one `rename`, with its record already inside, and is only ever replaced
+//! whole. Everything else in a store can be deleted at any time, at the price of redoing work.
 
 mod cache;
+mod claim;
+mod contents;
 mod digest;
+mod discovered;
 mod error;
 mod files;
 mod gc;
@@ -12,18 +15,22 @@ mod key;
 mod memo;
 mod record;
 mod relocate;
+mod salt;
+mod stamps;
+mod storage;
 mod store;
 
-pub use cache::{Cache, Folder, Storage};
-pub use digest::{digest_bytes, digest_file};
+pub use cache::Cache;
+pub use claim::Claim;
+pub use contents::PRIVATE_FOLDER;
+pub use digest::{digest_bytes, digest_file, digest_stream};
+pub use discovered::{Discovered, Look};
 pub use error::{At, Error, Result};
-pub use files::{remove_tree, write_atomically};
+pub use files::{relative_path, remove_tree, user_cache, write_atomically};
 pub use gc::{Garbage, GcPolicy};
-pub use key::{Change, Key, PackageId};
+pub use key::{Change, Inputs, Key, PackageId};
 pub use memo::Memo;
-pub use record::{PRIVATE_FOLDER, Record};
-pub use relocate::relative_path;
-pub use store::{Claim, Installed, Store};
-
-/// The version of every file that this crate writes.
-const FORMAT: u32 = 1;
+pub use record::{Record, Summary};
+pub use stamps::Stamp;
+pub use storage::{Folder, Storage};
+pub use store::{Installed, Store};

@@ -3,21 +3,26 @@
 //! An answer is kept with its witnesses, the files that it depends on, and holds while their
 //! content does. Their timestamps only save reading them again.
 
-use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{from_json, read_json, write_json};
-use crate::{Cache, digest_bytes, digest_file};
+use crate::stamps::Digests;
+use crate::storage::read_small;
+use crate::{Stamp, Storage, digest_bytes};
 
 /// A folder of remembered answers.
 #[derive(Debug)]
-pub struct Memo<'cache> {
-    pub(crate) folder: PathBuf,
-    cache: Option<&'cache Cache>,
+pub struct Memo<'a> {
+    folder: PathBuf,
+    digests: &'a Digests,
+    cache: Option<&'a dyn Storage>,
+    shareable: Mutex<BTreeSet<String>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,16 +39,20 @@ struct Witness {
 }
 
 impl Witness {
-    fn of(path: &Path) -> Self {
-        Self { stamp: stamp(path), digest: digest_file(path).unwrap_or_default() }
+    fn of(path: &Path, digests: &Digests) -> Self {
+        let Ok(metadata) = path.metadata() else {
+            return Self { stamp: String::new(), digest: String::new() };
+        };
+        let is_settled = Stamp::of(&metadata).is_settled_at(SystemTime::now());
+        Self {
+            stamp: if is_settled { stamp(&metadata) } else { "too new to tell".to_owned() },
+            digest: digests.of(path, &metadata).unwrap_or_default(),
+        }
     }
 }
 
-/// The change time is part of it because a program can set the other times back.
-fn stamp(path: &Path) -> String {
-    let describe =
-        |m: std::fs::Metadata| format!("{} {} {}.{}", m.ino(), m.len(), m.ctime(), m.ctime_nsec());
-    path.metadata().map(describe).unwrap_or_default()
+fn stamp(metadata: &std::fs::Metadata) -> String {
+    hex::encode(Stamp::of(metadata).to_bytes().as_flattened())
 }
 
 impl<T> Entry<T> {
@@ -57,11 +66,11 @@ impl<T> Entry<T> {
     }
 
     /// None if a witness changed; else whether any has a new stamp.
-    fn recheck(&mut self) -> Option<bool> {
+    fn recheck(&mut self, digests: &Digests) -> Option<bool> {
         let mut restamped = false;
         for (path, witness) in &mut self.witnesses {
-            if stamp(path) != witness.stamp {
-                let now = Witness::of(path);
+            if path.metadata().as_ref().map(stamp).unwrap_or_default() != witness.stamp {
+                let now = Witness::of(path, digests);
                 if now.digest != witness.digest {
                     return None;
                 }
@@ -73,14 +82,40 @@ impl<T> Entry<T> {
     }
 }
 
-impl Memo<'_> {
-    pub(crate) fn new(folder: PathBuf) -> Self {
-        Self { folder, cache: None }
+impl<'a> Memo<'a> {
+    pub(crate) fn new(folder: PathBuf, digests: &'a Digests) -> Self {
+        Self { folder, digests, cache: None, shareable: Mutex::default() }
     }
 
     /// Also accepts answers that another machine left in `cache`, where the files here are the same.
-    pub fn backed_by(self, cache: Option<&Cache>) -> Memo<'_> {
-        Memo { folder: self.folder, cache }
+    pub fn backed_by(self, cache: Option<&'a dyn Storage>) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// The digest of a file, which is read again only after a change.
+    pub fn digest(&self, path: &Path) -> crate::Result<String> {
+        self.digests.of(path, &crate::At::at(path.metadata(), "read", path)?)
+    }
+
+    /// Keeps the digests for later runs.
+    pub fn save_digests(&self) {
+        self.digests.save();
+    }
+
+    /// Like [`Memo::recall`], for an answer that tells of no project, and may go into a cache.
+    pub fn recall_shareable<T: Serialize + DeserializeOwned, E>(
+        &self,
+        question: &str,
+        ask: impl FnOnce() -> Result<(T, Vec<PathBuf>), E>,
+    ) -> Result<(T, String), E> {
+        let answer = self.recall(question, ask)?;
+        self.shareable.lock().unwrap_or_else(PoisonError::into_inner).insert(name_of(question));
+        Ok(answer)
+    }
+
+    /// The names of the shareable answers that were used so far.
+    pub fn shareable(&self) -> Vec<String> {
+        self.shareable.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     /// The answer to `question` and the fingerprint of its witnesses. `ask` gives the answer and
@@ -90,11 +125,11 @@ impl Memo<'_> {
         question: &str,
         ask: impl FnOnce() -> Result<(T, Vec<PathBuf>), E>,
     ) -> Result<(T, String), E> {
-        let name = format!("{}.json", &digest_bytes(question)[..32]);
+        let name = name_of(question);
         let path = self.folder.join(&name);
-        let still_true = |mut entry: Entry<T>| Some((entry.recheck()?, entry));
+        let still_true = |mut entry: Entry<T>| Some((entry.recheck(self.digests)?, entry));
         let shared = || {
-            let bytes = self.cache?.fact(&name)?;
+            let bytes = read_small(self.cache?, &format!("facts/{name}")).ok()??;
             still_true(from_json(&bytes, &path).ok()?).map(|(_, entry)| (true, entry))
         };
         let known = read_json(&path).ok().flatten().and_then(still_true).or_else(shared);
@@ -102,15 +137,21 @@ impl Memo<'_> {
             Some(known) => known,
             None => {
                 let (answer, files) = ask()?;
-                let witnesses = files.into_iter().map(|file| (file.clone(), Witness::of(&file)));
+                let witnesses =
+                    files.into_iter().map(|file| (file.clone(), Witness::of(&file, self.digests)));
                 (true, Entry { answer, witnesses: witnesses.collect() })
             }
         };
         if is_new && entry.witnesses.keys().all(|file| file.to_str().is_some()) {
             // In a store that is read-only or full, the question is asked again next time.
             let _ = write_json(&path, &entry);
+            self.digests.save();
         }
         let fingerprint = entry.fingerprint();
         Ok((entry.answer, fingerprint))
     }
+}
+
+fn name_of(question: &str) -> String {
+    format!("{}.json", &digest_bytes(question)[..32])
 }

@@ -1,17 +1,16 @@
 //! What a prefix says about itself.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{files_under, read_json, write_json};
-use crate::{At, Key, PackageId, Result};
-
-/// The folder of a prefix that holds gfxforge's files rather than the package's.
-pub const PRIVATE_FOLDER: &str = ".gfxforge";
+use crate::contents::{Item, RECORD};
+use crate::discovered::PYTHON_CACHE;
+use crate::files::{read_json, write_json};
+use crate::{Change, Discovered, Key, PackageId, Result};
 
 /// The description kept inside each prefix.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,18 +25,56 @@ pub struct Record {
     pub linked: Vec<PackageId>,
     /// What its hash was made from.
     pub key: Key,
+    /// What its build, and those of its dependencies, read outside the store; `None` if unknown.
+    #[serde(default)]
+    pub discovered: Option<Discovered>,
+    /// Which of those had changed, if it replaced a build with the same key.
+    #[serde(default)]
+    pub rebuilt_for: Vec<Change>,
+    /// The names of the facts about tools that its key was worked out from.
+    #[serde(default)]
+    pub facts: Vec<String>,
     /// When it was built, in seconds since 1970.
     pub built: u64,
     /// The rest of that time, as several builds can start within a second.
     #[serde(default)]
     built_nanoseconds: u32,
-    /// Files that hold the store's absolute path, and so may break when the prefix moves.
+    /// Files that hold the store's absolute path, and must be rewritten when the prefix moves.
     pub unmovable: Vec<String>,
+    /// That path.
+    #[serde(default)]
+    pub(crate) store: Option<String>,
     /// The defines of its recipe that the build system never read.
     #[serde(default)]
     pub unused_defines: Vec<String>,
     /// The size of each installed file.
     files: BTreeMap<String, u64>,
+    /// What stands for the content of each. Release 0.1 kept only the sizes.
+    #[serde(default)]
+    contents: BTreeMap<String, String>,
+}
+
+/// What listing and matching builds needs of a record.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// Which build this is.
+    pub id: PackageId,
+    /// Its concrete spec, without dependencies.
+    pub spec: String,
+    /// The builds that it was made with.
+    pub dependencies: Vec<PackageId>,
+    /// Those that it links to or runs, at any depth.
+    pub linked: Vec<PackageId>,
+    /// When it was built, in seconds since 1970 and nanoseconds.
+    pub built: (u64, u32),
+}
+
+impl From<Record> for Summary {
+    fn from(record: Record) -> Self {
+        let built = record.built_at();
+        let Record { id, spec, dependencies, linked, .. } = record;
+        Self { id, spec, dependencies, linked, built }
+    }
 }
 
 impl Record {
@@ -54,41 +91,60 @@ impl Record {
             built_nanoseconds: now.subsec_nanos(),
             unmovable: Vec::new(),
             unused_defines: Vec::new(),
+            discovered: None,
+            rebuilt_for: Vec::new(),
+            facts: Vec::new(),
+            store: None,
+            contents: BTreeMap::new(),
             files: BTreeMap::new(),
         }
     }
 
     /// Orders builds by when they were made.
-    pub fn built_at(&self) -> impl Ord + use<> {
+    pub fn built_at(&self) -> (u64, u32) {
         (self.built, self.built_nanoseconds)
     }
 
-    fn path(prefix: &Path) -> PathBuf {
-        prefix.join(PRIVATE_FOLDER).join("record.json")
+    /// The record in a prefix, whatever has become of its other files.
+    pub fn read(prefix: &Path) -> Result<Option<Self>> {
+        read_json(&prefix.join(RECORD))
     }
 
-    pub(crate) fn read(prefix: &Path) -> Result<Option<Self>> {
-        read_json(&Self::path(prefix))
+    pub(crate) fn write(&self, prefix: &Path) -> Result<()> {
+        write_json(&prefix.join(RECORD), self)
     }
 
-    /// Lists the staged files in the record, and writes it among them.
-    pub(crate) fn seal(&mut self, staged: &Path) -> Result<()> {
-        for file in files_under(staged)? {
-            let path = staged.join(&file);
-            let metadata = fs::symlink_metadata(&path).at("read", &path)?;
-            if metadata.is_file() {
-                // Some file systems report a full disk only now.
-                File::open(&path).and_then(|file| file.sync_data()).at("write", &path)?;
-            }
-            self.files.extend(file.to_str().map(|name| (name.to_owned(), metadata.len())));
+    pub(crate) fn note_file(&mut self, item: &Item, state: String) {
+        self.files.insert(item.name.clone(), item.metadata.len());
+        self.contents.insert(item.name.clone(), state);
+    }
+
+    /// Whether a file is one that merely using the prefix leaves in it.
+    pub(crate) fn is_litter(&self, name: &str) -> bool {
+        name.split('/').any(|part| part == PYTHON_CACHE) && !self.files.contains_key(name)
+    }
+
+    /// How `items` differ from the installed files by name or size, which takes no reading.
+    pub(crate) fn plain_difference(&self, items: &[Item]) -> Option<String> {
+        let size_of = |name: &String| {
+            let at = items.binary_search_by(|item| item.name.cmp(name)).ok()?;
+            Some(items[at].metadata.len())
+        };
+        if let Some((name, _)) =
+            self.files.iter().find(|(name, size)| size_of(name) != Some(**size))
+        {
+            return Some(format!("{name} was changed or removed"));
         }
-        write_json(&Self::path(staged), self)
+        let is_added =
+            |item: &&Item| !self.contents.is_empty() && !self.files.contains_key(&item.name);
+        items.iter().find(is_added).map(|item| format!("{} was added", item.name))
     }
 
-    /// The first installed file that is gone, or has another size.
-    pub(crate) fn altered_file(&self, prefix: &Path) -> Option<&str> {
-        let size_of = |name: &str| fs::symlink_metadata(prefix.join(name)).ok().map(|m| m.len());
-        let altered = self.files.iter().find(|(name, size)| size_of(name) != Some(**size));
-        altered.map(|(name, _)| name.as_str())
+    /// How `items` differ from the installed files by content.
+    pub(crate) fn content_difference(&self, items: &[Item]) -> Option<String> {
+        let differs = |item: &&Item| {
+            self.contents.get(&item.name).is_some_and(|old| item.state().ok().as_ref() != Some(old))
+        };
+        items.par_iter().find_first(differs).map(|item| format!("{} was changed", item.name))
     }
 }

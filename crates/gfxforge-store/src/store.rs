@@ -1,12 +1,22 @@
-//! The store's layout, its locks, and the atomic install.
+//! The store's layout and locks, and whether what it holds is still good.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::{children, read_json, tag_as_cache, write_json};
-use crate::{At, Error, Memo, PackageId, Record, Result, relocate, remove_tree};
+use crate::contents::{self, RECORD, Stamps};
+use crate::discovered::Surveyor;
+use crate::files::{children, is_unused, read_json, tag_as_cache, write_json};
+use crate::salt::Salt;
+use crate::stamps::Digests;
+use crate::{At, Change, Discovered, Error, Look, Memo, PackageId, Record, Result, Summary};
+
+const MARKER: &str = "store.json";
+/// The store's own folders beside the prefixes.
+const FOLDERS: [&str; 9] =
+    ["builtin", "cc", "checked", "downloads", "facts", "locks", "logs", "roots", "work"];
 
 /// A folder of prefixes that any number of processes may share.
 #[derive(Debug)]
@@ -14,6 +24,8 @@ pub struct Store {
     root: PathBuf,
     /// Shared by every user of the store; `gc` takes it alone.
     pub(crate) lock: File,
+    digests: Digests,
+    salt: Salt,
 }
 
 /// What a store holds under one ID.
@@ -22,7 +34,7 @@ pub enum Installed {
     /// Nothing.
     No,
     /// A prefix as it was installed.
-    Yes(Record),
+    Yes(Box<Record>),
     /// A prefix that has changed since; the text says how.
     Altered(String),
 }
@@ -37,7 +49,7 @@ impl Store {
         fs::create_dir_all(root).at("create the store", root)?;
         let root = fs::canonicalize(root).at("open the store", root)?;
         check_path(&root)?;
-        let marker = root.join("store.json");
+        let marker = root.join(MARKER);
         if read_json::<Marker>(&marker)?.is_none() {
             tag_as_cache(&root)?;
             write_json(&marker, &Marker {})?;
@@ -45,7 +57,22 @@ impl Store {
         let path = root.join("locks/store");
         let lock = open_lock(&path)?;
         lock.lock_shared().at("lock", &path)?;
-        Ok(Self { root, lock })
+        let digests = Digests::kept_in(root.join("checked/files.json"));
+        Ok(Self { root, lock, digests, salt: Salt::default() })
+    }
+
+    /// Like [`Store::open`], but refuses a folder that has other things and is no store.
+    pub fn open_existing(root: &Path) -> Result<Self> {
+        if !root.join(MARKER).exists() && !is_unused(root)? {
+            return Err(Error::NoStore(root.into()));
+        }
+        Self::open(root)
+    }
+
+    /// Whether `path` lies in a prefix, or in another of the store's own folders.
+    pub fn owns(&self, path: &Path) -> bool {
+        let top = path.strip_prefix(&self.root).ok().and_then(|rest| rest.iter().next()?.to_str());
+        top.is_some_and(|top| FOLDERS.contains(&top) || PackageId::try_from(top.to_owned()).is_ok())
     }
 
     /// The store's folder, with no links in its path.
@@ -69,44 +96,96 @@ impl Store {
     }
 
     /// What the store remembers about tools.
-    pub fn memo(&self) -> Memo<'static> {
-        Memo::new(self.root.join("facts"))
+    pub fn memo(&self) -> Memo<'_> {
+        Memo::new(self.root.join("facts"), &self.digests)
     }
 
-    /// Looks for a build, and checks that its files are still there.
+    /// What may stand for a secret in a key.
+    pub fn salted(&self, secret: &str) -> Result<String> {
+        self.salt.digest(secret, &self.root)
+    }
+
+    pub(crate) fn stamps_file(&self, id: &PackageId) -> PathBuf {
+        self.root.join(format!("checked/{id}"))
+    }
+
+    /// Looks for a build, and checks that its files are as they were installed.
     pub fn installed(&self, id: &PackageId) -> Result<Installed> {
         let prefix = self.prefix(id);
         match Record::read(&prefix) {
-            Ok(Some(record)) => Ok(match record.altered_file(&prefix) {
-                Some(file) => Installed::Altered(format!("{file} was changed or removed")),
-                None => Installed::Yes(record),
+            Ok(Some(record)) if record.id == *id => Ok(match self.difference(&record) {
+                Some(how) => Installed::Altered(how),
+                None => Installed::Yes(record.into()),
             }),
             Ok(None) if !prefix.exists() => Ok(Installed::No),
-            Ok(None) | Err(Error::Damaged { .. }) => {
+            Ok(_) | Err(Error::Damaged { .. }) => {
                 Ok(Installed::Altered("its record is unreadable".to_owned()))
             }
             Err(error) => Err(error),
         }
     }
 
-    /// The records of all whole builds, sorted by name and hash.
-    pub fn records(&self) -> Result<Vec<Record>> {
-        let mut records = Vec::new();
-        for (id, _) in entries_named_by_id(&self.root, "")? {
-            if let Installed::Yes(record) = self.installed(&id)? {
-                records.push(record);
+    /// How a prefix differs from its record. Files are read only if a stamp has changed.
+    pub(crate) fn difference(&self, record: &Record) -> Option<String> {
+        let before_listing = SystemTime::now();
+        let mut items = match contents::list(&self.prefix(&record.id)) {
+            Ok(items) => items,
+            Err(error) => return Some(error.to_string()),
+        };
+        items.retain(|item| !record.is_litter(&item.name));
+        let (stamps, file) = (Stamps::of(&items), self.stamps_file(&record.id));
+        let mut difference = record.plain_difference(&items);
+        if difference.is_none() && !stamps.are_noted_in(&file) {
+            difference = record.content_difference(&items);
+            if difference.is_none() {
+                stamps.note_in(&file, before_listing);
             }
         }
-        Ok(records)
+        difference
     }
 
-    /// Takes the sole right to make a build. If another process has it, calls `on_wait` and waits.
-    pub fn claim(&self, id: &PackageId, on_wait: impl FnOnce()) -> Result<Claim<'_>> {
-        let lock = self.lock_named(&id.to_string(), on_wait)?;
-        let work = self.root.join(format!("work/{id}"));
-        remove_tree(&work)?;
-        fs::create_dir_all(&work).at("create", &work)?;
-        Ok(Claim { store: self, id: id.clone(), work, keep_work: false, _lock: lock })
+    /// Notes what is now at the paths that a build looked at.
+    pub fn discover(&self, looks: &[(PathBuf, Look)]) -> Discovered {
+        Surveyor { digests: &self.digests, salted: &|text| self.salted(text) }.survey(looks)
+    }
+
+    /// What a build read that is different on this machine now.
+    pub fn changes_since(&self, record: &Record) -> Vec<Change> {
+        let Some(found) = &record.discovered else {
+            let input = "what it read".to_owned();
+            return vec![Change {
+                input,
+                old: None,
+                new: Some("its build was not watched".into()),
+            }];
+        };
+        Surveyor { digests: &self.digests, salted: &|text| self.salted(text) }.changes(found)
+    }
+
+    /// Whether some of a build's files name another store than this one.
+    pub fn was_moved(&self, record: &Record) -> bool {
+        record.store.as_ref().is_some_and(|store| Path::new(store) != self.root)
+    }
+
+    /// Whether a build is whole, and was made from what this machine has now.
+    pub fn is_up_to_date(&self, id: &PackageId) -> bool {
+        matches!(self.installed(id), Ok(Installed::Yes(record)) if self.changes_since(&record).is_empty())
+    }
+
+    /// The builds that have a prefix, whole or not, sorted by name and hash.
+    pub fn ids(&self) -> Result<Vec<PackageId>> {
+        Ok(entries_named_by_id(&self.root, "")?.into_iter().map(|(id, _)| id).collect())
+    }
+
+    /// All whole builds, sorted by name and hash.
+    pub fn builds(&self) -> Result<Vec<Summary>> {
+        let mut builds = Vec::new();
+        for id in self.ids()? {
+            if let Installed::Yes(record) = self.installed(&id)? {
+                builds.push(Summary::from(*record));
+            }
+        }
+        Ok(builds)
     }
 
     /// Takes a lock of the caller's own naming, until the file is dropped.
@@ -117,9 +196,19 @@ impl Store {
         Ok(lock)
     }
 
-    /// Keeps `gc` away for as long as the program that this process turns into runs.
-    pub fn hold_across_exec(&self) -> Result<()> {
-        rustix::io::fcntl_setfd(&self.lock, rustix::io::FdFlags::empty()).at("lock", &self.root)
+    /// Keeps a build from `gc` until the file is closed. A program that is started inherits it.
+    pub fn hold(&self, id: &PackageId) -> Result<File> {
+        let path = self.prefix(id).join(RECORD);
+        let file = File::open(&path).at("open", &path)?;
+        file.lock_shared().at("lock", &path)?;
+        rustix::io::fcntl_setfd(&file, rustix::io::FdFlags::empty()).at("lock", &path)?;
+        Ok(file)
+    }
+
+    pub(crate) fn is_held(&self, id: &PackageId) -> bool {
+        let path = self.prefix(id).join(RECORD);
+        let file = File::options().append(true).open(&path).or_else(|_| File::open(&path));
+        file.is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
     }
 }
 
@@ -161,59 +250,5 @@ pub(crate) fn lock_alone(lock: &File, on_wait: impl FnOnce()) -> std::io::Result
             lock.lock()
         }
         Err(TryLockError::Error(error)) => Err(error),
-    }
-}
-
-/// The sole right to make one build, with an empty folder to do it in.
-#[derive(Debug)]
-pub struct Claim<'store> {
-    store: &'store Store,
-    id: PackageId,
-    work: PathBuf,
-    keep_work: bool,
-    _lock: File,
-}
-
-impl Claim<'_> {
-    /// The build that is claimed.
-    pub fn id(&self) -> &PackageId {
-        &self.id
-    }
-
-    /// The private folder, which goes with the claim.
-    pub fn work(&self) -> &Path {
-        &self.work
-    }
-
-    /// Leaves the private folder behind, for a person to look at.
-    pub fn keep_work(&mut self) {
-        self.keep_work = true;
-    }
-
-    /// Makes `staged`, a folder under [`Claim::work`], independent of the store's path, and then
-    /// the prefix.
-    pub fn install(&self, staged: &Path, mut record: Record) -> Result<Record> {
-        let prefix = self.store.prefix(&self.id);
-        record.unmovable = relocate::make_movable(staged, &prefix, self.store.root())?;
-        record.seal(staged)?;
-        self.publish(staged)?;
-        Ok(record)
-    }
-
-    pub(crate) fn publish(&self, staged: &Path) -> Result<()> {
-        let prefix = self.store.prefix(&self.id);
-        if prefix.exists() {
-            fs::rename(&prefix, self.work.join("altered")).at("replace", &prefix)?;
-        }
-        fs::rename(staged, &prefix).at("install", &prefix)
-    }
-}
-
-impl Drop for Claim<'_> {
-    fn drop(&mut self) {
-        if !self.keep_work {
-            // Whatever is left goes with the next claim, or with `gc`.
-            let _ = remove_tree(&self.work);
-        }
     }
 }

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 use gfxforge_spec::Spec;
-use gfxforge_store::{PackageId, Record};
+use gfxforge_store::{PackageId, Summary};
 
-pub(crate) struct Builds(BTreeMap<PackageId, Record>);
+pub(crate) struct Builds(BTreeMap<PackageId, Summary>);
 
 impl Builds {
-    pub(crate) fn new(records: Vec<Record>) -> Self {
+    pub(crate) fn new(records: Vec<Summary>) -> Self {
         Self(records.into_iter().map(|record| (record.id.clone(), record)).collect())
     }
 
     /// Those that satisfy any of `specs`; all of them if there is none.
-    pub(crate) fn matching(&self, specs: &[Spec]) -> Result<Vec<&Record>> {
+    pub(crate) fn matching(&self, specs: &[Spec]) -> Result<Vec<&Summary>> {
         let mut found = Vec::new();
         for record in self.0.values() {
             let spec = self.spec_with_dependencies(record)?;
@@ -26,7 +26,7 @@ impl Builds {
     }
 
     /// `records` and all that they were built with, as far as those are here.
-    pub(crate) fn with_dependencies(&self, records: &[&Record]) -> Vec<&Record> {
+    pub(crate) fn with_dependencies(&self, records: &[&Summary]) -> Vec<&Summary> {
         let mut pending: Vec<&PackageId> = records.iter().map(|record| &record.id).collect();
         let mut seen = BTreeSet::new();
         while let Some(id) = pending.pop() {
@@ -39,7 +39,7 @@ impl Builds {
 
     /// What the one build whose hash starts with `prefix` is.
     pub(crate) fn spec_by_hash(&self, prefix: &str) -> Result<Spec> {
-        let found: Vec<&Record> =
+        let found: Vec<&Summary> =
             self.0.values().filter(|each| each.id.hash().starts_with(prefix)).collect();
         match found.as_slice() {
             [record] => {
@@ -66,13 +66,13 @@ impl Builds {
     }
 
     /// With all that `^` can see: its direct dependencies, and what it links to or runs.
-    fn spec_with_dependencies(&self, record: &Record) -> Result<Spec> {
+    fn spec_with_dependencies(&self, record: &Summary) -> Result<Spec> {
         let ids: BTreeSet<&PackageId> = record.dependencies.iter().chain(&record.linked).collect();
         let below = ids.into_iter().filter_map(|id| self.0.get(id)).map(spec_of);
         Ok(Spec { below: below.collect::<Result<_>>()?, ..spec_of(record)? })
     }
 }
 
-fn spec_of(record: &Record) -> Result<Spec> {
+fn spec_of(record: &Summary) -> Result<Spec> {
     Ok(Spec { hash: Some(record.id.hash().to_owned()), ..record.spec.parse()? })
 }

@@ -10,8 +10,7 @@ use super::measure::children_cpu_seconds;
 use crate::checkout;
 use crate::tools::{self, Tool};
 
-const TOOLS: &[Tool] =
-    &[("ccache", "ccache"), ("cmake", "cmake"), ("ninja", "ninja-build"), ("g++", "g++")];
+const TOOLS: &[Tool] = &["ccache", "cmake", "ninja", "g++"];
 const TARGETS: [&str; 4] = ["gfx90a", "gfx942", "gfx1030", "gfx1100"];
 /// Those that hipcc 5.2 knows.
 const OLDER_TARGETS: [&str; 4] = ["gfx90a", "gfx906", "gfx908", "gfx1030"];

@@ -4,66 +4,135 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use gfxforge_recipe::{Cmake, Language};
-use gfxforge_store::At;
+use gfxforge_recipe::{Cmake, Language, System};
+use gfxforge_store::{At, Key, Memo};
 use gfxforge_target::{Processor, Target};
 
-use super::Build;
-use crate::environment::{Environment, add_flags, prefix_maps};
-use crate::process::quoted;
+use super::build::Build;
+use super::driver::{BuildSystem, Driver, Planning, Staged};
+use super::environment::{Environment, add_flags, prefix_maps};
+use super::stage;
+use crate::process::ask;
+use crate::shell::quoted;
+use crate::source::Sources;
+use crate::system::program;
 use crate::toolchain::Kind;
-use crate::{Phase, Result, Toolchain, tools};
+use crate::{Error, Needs, Phase, Result, Toolchain};
+
+pub(super) const SYSTEM: BuildSystem = BuildSystem {
+    tool: "cmake",
+    survey: |memo| Tools::find(memo).map(|tools| (tools.cmake, tools.version)),
+    driver: |memo, recipe| {
+        let Some(System::Cmake(options)) = &recipe.system else { return Ok(None) };
+        Ok(Some(Box::new(CmakeDriver { options: options.clone(), tools: Tools::find(memo)? })))
+    },
+};
 
 type Defines = BTreeMap<String, OsString>;
 
-pub(super) fn build(build: &Build<'_>, options: &Cmake, tools: &tools::Cmake) -> Result<PathBuf> {
-    let (job, folder) = (&build.job, build.folder("build"));
-    let mut environment = build.environment.clone();
-    let mut defines = standard_defines(build, tools);
-    add_targets(&mut defines, options, &environment);
-    let hip = job.work.compilers.device.as_ref().filter(|device| device.facts.kind != Kind::Nvcc);
-    if let (Language::Hip, Some(hip)) = (&options.language, hip) {
-        use_hip_language(build, hip, &mut defines, &mut environment)?;
-    }
-    add_recipe_defines(build, options, &mut defines, &environment)?;
-
-    let cmake = || {
-        let mut command = build.command(&tools.program);
-        command.envs(&environment);
-        command
-    };
-    (job.enter)(Phase::Configure);
-    let mut configure = cmake();
-    configure.arg("-S").arg(&build.project).arg("-B").arg(&folder);
-    configure.args(["-G", "Unix Makefiles"]);
-    for (name, value) in defines {
-        configure.arg([format!("-D{name}=").into(), value].join("".as_ref()));
-    }
-    job.log.run(&mut configure)?;
-    let said = fs::read(job.run.store.log(job.package.id())).unwrap_or_default();
-    let said = String::from_utf8_lossy(&said);
-    let own = build.settings.defines.keys().chain(&options.target_variable);
-    build.unused_defines.replace(own.filter(|name| was_ignored(name, &said)).cloned().collect());
-
-    (job.enter)(Phase::Compile);
-    job.log.run(cmake().arg("--build").arg(&folder))?;
-
-    (job.enter)(Phase::Install);
-    let stage = build.folder("stage");
-    job.log.run(cmake().arg("--install").arg(&folder).env("DESTDIR", &stage))?;
-    let prefix = job.package.prefix();
-    Ok(stage.join(prefix.strip_prefix("/").unwrap_or(prefix)))
+#[derive(Debug)]
+struct CmakeDriver {
+    options: Cmake,
+    tools: Tools,
 }
 
-fn standard_defines(build: &Build<'_>, tools: &tools::Cmake) -> Defines {
+/// CMake and the Make that it generates for. Unlike Ninja before 1.13, Make shares a jobserver.
+#[derive(Debug)]
+struct Tools {
+    cmake: PathBuf,
+    make: PathBuf,
+    version: String,
+}
+
+impl Tools {
+    fn find(memo: &Memo<'_>) -> Result<Self> {
+        let mut needs = Needs::default();
+        let (Some(cmake), Some(make)) =
+            (needs.note(program("cmake"))?, needs.note(program("make"))?)
+        else {
+            return Err(Error::Missing(needs));
+        };
+        let (version, _) =
+            memo.recall_shareable(&format!("version of {}", cmake.display()), || {
+                let text = ask(Command::new(&cmake).arg("--version"))?;
+                let version = text.split_whitespace().nth(2).unwrap_or_default().to_owned();
+                Ok::<_, Error>((version, vec![cmake.clone()]))
+            })?;
+        // Make does not quote its own path when it calls itself, so a link in an odd folder is avoided.
+        Ok(Self { cmake, make: make.canonicalize().unwrap_or(make), version })
+    }
+}
+
+impl Driver for CmakeDriver {
+    fn programs(&self) -> Vec<&Path> {
+        vec![&self.tools.cmake, &self.tools.make]
+    }
+
+    fn add_inputs(&mut self, _: Planning<'_>, _: &Sources, key: &mut Key) -> Result<()> {
+        key.set("tool cmake", &self.tools.version);
+        // It finds its modules from there.
+        key.set("tool cmake path", self.tools.cmake.to_string_lossy());
+        Ok(())
+    }
+
+    fn build(&self, build: &Build<'_>) -> Result<Staged> {
+        let (job, options, folder) = (&build.job, &self.options, build.folder("build"));
+        let mut environment = build.environment.clone();
+        let mut defines = standard_defines(build, &self.tools);
+        add_targets(&mut defines, options, &environment);
+        let hip = job
+            .equipment
+            .compilers
+            .device
+            .as_ref()
+            .filter(|device| device.facts.kind != Kind::Nvcc);
+        if let (Language::Hip, Some(hip)) = (&options.language, hip) {
+            use_hip_language(build, hip, &mut defines, &mut environment)?;
+        }
+        add_recipe_defines(build, options, &mut defines, &environment)?;
+
+        let cmake = || {
+            let mut command = build.command(&self.tools.cmake);
+            command.envs(&environment);
+            command
+        };
+        (job.enter)(Phase::Configure);
+        let mut configure = cmake();
+        configure.arg("-S").arg(&build.layout.project).arg("-B").arg(&folder);
+        configure.args(["-G", "Unix Makefiles"]);
+        for (name, value) in defines {
+            configure.arg([format!("-D{name}=").into(), value].join("".as_ref()));
+        }
+        let said = build.run(&mut configure)?.messages;
+        let own = job.recipe.settings.defines.keys().chain(&options.target_variable);
+        let unused_defines = own.filter(|name| was_ignored(name, &said)).cloned().collect();
+
+        (job.enter)(Phase::Compile);
+        build.run(cmake().arg("--build").arg(&folder))?;
+
+        (job.enter)(Phase::Install);
+        Ok(Staged {
+            folder: stage::install(build, cmake().arg("--install").arg(&folder))?,
+            unused_defines,
+        })
+    }
+
+    fn test_folder(&self, build: &Build<'_>) -> PathBuf {
+        build.folder("build")
+    }
+}
+
+fn standard_defines(build: &Build<'_>, tools: &Tools) -> Defines {
     let runpath: Vec<OsString> = build.runpath().into_iter().map(Into::into).collect();
     let prefixes = build.environment.get("CMAKE_PREFIX_PATH").cloned().unwrap_or_default();
-    let defines: [(&str, OsString); 10] = [
+    let defines: [(&str, OsString); 11] = [
         ("CMAKE_BUILD_TYPE", "Release".into()),
         ("CMAKE_MAKE_PROGRAM", tools.make.clone().into()),
         ("CMAKE_PREFIX_PATH", prefixes.to_string_lossy().replace(':', ";").into()),
-        ("CMAKE_INSTALL_PREFIX", build.job.package.prefix().into()),
+        ("CMAKE_INSTALL_PREFIX", build.job.prefix.into()),
+        ("CMAKE_INSTALL_MESSAGE", "NEVER".into()),
         ("CMAKE_INSTALL_LIBDIR", "lib".into()),
         ("CMAKE_INSTALL_RPATH", runpath.join(";".as_ref())),
         ("CMAKE_INSTALL_RPATH_USE_LINK_PATH", "ON".into()),
@@ -107,12 +176,16 @@ fn use_hip_language(
     let processor =
         |target: Target| if let Target::Amd(id) = target { Some(id.processor) } else { None };
     let processors: Vec<Processor> =
-        build.job.package.targets().into_iter().filter_map(processor).collect();
+        build.job.targets.iter().copied().filter_map(processor).collect();
     let (clang, flags) = hip.for_hip_language(&processors);
-    add_flags(environment, "HIPFLAGS", &[flags, hip.flags.clone()].concat());
+    add_flags(
+        environment,
+        "HIPFLAGS",
+        &[flags, hip.flags_for_runtime(&build.job.targets), hip.flags.clone()].concat(),
+    );
     // Not in HIPFLAGS: to identify the compiler, CMake splits those at every space, quoted or not.
     // The leading space keeps it from stripping the quotes off the value.
-    let maps = format!(" {}", quoted(prefix_maps(build.job.package, build.job.private)));
+    let maps = format!(" {}", quoted(prefix_maps(&build.job)));
     defines.insert("CMAKE_HIP_FLAGS_INIT".into(), maps.into());
     defines.insert("CMAKE_HIP_COMPILER".into(), clang.into());
     // hipcc would compile plain C++ as HIP too, for a target of its own choosing.
@@ -144,17 +217,17 @@ fn add_recipe_defines(
     environment: &Environment,
 ) -> Result<()> {
     if let Some(file) = &options.toolchain_file {
-        defines.insert("CMAKE_TOOLCHAIN_FILE".into(), build.source.join(file).into());
+        defines.insert("CMAKE_TOOLCHAIN_FILE".into(), build.layout.source.join(file).into());
     }
-    for resource in &build.job.package.node().recipe.resources {
+    for resource in &build.job.recipe.resources {
         if let (Some(name), Some(folder)) =
-            (&resource.fetch_content, build.resources.get(resource.name.as_str()))
+            (&resource.fetch_content, build.layout.resources.get(resource.name.as_str()))
         {
             defines
                 .insert(format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase()), folder.into());
         }
     }
-    for (name, template) in &build.settings.defines {
+    for (name, template) in &build.job.recipe.settings.defines {
         let mut value = OsString::from(build.expand(template)?);
         // CMAKE_CXX_FLAGS hides CXXFLAGS, which holds the toolchain's flags.
         let language = name.strip_prefix("CMAKE_").and_then(|rest| rest.strip_suffix("_FLAGS"));

@@ -1,22 +1,63 @@
-//! The recipe's `[install]` table, on top of what the build system installed.
+//! The staging folder: what a build system installs into it, and the recipe's `[install]` table.
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use gfxforge_store::At;
+use gfxforge_store::{At, PRIVATE_FOLDER, remove_tree};
+use walkdir::WalkDir;
 
-use super::Build;
-use super::prepare::require_inside;
+use super::build::Build;
 use crate::Result;
 use crate::error::refuse;
-use crate::source::copy_all;
+use crate::source::{copy_all, require_inside};
+
+const NAMED_STRAYS: usize = 10;
+
+/// Runs a command that installs under `DESTDIR`, and returns the folder that stands for the prefix.
+pub(super) fn install(build: &Build<'_>, command: &mut Command) -> Result<PathBuf> {
+    let (stage, prefix) = (build.folder("stage"), build.job.prefix);
+    let staged = stage.join(prefix.strip_prefix("/").unwrap_or(prefix));
+    let before = build.reads.borrow().written().clone();
+    build.run(command.env("DESTDIR", &stage))?;
+
+    let in_stage = files_under(&stage, &staged).into_iter();
+    let mut strays: Vec<PathBuf> = in_stage
+        .map(|file| Path::new("/").join(file.strip_prefix(&stage).unwrap_or(&file)))
+        .collect();
+    let reads = build.reads.borrow();
+    let has_content = |file: &&PathBuf| file.metadata().is_ok_and(|m| m.is_file() && m.len() > 0);
+    strays.extend(reads.written().difference(&before).filter(has_content).cloned());
+    if !prefix.join(PRIVATE_FOLDER).exists() {
+        strays.extend(files_under(prefix, &staged));
+        remove_tree(prefix)?;
+    }
+    if strays.is_empty() {
+        return Ok(staged);
+    }
+    strays.sort();
+    strays.dedup();
+    let names: String =
+        strays.iter().take(NAMED_STRAYS).map(|file| format!("\n  {}", file.display())).collect();
+    let more = strays.len().checked_sub(NAMED_STRAYS).filter(|more| *more > 0);
+    refuse!(
+        "the build installs files outside its prefix or past DESTDIR, where they would be lost:{names}{}\n\
+         give them a destination that is relative to the prefix",
+        more.map(|more| format!("\n  and {more} more")).unwrap_or_default()
+    )
+}
+
+fn files_under(folder: &Path, left_out: &Path) -> Vec<PathBuf> {
+    let entries =
+        WalkDir::new(folder).into_iter().filter_entry(|entry| entry.path() != left_out).flatten();
+    entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path()).collect()
+}
 
 pub(super) fn complete(build: &Build<'_>, staged: &Path) -> Result<()> {
-    let package = build.job.package;
-    let install = package.recipe();
+    let install = build.job.recipe;
     for file in &install.files {
-        let (from, to) = (build.source.join(&file.from), staged.join(&file.to));
+        let (from, to) = (build.layout.source.join(&file.from), staged.join(&file.to));
         if !from.exists() {
             refuse!("[install] names {}, which the source does not have", file.from.display());
         }

@@ -6,10 +6,10 @@ use gfxforge_concretize::{Graph, Node};
 use gfxforge_spec::{Spec, Version};
 use gfxforge_target::Target;
 
-use super::Compilers;
+use crate::debian::{CLANG, GCC, HIPCC, NVCC, Offer};
 use crate::error::refuse;
-use crate::system::{Need, missing};
-use crate::toolchain::Toolchains;
+use crate::system::missing;
+use crate::toolchain::{Compilers, Toolchains};
 use crate::{Result, Toolchain};
 
 pub(super) fn targets(node: &Node) -> Vec<Target> {
@@ -41,7 +41,7 @@ pub(super) fn compilers(
     }
     let mut hosts =
         toolchains.working(|name, declared| !declared && ["gcc", "clang"].contains(&name));
-    let host = hosts.next().unwrap_or_else(|| Err(missing(&[Need::Debian("g++")])))?;
+    let host = hosts.next().unwrap_or_else(|| Err(missing(GCC.needs)))?;
     Ok(Compilers { host, device: Some(main) })
 }
 
@@ -103,7 +103,7 @@ fn main_toolchain(
     let is_installed =
         |name: &str| objections.iter().any(|(each, _)| each.name == name && each.lacks().is_none());
     match wanted {
-        Some((name, needs))
+        Some(&Offer { name, needs, .. })
             if (!is_ruled_out || !node.toolchain_requests.is_empty())
                 && !(if name == "clang" { has_clang_22 } else { is_installed(name) }) =>
         {
@@ -120,16 +120,8 @@ fn main_toolchain(
     }
 }
 
-/// The toolchain that `--install-deps` can add for these targets, and its packages.
-fn to_install(targets: &[Target], requests: &[Spec]) -> Option<(&'static str, &'static [Need])> {
-    const GCC: &[Need] = &[Need::Debian("g++")];
-    const HIPCC: &[Need] = &[Need::Debian("hipcc"), Need::Debian("libamdhip64-dev")];
-    const CLANG: &[Need] = &[
-        Need::Debian("clang-22"),
-        Need::Debian("clang-tools-22"),
-        Need::Debian("libamdhip64-dev"),
-        Need::Debian("lld-22"),
-    ];
+/// The toolchain that `--install-deps` can add for these targets.
+fn to_install(targets: &[Target], requests: &[Spec]) -> Option<&'static Offer> {
     // Every Debian release's hipcc builds the processors up to gfx90c, and gfx10.
     let is_old = |target: &Target| {
         let Target::Amd(id) = target else { return false };
@@ -137,23 +129,15 @@ fn to_install(targets: &[Target], requests: &[Spec]) -> Option<(&'static str, &'
         !id.processor.is_generic()
             && families.iter().any(|start| id.processor.name().starts_with(start))
     };
-    let choices: &[(&str, &str, &[Need])] = match targets.first() {
-        Some(Target::Amd(_)) if targets.iter().all(is_old) => {
-            &[("hipcc", "5.2", HIPCC), ("clang", "22.1", CLANG)]
-        }
-        Some(Target::Amd(_)) => &[("clang", "22.1", CLANG)],
-        Some(Target::Cuda(_)) => &[("nvcc", "13.0", &[Need::Nvcc])],
-        Some(Target::Cpu) | None => &[("gcc", "12.2", GCC), ("clang", "22.1", CLANG)],
+    let offers: &[Offer] = match targets.first() {
+        Some(Target::Amd(_)) if targets.iter().all(is_old) => &[HIPCC, CLANG],
+        Some(Target::Amd(_)) => &[CLANG],
+        Some(Target::Cuda(_)) => &[NVCC],
+        Some(Target::Cpu) | None => &[GCC, CLANG],
     };
-    let suits = |name: &str, version: &str| {
-        let fits = |request: &Spec| {
-            request.name.as_deref() == Some(name)
-                && version.parse().is_ok_and(|v| request.versions.contains(&v))
-        };
-        requests.iter().all(fits)
+    let fits = |offer: &Offer, request: &Spec| {
+        request.name.as_deref() == Some(offer.name)
+            && offer.version.parse().is_ok_and(|version| request.versions.contains(&version))
     };
-    choices
-        .iter()
-        .find(|(name, version, _)| suits(name, version))
-        .map(|(name, _, needs)| (*name, *needs))
+    offers.iter().find(|offer| requests.iter().all(|request| fits(offer, request)))
 }

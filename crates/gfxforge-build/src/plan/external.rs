@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use gfxforge_store::{Memo, digest_bytes};
 use walkdir::WalkDir;
 
-use crate::environment::library_places;
+use crate::Result;
 use crate::error::refuse;
-use crate::{Error, Result};
+use crate::paths::library_places;
 
 /// What belongs to `name`: all of a prefix of its own, or what is named after it in a shared one.
+/// Whatever else a build reads there is discovered.
 pub(super) fn contents(name: &str, prefix: &Path) -> Result<Vec<PathBuf>> {
     if !prefix.is_dir() {
         refuse!("the external {name} is declared at {}, which is not a folder", prefix.display());
@@ -34,12 +35,6 @@ pub(super) fn contents(name: &str, prefix: &Path) -> Result<Vec<PathBuf>> {
         folders.filter(|folder| !folder.is_symlink()).flat_map(fs::read_dir).flatten().flatten();
     let mut parts: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_named).collect();
     parts.sort();
-    if parts.is_empty() {
-        refuse!(
-            "{} holds many packages, and nothing in its lib, include or bin is named after the external {name}",
-            prefix.display()
-        );
-    }
     Ok(parts)
 }
 
@@ -49,12 +44,6 @@ pub(super) fn fingerprint(memo: &Memo<'_>, contents: &[PathBuf]) -> Result<Strin
     let mut files: Vec<PathBuf> =
         entries.map(|entry| entry.path().to_owned()).filter(|p| p.is_file()).collect();
     files.sort();
-    let names = digest_bytes(format!("{files:?}"));
-    let question = format!("external {names}");
-    let (content, _): (String, _) = memo.recall(&question, || {
-        let digests: Result<Vec<String>, _> =
-            files.iter().map(|file| gfxforge_store::digest_file(file)).collect();
-        Ok::<_, Error>((digest_bytes(digests?.concat()), files))
-    })?;
-    Ok(digest_bytes(names + &content))
+    let digests: Result<Vec<String>, _> = files.iter().map(|file| memo.digest(file)).collect();
+    Ok(digest_bytes(format!("{files:?} {:?}", digests?)))
 }

@@ -1,35 +1,41 @@
 //! Turns concrete graphs into plans. Cells share what it learns about tools and sources.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gfxforge_concretize::{Graph, Node};
-use gfxforge_recipe::{Site, Source, System};
-use gfxforge_store::{Memo, PackageId, Store, digest_file};
+use gfxforge_recipe::{Resolved, Site, Source};
+use gfxforge_store::{Key, Memo, PackageId, Store, digest_bytes};
 
-use super::{Compilers, Driver, Plan, Step, Work, choose, external, inputs, prerequisite};
+use super::package::{Plan, Step, Work, is_for_build};
+use super::{choose, external, prerequisite};
+use crate::drivers::{Driver, Equipment, Planning, SYSTEMS};
 use crate::error::refuse;
-use crate::source::{CargoProject, Origin};
-use crate::system::{Needs, program};
-use crate::toolchain::{Candidate, Toolchains};
-use crate::{Error, Result, Toolchain, environment, tools};
+use crate::paths::find_outside;
+use crate::secrets::disguised;
+use crate::source::{Origin, Sources, Tree};
+use crate::system::program;
+use crate::toolchain::{Candidate, Compilers, Toolchains};
+use crate::{Error, Needs, Result, Toolchain};
+
+/// Raised whenever the drivers come to make different files from the same inputs.
+const DRIVER_REVISION: &str = "3";
 
 /// Chooses tools and computes keys.
 pub struct Planner<'a> {
-    store: &'a Store,
-    memo: &'a Memo<'a>,
+    planning: Planning<'a>,
     toolchains: Toolchains<'a>,
     passed_env: Vec<(String, String)>,
-    /// By package name and what in its recipe names the source.
-    origins: RefCell<HashMap<(String, String), Origin>>,
+    /// By all that decides which files a source has.
+    origins: RefCell<HashMap<String, Arc<Origin>>>,
 }
 
 impl<'a> Planner<'a> {
-    /// Finds the compilers, and starts none yet.
-    pub fn new(store: &'a Store, memo: &'a Memo<'a>, site: &Site) -> Self {
+    /// Finds the compilers, and starts none yet. With `offline`, planning fetches nothing.
+    pub fn new(store: &'a Store, memo: &'a Memo<'a>, site: &Site, offline: bool) -> Self {
         let declared = site.toolchains.iter().map(|each| Candidate {
             name: each.name.to_string(),
             compiler: which::which(&each.compiler).unwrap_or_else(|_| each.compiler.clone()),
@@ -39,9 +45,8 @@ impl<'a> Planner<'a> {
         });
         let value = |name: &String| Some((name.clone(), env::var(name).ok()?));
         Self {
-            store,
-            memo,
-            toolchains: Toolchains::new(memo, declared.collect()),
+            planning: Planning { store, memo, offline },
+            toolchains: Toolchains::new(memo, store, declared.collect()),
             passed_env: site.pass_env.iter().filter_map(value).collect(),
             origins: RefCell::default(),
         }
@@ -59,87 +64,77 @@ impl<'a> Planner<'a> {
 
     /// The build tools, each with its path and version or what is wrong.
     pub fn tools(&self) -> Vec<(&'static str, Result<(PathBuf, String)>)> {
-        vec![
-            ("cmake", tools::cmake(self.memo).map(|cmake| (cmake.program, cmake.version))),
-            ("rust", tools::rust(self.memo).map(|rust| (rust.rustc, rust.version))),
-        ]
+        SYSTEMS.iter().map(|system| (system.tool, (system.survey)(self.planning.memo))).collect()
     }
 
     /// Plans one cell. If tools are missing, the error names all of them.
     pub fn plan(&self, mut graph: Graph) -> Result<Plan> {
         let mut needs = Needs::default();
-        let mut equipment = Vec::new();
+        let mut compilers = Vec::new();
         for index in 0..graph.nodes.len() {
-            if graph.nodes[index].external.is_some() {
-                equipment.push(None);
-                continue;
-            }
-            let compilers = needs.note(choose::compilers(&self.toolchains, &graph, index))?;
-            if let Some(main) = compilers.as_ref().map(Compilers::main) {
+            let is_built = graph.nodes[index].external.is_none();
+            let chosen =
+                is_built.then(|| needs.note(choose::compilers(&self.toolchains, &graph, index)));
+            let chosen = chosen.transpose()?.flatten();
+            if let Some(main) = chosen.as_ref().map(Compilers::main) {
                 graph.nodes[index].toolchain = Some((main.name.clone(), choose::version(main)?));
             }
-            needs.note(self.check_source_tools(&graph, index))?;
-            equipment.push(compilers.zip(needs.note(self.driver(&graph.nodes[index]))?));
+            compilers.push(chosen);
+        }
+        let recipes = resolve(&graph);
+        let mut drivers = Vec::new();
+        for (node, recipe) in graph.nodes.iter().zip(&recipes) {
+            let driver = node.external.is_none().then(|| {
+                needs.note(check_source_tools(node, recipe))?;
+                needs.note(self.driver(node, recipe))
+            });
+            drivers.push(driver.transpose()?.flatten());
         }
         if !needs.0.is_empty() {
             return Err(Error::Missing(needs));
         }
 
         let mut steps = Vec::new();
-        for (index, equipment) in equipment.into_iter().enumerate() {
-            steps.push(self.step(&graph, index, equipment, &steps)?);
+        let tools =
+            compilers.into_iter().zip(drivers).map(|(compilers, driver)| compilers.zip(driver));
+        for ((node, recipe), tools) in graph.nodes.iter().zip(recipes).zip(tools) {
+            steps.push(self.step(node, recipe, tools, &steps)?);
         }
+        self.planning.memo.save_digests();
         Ok(Plan { graph, steps })
     }
 
-    fn driver(&self, node: &Node) -> Result<Driver> {
-        match node.recipe.build.as_ref().map(|build| &build.system) {
-            Some(System::Cmake(cmake)) => {
-                Ok(Driver::Cmake(cmake.clone(), tools::cmake(self.memo)?))
-            }
-            Some(System::Cargo(cargo)) => Ok(Driver::Cargo(cargo.clone(), tools::rust(self.memo)?)),
-            None => refuse!(
-                "{} has no [build] table; declare it as an [[external]] in site.toml",
-                node.name
-            ),
-        }
-    }
-
-    fn check_source_tools(&self, graph: &Graph, index: usize) -> Result<()> {
-        let node = &graph.nodes[index];
-        let resources =
-            node.recipe.resources.iter().filter(|each| graph.satisfies(index, &each.when));
-        let main = node.release().and_then(|release| release.source.as_ref());
-        for source in resources.map(|each| &each.source).chain(main) {
-            match source {
-                Source::Url { .. } => drop(program("curl", "curl")?),
-                Source::Git { .. } => drop(program("git", "git")?),
-                Source::Path { .. } => {}
+    fn driver(&self, node: &Node, recipe: &Resolved) -> Result<Box<dyn Driver>> {
+        for system in SYSTEMS {
+            if let Some(driver) = (system.driver)(self.planning.memo, recipe)? {
+                return Ok(driver);
             }
         }
-        if node.recipe.patches.iter().any(|patch| graph.satisfies(index, &patch.when)) {
-            program("patch", "patch")?;
-        }
-        Ok(())
+        refuse!("{} has no [build] table; declare it as an [[external]] in site.toml", node.name)
     }
 
     fn step(
         &self,
-        graph: &Graph,
-        index: usize,
-        equipment: Option<(Compilers, Driver)>,
+        node: &Node,
+        recipe: Resolved,
+        tools: Option<(Compilers, Box<dyn Driver>)>,
         earlier: &[Step],
     ) -> Result<Step> {
-        let node = &graph.nodes[index];
-        let recipe = node
-            .recipe
-            .resolve(!choose::targets(node).is_empty(), |when| graph.satisfies(index, when));
-        let mut key = inputs::of_node(graph, index, earlier);
-        let Some((compilers, driver)) = equipment else {
+        let mut key = Key::default();
+        key.set("name", &node.name);
+        key.set("version", node.version.to_string());
+        for name in node.variants.keys() {
+            key.set(format!("variant {name}"), node.variant_text(name));
+        }
+        for edge in node.dependencies.iter().filter(|edge| is_for_build(edge)) {
+            let dependency = &earlier[edge.node].id;
+            key.set(format!("dependency {}", dependency.name()), dependency.hash());
+        }
+        let Some((compilers, driver)) = tools else {
             let prefix = node.external.clone().unwrap_or_default();
             let contents = external::contents(&node.name, &prefix)?;
             key.set("external prefix", prefix.to_string_lossy());
-            key.set("external files", external::fingerprint(self.memo, &contents)?);
+            key.set("external files", external::fingerprint(self.planning.memo, &contents)?);
             return Ok(Step {
                 id: PackageId::new(&node.name, &key),
                 key,
@@ -149,53 +144,69 @@ impl<'a> Planner<'a> {
                 work: None,
             });
         };
+        let work = self.work(node, &recipe, compilers, driver, &mut key)?;
+        let id = PackageId::new(&node.name, &key);
+        let prefix = self.planning.store.prefix(&id);
+        Ok(Step { id, key, recipe, contents: vec![prefix.clone()], prefix, work: Some(work) })
+    }
 
-        let mut resources = Vec::new();
-        for (at, resource) in node.recipe.resources.iter().enumerate() {
-            if graph.satisfies(index, &resource.when) {
-                resources.push((
-                    at,
-                    self.origin(node, &format!("resource {at}"), &resource.source, None)?,
-                ));
-            }
+    /// Gathers what a build takes, and adds each part to its key.
+    fn work(
+        &self,
+        node: &Node,
+        recipe: &Resolved,
+        compilers: Compilers,
+        mut driver: Box<dyn Driver>,
+        key: &mut Key,
+    ) -> Result<Work> {
+        let Planning { store, memo, .. } = self.planning;
+        key.set("gfxforge drivers", DRIVER_REVISION);
+        key.set("architecture", env::consts::ARCH);
+        let text = &node.recipe.instructions;
+        key.set(
+            "recipe",
+            if node.recipe.holds_secret() { store.salted(text)? } else { digest_bytes(text) },
+        );
+        let sources = self.sources(node, recipe, &*driver)?;
+        sources.add_to(key);
+        driver.add_inputs(self.planning, &sources, key)?;
+
+        compilers.main().add_to(key, "toolchain", store)?;
+        if compilers.device.is_some() {
+            compilers.host.add_to(key, "host toolchain", store)?;
         }
-        let source = self.main_origin(node, &driver)?;
-        let wanted = node.recipe.prerequisites.iter().filter(|p| graph.satisfies(index, &p.when));
-        let prerequisites: Vec<_> = wanted
-            .map(|each| prerequisite::find(each, &node.name, compilers.main()))
-            .collect::<Result<_>>()?;
-        for found in &prerequisites {
+        for (name, value) in &self.passed_env {
+            key.set(format!("environment {name}"), disguised(value, store)?);
+        }
+        let mut prerequisites = Vec::new();
+        for wanted in &recipe.prerequisites {
+            let found = prerequisite::find(wanted, &node.name, compilers.main())?;
             // The place counts too, since what is linked to it holds its path.
-            let files = external::fingerprint(self.memo, &found.files)?;
+            let files = external::fingerprint(memo, &found.files)?;
             key.set(
                 format!("prerequisite {}", found.name),
                 format!("{} {files}", found.root.display()),
             );
+            prerequisites.push((found.variable, found.root));
+        }
+        // A program that is named by a placeholder lies in a source or prefix, which are keyed already.
+        let names = recipe
+            .settings
+            .generate
+            .iter()
+            .filter_map(|words| words.first()?.expand(|_| Err(())).ok());
+        let mut generators = BTreeMap::new();
+        for (path, name) in names.filter_map(|name| Some((find_outside(&name)?, name))) {
+            let digest = memo.digest(&path)?;
+            key.set(format!("tool {name}"), &digest);
+            generators.insert(path, digest);
         }
         let passed_env = self.passed_env.clone();
-        let work = Work { compilers, driver, source, resources, prerequisites, passed_env };
-        inputs::add_work(&mut key, graph, index, &work, self.store.root())?;
-        {
-            let generate = &recipe.settings.generate;
-            // One that is named by a placeholder lies in a source or prefix, which are keyed already.
-            let programs =
-                generate.iter().filter_map(|words| words.first()?.expand(|_| Err(())).ok());
-            for (name, path) in
-                programs.filter_map(|name| Some((name.clone(), environment::find_outside(&name)?)))
-            {
-                let ask = || Ok::<_, Error>((digest_file(&path)?, vec![path.clone()]));
-                key.set(
-                    format!("tool {name}"),
-                    self.memo.recall(&format!("digest of {path:?}"), ask)?.0,
-                );
-            }
-        }
-        let id = PackageId::new(&node.name, &key);
-        let prefix = self.store.prefix(&id);
-        Ok(Step { id, key, recipe, contents: vec![prefix.clone()], prefix, work: Some(work) })
+        let equipment = Equipment { compilers, sources, passed_env, prerequisites, generators };
+        Ok(Work { driver, equipment, facts: memo.shareable() })
     }
 
-    fn main_origin(&self, node: &Node, driver: &Driver) -> Result<Origin> {
+    fn sources(&self, node: &Node, recipe: &Resolved, driver: &dyn Driver) -> Result<Sources> {
         let Some((release, source)) = node.release().and_then(|r| Some((r, r.source.as_ref()?)))
         else {
             refuse!(
@@ -204,36 +215,68 @@ impl<'a> Planner<'a> {
                 node.version
             );
         };
-        let cargo = match driver {
-            Driver::Cmake(..) => None,
-            Driver::Cargo(cargo, rust) => Some(CargoProject {
-                memo: self.memo,
-                rust,
-                package: &cargo.package,
-                subdir: release.subdir.as_deref(),
-                is_consumer: !node.recipe.consumes.is_empty(),
-            }),
-        };
-        self.origin(node, &node.version.to_string(), source, cargo)
+        let subdir = release.subdir.clone();
+        let main = self.origin(
+            node,
+            "source",
+            source,
+            &format!("{subdir:?} {driver:?}"),
+            |folder, listed| {
+                let project: PathBuf =
+                    folder.join(subdir.as_deref().unwrap_or(Path::new(""))).components().collect();
+                driver.select(self.planning, folder, &project, listed)
+            },
+        )?;
+        let mut resources = Vec::new();
+        for resource in &recipe.resources {
+            let label = format!("resource {}", resource.name);
+            let origin =
+                self.origin(node, &label, &resource.source, "", |_, listed| Tree::of(listed))?;
+            resources.push((resource.clone(), origin));
+        }
+        let patches = recipe.patches.iter().map(Sources::read_patch).collect::<Result<_>>()?;
+        Ok(Sources { main, subdir, resources, patches })
     }
 
+    /// Reads a source once for all cells. `selection` says all that `select` depends on.
     fn origin(
         &self,
         node: &Node,
-        which: &str,
+        label: &str,
         source: &Source,
-        cargo: Option<CargoProject<'_>>,
-    ) -> Result<Origin> {
-        let name = (node.name.to_string(), which.to_owned());
+        selection: &str,
+        select: impl FnOnce(&Path, Vec<PathBuf>) -> Result<Tree>,
+    ) -> Result<Arc<Origin>> {
+        let recipe = &node.recipe.file.path;
+        let name = format!("{label} {source:?} {:?} {selection}", recipe.parent());
         if let Some(known) = self.origins.borrow().get(&name) {
             return Ok(known.clone());
         }
-        let recipe = &node.recipe.file.path;
-        let origin = Origin::read(source, recipe, cargo).map_err(|error| match error {
+        let origin = Origin::read(source, label, recipe, select).map_err(|error| match error {
             Error::Missing(_) => error,
             _ => Error::Refused(format!("{}: {error}", recipe.display())),
         })?;
-        self.origins.borrow_mut().insert(name, origin.clone());
-        Ok(origin)
+        Ok(self.origins.borrow_mut().entry(name).or_insert(origin.into()).clone())
     }
+}
+
+/// Decides each `when`. None sees a dependency that only tests need, so `--test` changes no build.
+fn resolve(graph: &Graph) -> Vec<Resolved> {
+    let mut graph = graph.clone();
+    graph.nodes.iter_mut().for_each(|node| node.dependencies.retain(is_for_build));
+    let resolve = |(index, node): (usize, &Node)| {
+        node.recipe.resolve(!choose::targets(node).is_empty(), |when| graph.satisfies(index, when))
+    };
+    graph.nodes.iter().enumerate().map(resolve).collect()
+}
+
+fn check_source_tools(node: &Node, recipe: &Resolved) -> Result<()> {
+    let main = node.release().and_then(|release| release.source.as_ref());
+    recipe
+        .resources
+        .iter()
+        .map(|each| &each.source)
+        .chain(main)
+        .try_for_each(Origin::check_tools)?;
+    recipe.patches.iter().try_for_each(|_| program("patch").map(drop))
 }

@@ -3,42 +3,20 @@
 mod jobs;
 mod memory;
 mod outcome;
+mod settings;
 mod task;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::sync::mpsc;
 use std::time::Instant;
 
-use gfxforge_store::{Cache, PackageId, Store};
+use gfxforge_store::PackageId;
 
 use self::jobs::Jobs;
-pub use self::outcome::{Event, Observer, Outcome, Phase, Span, Status, TestOutcome, UnusedDefine};
+pub use self::outcome::{Event, Observer, Outcome, Span, Status, TestOutcome, UnusedDefine};
+pub use self::settings::Settings;
 use self::task::Task;
-use crate::{Error, Package, Result, Supervisor};
-
-/// How to build.
-#[derive(Debug)]
-pub struct Settings<'a> {
-    /// Where prefixes go.
-    pub store: &'a Store,
-    /// Where prefixes are looked for before they are built, and put afterwards.
-    pub cache: Option<&'a Cache>,
-    /// Owns every program that is started.
-    pub supervisor: &'a Supervisor,
-    /// How many compilers may run at once.
-    pub jobs: usize,
-    /// The bytes that they may need together, by their recipes' account.
-    pub memory: u64,
-    /// Use only the sources that were fetched before.
-    pub offline: bool,
-    /// Run each recipe's test command.
-    pub test: bool,
-    /// Leave each build's private folder in the store.
-    pub keep_work: bool,
-    /// The words to put before each compiler.
-    pub launcher: Option<Vec<OsString>>,
-}
+use crate::{Error, Package, Result};
 
 /// Builds `wanted` and all under them. A failure skips what depends on it, and the rest goes on.
 pub fn run(

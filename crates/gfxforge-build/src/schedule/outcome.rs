@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gfxforge_recipe::Resolved;
 
-use crate::Package;
+use crate::{Package, Phase};
 
 /// Receives progress, from any thread.
 pub trait Observer: Sync {
@@ -24,40 +24,6 @@ pub enum Event<'a> {
     Warning(&'a str),
     /// It is done with.
     Finished(&'a Outcome),
-}
-
-/// What a package's time goes to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    /// Another process is building it.
-    Wait,
-    /// Getting it from the binary cache.
-    Fetch,
-    /// Fetching, copying, patching and generating its source.
-    Source,
-    /// CMake's configure step.
-    Configure,
-    /// Compiling and linking.
-    Compile,
-    /// Making the prefix.
-    Install,
-    /// The recipe's test command.
-    Test,
-}
-
-impl Phase {
-    /// One lower-case word.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Wait => "wait",
-            Self::Fetch => "fetch",
-            Self::Source => "source",
-            Self::Configure => "configure",
-            Self::Compile => "compile",
-            Self::Install => "install",
-            Self::Test => "test",
-        }
-    }
 }
 
 /// A phase, timed from the start of the run.

@@ -1,27 +1,30 @@
 //! One package's way to a prefix: reused, fetched from the cache, or built.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::time::Instant;
 
-use gfxforge_recipe::Test;
-use gfxforge_store::{Claim, Installed, Record};
+use gfxforge_recipe::{Template, is_secret_name};
+use gfxforge_store::{Change, Claim, Discovered, Installed, Record};
 use gfxforge_target::Target;
 
-use super::{
-    Event, Jobs, Observer, Outcome, Phase, Settings, Span, Status, TestOutcome, UnusedDefine,
-};
-use crate::drivers::{Build, Job};
+use super::jobs::Jobs;
+use super::{Event, Observer, Outcome, Settings, Span, Status, TestOutcome, UnusedDefine};
+use crate::drivers::{Job, Neighbour, Steps};
 use crate::plan::Work;
 use crate::process::Log;
-use crate::{Package, Result, machine};
+use crate::secrets::Secrets;
+use crate::{Package, Phase, Result, machine};
 
 pub(super) struct Task<'a> {
     package: Package<'a>,
+    work: &'a Work,
     settings: &'a Settings<'a>,
     jobs: &'a Jobs,
     observer: &'a dyn Observer,
     began: Instant,
+    log: OnceCell<Log<'a>>,
     outcome: RefCell<Outcome>,
 }
 
@@ -36,9 +39,18 @@ impl<'a> Task<'a> {
         let Some(work) = &package.step().work else {
             return Outcome { status: Status::Reused, ..Outcome::default() };
         };
-        let task = Self { package, settings, jobs, observer, began, outcome: RefCell::default() };
+        let task = Self {
+            package,
+            work,
+            log: OnceCell::new(),
+            settings,
+            jobs,
+            observer,
+            began,
+            outcome: RefCell::default(),
+        };
         // The scheduler would wait for ever on a thread that died without an answer.
-        let status = match catch_unwind(AssertUnwindSafe(|| task.obtain(work))) {
+        let status = match catch_unwind(AssertUnwindSafe(|| task.obtain())) {
             Ok(obtained) => obtained.unwrap_or_else(|error| Status::Failed(error.to_string())),
             Err(_) => {
                 Status::Failed("gfxforge has a bug; please report the message above".to_owned())
@@ -48,117 +60,230 @@ impl<'a> Task<'a> {
         Outcome { status, ..task.outcome.into_inner() }
     }
 
-    fn obtain(&self, work: &Work) -> Result<Status> {
+    fn obtain(&self) -> Result<Status> {
         let (store, id) = (self.settings.store, self.package.id());
-        let test = self.test_to_run();
+        let mut test = self.test_to_run();
         if test.is_none()
             && let Installed::Yes(record) = store.installed(id)?
+            && !store.was_moved(&record)
+            && self.changes_since(&record).is_empty()
         {
-            self.note_record(&record);
-            self.share(&record, false);
-            return Ok(Status::Reused);
+            return Ok(self.finish(Status::Reused, &record));
         }
 
         let mut claim = store.claim(id, || self.enter(Phase::Wait))?;
         self.leave_phase();
-        let found = match store.installed(id)? {
-            Installed::Yes(record) => Some((Status::Reused, record)),
-            Installed::No => self.fetch(&claim),
-            Installed::Altered(how) => {
-                self.warn(&format!("its prefix is not as it was installed ({how}); replacing it"));
-                self.fetch(&claim)
-            }
-        };
-        let (status, record) = match (found, test) {
-            (Some(found), None) => found,
-            // A test runs in the build folder, which an installed package no longer has.
-            (Some(found), Some(test)) => {
-                let tested = self.in_build(work, &mut claim, |build, _| {
-                    build.compile().and_then(|_| build.test(&test.command))
-                });
-                self.note_test(tested);
-                found
-            }
-            (None, test) => self.in_build(work, &mut claim, |build, claim| {
-                let record = self.install(build, claim)?;
-                test.inspect(|test| self.note_test(build.test(&test.command)));
+        if self.settings.keep_work && test.is_some() {
+            claim.keep_work();
+        }
+        let mut changes = Vec::new();
+        let found = self.reuse(&claim, &mut changes)?.or_else(|| self.fetch(&claim));
+        if self.settings.keep_work && found.is_none() {
+            claim.keep_work();
+        }
+        let (status, record) = match found {
+            Some(found) => found,
+            None => self.in_build(claim.work(), false, |steps| {
+                let record = self.install(steps, &claim, changes)?;
+                let sees_all =
+                    self.package.visible(true).len() == self.package.visible(false).len();
+                test.take_if(|_| sees_all).inspect(|test| self.note_test(steps.test(test)));
                 Ok((Status::Built, record))
             })?,
         };
+        // An installed package no longer has its build folder, and never saw its test dependencies.
+        if let Some(test) = test {
+            let tested = self.in_build(&claim.work().join("test"), true, |steps| {
+                steps.compile().and_then(|_| steps.test(test))
+            });
+            self.note_test(tested);
+        }
         drop(claim);
-        self.note_record(&record);
-        if status != Status::Reused && !record.unmovable.is_empty() {
-            self.warn(&format!(
-                "the path of the store that built it is written into {}, which may not work in another",
-                record.unmovable.join(", ")
-            ));
-        }
-        if status != Status::Fetched {
-            self.share(&record, status == Status::Built);
-        }
-        Ok(status)
+        Ok(self.finish(status, &record))
     }
 
-    fn in_build<T>(
+    fn finish(&self, status: Status, record: &Record) -> Status {
+        self.outcome.borrow_mut().unused_defines =
+            UnusedDefine::list(&record.unused_defines, self.package.recipe());
+        if status != Status::Fetched && record.discovered.is_some() {
+            self.share(record, status == Status::Built);
+        }
+        status
+    }
+
+    fn changes_since(&self, record: &Record) -> Vec<Change> {
+        let is_trusted = record.discovered.is_none() && self.settings.trust_unwatched;
+        if is_trusted { Vec::new() } else { self.settings.store.changes_since(record) }
+    }
+
+    /// The build in the store, if it will do. If what it read has changed, `changes` says how.
+    fn reuse(
         &self,
-        work: &Work,
-        claim: &mut Claim<'_>,
-        steps: impl FnOnce(&Build<'_>, &Claim<'_>) -> Result<T>,
-    ) -> Result<T> {
-        if self.settings.keep_work {
-            claim.keep_work();
+        claim: &Claim<'_>,
+        changes: &mut Vec<Change>,
+    ) -> Result<Option<(Status, Record)>> {
+        let store = self.settings.store;
+        let mut record = match store.installed(claim.id())? {
+            Installed::Yes(record) => *record,
+            Installed::No => return Ok(None),
+            Installed::Altered(how) => {
+                self.warn(&format!("its prefix is not as it was installed ({how}); replacing it"));
+                return Ok(None);
+            }
+        };
+        *changes = self.changes_since(&record);
+        if !changes.is_empty() {
+            return Ok(None);
         }
-        let (package, run) = (self.package, self.settings);
-        let memory = package.node().recipe.build.as_ref().and_then(|build| build.memory);
-        self.leave_phase();
-        self.jobs.run(memory.unwrap_or(0), |jobserver| {
-            let log = Log::create(run.store.log(package.id()), run.supervisor)?;
-            self.outcome.borrow_mut().log = Some(run.store.log(package.id()));
-            log.note(&package.node().to_string())?;
-            let enter = |phase| self.enter(phase);
-            let job = Job {
-                package,
-                work,
-                run,
-                private: claim.work(),
-                log: &log,
-                jobserver,
-                enter: &enter,
-            };
-            Build::prepare(job).and_then(|build| steps(&build, claim)).inspect_err(|error| {
-                let _ = log.note(error.to_string().lines().next().unwrap_or_default());
-            })
-        })
-    }
-
-    fn install(&self, build: &Build<'_>, claim: &Claim<'_>) -> Result<Record> {
-        let package = self.package;
-        let staged = build.compile()?;
-        let is_keyed =
-            |each: &Package<'_>| package.key().inputs().any(|(_, value)| value == each.id().hash());
-        let dependencies =
-            package.direct_dependencies().filter(is_keyed).map(|each| each.id().clone());
-        let mut record = Record::new(
-            package.id().name(),
-            package.node().spec().to_string(),
-            package.key().clone(),
-            dependencies.collect(),
-        );
-        record.linked = package.linked().iter().map(|each| each.id().clone()).collect();
-        record.unused_defines = build.unused_defines.take();
-        Ok(claim.install(&staged, record)?)
+        if store.was_moved(&record) {
+            match claim.relocate(record) {
+                Ok(moved) => record = moved,
+                Err(error) => {
+                    self.warn(&format!("{error}; replacing it"));
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(Some((Status::Reused, record)))
     }
 
     fn fetch(&self, claim: &Claim<'_>) -> Option<(Status, Record)> {
         let cache = self.settings.cache?;
-        if matches!(cache.record(claim.id()), Ok(None)) {
+        if let Ok(offered) = cache.record(claim.id())
+            && offered.is_none_or(|record| !self.settings.store.changes_since(&record).is_empty())
+        {
             return None;
         }
         self.enter(Phase::Fetch);
         let pulled = cache
             .pull(claim)
             .inspect_err(|error| self.warn(&format!("{error}; building it instead")));
-        Some((Status::Fetched, pulled.ok()??))
+        // The entry may have been replaced in between.
+        let record = pulled.ok()?.filter(|record| self.changes_since(record).is_empty())?;
+        Some((Status::Fetched, record))
+    }
+
+    fn in_build<T>(
+        &self,
+        private: &Path,
+        for_tests: bool,
+        work: impl FnOnce(&Steps<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (package, settings) = (self.package, self.settings);
+        let (node, recipe, visible) =
+            (package.node(), package.recipe(), package.visible(for_tests));
+        let is_visible =
+            |each: &Package<'_>| visible.iter().any(|other| other.index() == each.index());
+        let names = node.recipe.dependencies.iter().map(|dependency| dependency.name.as_str());
+        let prefixes = names
+            .filter_map(|name| Some((name, package.dependency(name).filter(is_visible)?.prefix())));
+        let neighbour = |each: &Package<'a>| Neighbour {
+            name: each.id().name(),
+            prefix: each.prefix(),
+            is_external: each.node().external.is_some(),
+        };
+        self.leave_phase();
+        self.jobs.run(recipe.memory.unwrap_or(0), |jobserver| {
+            let log = self.log()?;
+            let job = Job {
+                node,
+                recipe,
+                equipment: &self.work.equipment,
+                prefix: package.prefix(),
+                targets: package.targets(),
+                linked: package.linked().into_iter().map(Package::prefix).collect(),
+                visible: visible.iter().map(neighbour).collect(),
+                prefixes: prefixes.collect(),
+                store: settings.store,
+                offline: settings.offline,
+                launcher: settings.launcher.as_deref(),
+                private,
+                log,
+                jobserver,
+                enter: &|phase| self.enter(phase),
+            };
+            Steps::prepare(&*self.work.driver, job).and_then(|steps| work(&steps)).inspect_err(
+                |error| {
+                    let _ = log.note(error.to_string().lines().next().unwrap_or_default());
+                },
+            )
+        })
+    }
+
+    fn log(&self) -> Result<&Log<'a>> {
+        if let Some(log) = self.log.get() {
+            return Ok(log);
+        }
+        let path = self.settings.store.log(self.package.id());
+        let mut log = Log::create(path.clone(), self.settings.supervisor)?;
+        (log.secrets, log.timeout) = (self.secrets(), self.settings.timeout);
+        self.outcome.borrow_mut().log = Some(path);
+        log.note(&self.package.node().to_string())?;
+        Ok(self.log.get_or_init(|| log))
+    }
+
+    fn secrets(&self) -> Secrets {
+        let equipment = &self.work.equipment;
+        let mut secrets = Secrets::default();
+        let passed = equipment.passed_env.iter().map(|(name, value)| (name, value));
+        passed
+            .chain(&equipment.compilers.main().env)
+            .for_each(|(name, value)| secrets.add(name, value));
+        for (name, template) in &self.package.recipe().settings.env {
+            // What a placeholder gives is no secret.
+            let Ok(text) = template.expand(|_| Ok::<_, std::convert::Infallible>("\n".to_owned()));
+            secrets.add(name, &text);
+        }
+        for (name, value) in std::env::vars_os() {
+            let name = name.to_string_lossy();
+            if name.starts_with("CARGO_") && is_secret_name(&name) {
+                secrets.add(&name, &value.to_string_lossy());
+            }
+        }
+        secrets
+    }
+
+    fn install(
+        &self,
+        steps: &Steps<'_>,
+        claim: &Claim<'_>,
+        changes: Vec<Change>,
+    ) -> Result<Record> {
+        let package = self.package;
+        let staged = steps.compile()?;
+        let dependencies = package.build_dependencies().map(|each| each.id().clone()).collect();
+        let spec = package.node().spec().to_string();
+        let mut record =
+            Record::new(package.id().name(), spec, package.key().clone(), dependencies);
+        record.linked = package.linked().iter().map(|each| each.id().clone()).collect();
+        record.discovered = self.discovered(steps)?;
+        record.rebuilt_for = changes;
+        record.facts.clone_from(&self.work.facts);
+        record.unused_defines = staged.unused_defines;
+        Ok(claim.install(&staged.folder, record)?)
+    }
+
+    /// What this build and those of its dependencies read.
+    fn discovered(&self, steps: &Steps<'_>) -> Result<Option<Discovered>> {
+        let Some(reads) = steps.reads() else {
+            if !self.settings.trust_unwatched {
+                self.warn(
+                    "the system refuses ptrace or seccomp, so what the build read is unknown, and it \
+                     will not be reused; --trust-unwatched reuses it all the same",
+                );
+            }
+            return Ok(None);
+        };
+        let mut all = self.settings.store.discover(&reads);
+        for dependency in
+            self.package.build_dependencies().filter(|each| each.node().external.is_none())
+        {
+            match Record::read(dependency.prefix())?.and_then(|record| record.discovered) {
+                Some(theirs) => all.inherit(theirs),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(all))
     }
 
     /// A cache that cannot be written is still of use for reading, so this only warns.
@@ -171,8 +296,8 @@ impl<'a> Task<'a> {
         }
     }
 
-    fn test_to_run(&self) -> Option<&'a Test> {
-        let test = self.package.node().recipe.test.as_ref().filter(|_| self.settings.test)?;
+    fn test_to_run(&self) -> Option<&'a [Template]> {
+        let test = self.package.recipe().test.as_deref().filter(|_| self.settings.test)?;
         let targets = self.package.targets();
         let is_here = |target: &Target| match target {
             Target::Amd(id) => machine::amd_gpus().into_iter().any(|gpu| id.processor.runs_on(gpu)),
@@ -191,11 +316,6 @@ impl<'a> Task<'a> {
         let reason = format!("this machine has no {}GPU", names.join("or "));
         self.outcome.borrow_mut().test = Some(TestOutcome::Skipped(reason));
         None
-    }
-
-    fn note_record(&self, record: &Record) {
-        self.outcome.borrow_mut().unused_defines =
-            UnusedDefine::list(&record.unused_defines, self.package.recipe());
     }
 
     fn note_test(&self, result: Result<()>) {

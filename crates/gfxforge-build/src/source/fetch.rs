@@ -1,10 +1,12 @@
 //! Pinned sources from elsewhere, kept in the store's download cache.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gfxforge_store::{At, Store, digest_bytes, digest_file, remove_tree};
+use gfxforge_recipe::hide_logins;
+use gfxforge_store::{At, Store, digest_bytes, digest_file, remove_tree, write_atomically};
 use walkdir::WalkDir;
 
 use super::tree::copy_all;
@@ -17,7 +19,7 @@ pub(crate) struct Fetcher<'a> {
     pub store: &'a Store,
     pub log: &'a Log<'a>,
     pub offline: bool,
-    /// A private folder on the store's file system.
+    /// A private folder.
     pub scratch: &'a Path,
 }
 
@@ -32,7 +34,8 @@ impl Fetcher<'_> {
     /// A file that is no archive is put there as it is.
     pub(crate) fn url(&self, url: &str, sha256: &str, into: &Path) -> Result<()> {
         let file = self.download(url, &sha256.to_ascii_lowercase())?;
-        let name = file_name(url);
+        let shown = hide_logins(url);
+        let name = file_name(&shown);
         let unpacked = self.scratch.join("unpacked");
         match gfxforge_archive::unpack(&file, &unpacked) {
             Ok(()) => {
@@ -60,8 +63,9 @@ impl Fetcher<'_> {
             return Ok(file);
         }
         self.require_network(url)?;
-        let partial = self.scratch.join("download");
-        let mut curl = Command::new(program("curl", "curl")?);
+        let folder = self.partial()?;
+        let partial = folder.path().join("download");
+        let mut curl = Command::new(program("curl")?);
         curl.args(["--fail", "--silent", "--show-error", "--location", "--globoff"]);
         // A server that stalls would otherwise be waited for without end.
         curl.args(["--retry", "2", "--connect-timeout", "60", "--speed-time", "120"]);
@@ -73,7 +77,7 @@ impl Fetcher<'_> {
                  change the recipe only if you trust the new file"
             );
         }
-        self.keep(&partial, &file)?;
+        fs::rename(&partial, &file).at("write", &file)?;
         Ok(file)
     }
 
@@ -82,18 +86,27 @@ impl Fetcher<'_> {
         let name = format!("git.{}", &digest_bytes(format!("{commit} {submodules}"))[..32]);
         let kept = self.store.downloads().join(&name);
         let _lock = self.store.lock_named(&name, || ())?;
-        if !kept.exists() {
+        let noted = kept.with_added_extension("sha256");
+        let is_whole = match fs::read_to_string(&noted) {
+            Ok(digest) => digest_tree(&kept).is_ok_and(|now| now == digest),
+            // Release 0.1 noted no digest, and offline there is no other copy to be had.
+            Err(_) => self.offline && kept.exists(),
+        };
+        if !is_whole {
             self.require_network(url)?;
-            let clone = self.scratch.join("clone");
+            let folder = self.partial()?;
+            let clone = folder.path().join("clone");
             self.check_out(url, commit, submodules, &clone)?;
-            self.keep(&clone, &kept)?;
+            remove_tree(&kept)?;
+            write_atomically(&noted, digest_tree(&clone)?.as_bytes())?;
+            fs::rename(&clone, &kept).at("write", &kept)?;
         }
         copy_all(&kept, into)
     }
 
     fn check_out(&self, url: &str, commit: &str, submodules: bool, clone: &Path) -> Result<()> {
         fs::create_dir_all(clone).at("create", clone)?;
-        let program = program("git", "git")?;
+        let program = program("git")?;
         // Git lets submodules reach local files only if told to. One that is local itself may.
         let is_local = url.starts_with("file://") || Path::new(url).is_absolute();
         let git = |words: &[&str]| {
@@ -131,14 +144,35 @@ impl Fetcher<'_> {
 
     fn require_network(&self, url: &str) -> Result<()> {
         if self.offline {
-            refuse!("{url} is not in the download cache; run once without --offline");
+            refuse!(
+                "{url} is not in the download cache, or was changed there; run once without --offline"
+            );
         }
         Ok(())
     }
 
-    fn keep(&self, fetched: &Path, as_path: &Path) -> Result<()> {
+    /// Where a download goes until it is whole, on the store's file system.
+    fn partial(&self) -> Result<tempfile::TempDir> {
         let downloads = self.store.downloads();
         fs::create_dir_all(&downloads).at("create", &downloads)?;
-        Ok(fs::rename(fetched, as_path).at("write", as_path)?)
+        Ok(tempfile::tempdir_in(&downloads).at("write to", &downloads)?)
     }
+}
+
+fn digest_tree(folder: &Path) -> Result<String> {
+    let mut text = String::new();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry.at("list", folder)?.into_path();
+        let content = match fs::read_link(&path) {
+            Ok(target) => format!("{target:?}"),
+            Err(_) if path.is_dir() => String::new(),
+            Err(_) => format!(
+                "{} {}",
+                digest_file(&path)?,
+                path.metadata().at("read", &path)?.mode() & 0o100
+            ),
+        };
+        text += &format!("{:?} {content}\n", path.strip_prefix(folder).unwrap_or(&path));
+    }
+    Ok(digest_bytes(text))
 }

@@ -6,10 +6,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gfxforge_store::Memo;
+use gfxforge_store::{Memo, Store};
 
 use super::{Candidate, Kind, Toolchain, probe};
-use crate::system::installed_nvcc;
+use crate::installed_nvcc;
 use crate::{Error, Result};
 
 /// The versioned names that are looked for, such as `clang++-22`.
@@ -21,15 +21,16 @@ type Probed = Result<Arc<Toolchain>, String>;
 /// The compilers of this machine. Each is probed only when a package might get it.
 pub(crate) struct Toolchains<'a> {
     memo: &'a Memo<'a>,
+    store: &'a Store,
     entries: Vec<(Candidate, OnceCell<Probed>)>,
     declared: usize,
 }
 
 impl<'a> Toolchains<'a> {
-    pub(crate) fn new(memo: &'a Memo<'a>, declared: Vec<Candidate>) -> Self {
+    pub(crate) fn new(memo: &'a Memo<'a>, store: &'a Store, declared: Vec<Candidate>) -> Self {
         let count = declared.len();
         let entries = declared.into_iter().chain(detect()).map(|each| (each, OnceCell::new()));
-        Self { memo, entries: entries.collect(), declared: count }
+        Self { memo, store, entries: entries.collect(), declared: count }
     }
 
     /// Those that work and whose name `is_wanted`, best first. A declared one must work.
@@ -71,7 +72,9 @@ impl<'a> Toolchains<'a> {
             if at >= self.declared && candidate.name == "clang" {
                 candidate.flags = self.rocm_flags_of_hipcc_around(&candidate);
             }
-            probe::probe(self.memo, candidate).map(Arc::new).map_err(|error| error.to_string())
+            probe::probe(self.memo, self.store, candidate)
+                .map(Arc::new)
+                .map_err(|error| error.to_string())
         };
         probed.get_or_init(probe).clone()
     }

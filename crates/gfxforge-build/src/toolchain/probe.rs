@@ -4,18 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gfxforge_store::{At, Memo};
+use gfxforge_store::{At, Memo, Store};
 use gfxforge_target::Processor;
 use walkdir::WalkDir;
 
 use super::{Candidate, Facts, Kind, Toolchain};
-use crate::environment::SYSTEM_PATH;
+use crate::paths::SYSTEM_PATH;
 use crate::process::ask;
-use crate::tools::files_in;
+use crate::secrets::{Secrets, disguised};
 use crate::{Error, Result};
 
 /// Any processor that every HIP compiler knows will do. Without one, hipcc looks for a GPU.
 const PROBE_PROCESSOR: &str = "gfx900";
+const RUNTIME: &str = "libamdhip64.so";
 const ROCM_FLAGS: [&str; 5] = [
     "--rocm-path=",
     "--hip-path=",
@@ -24,12 +25,23 @@ const ROCM_FLAGS: [&str; 5] = [
     "--rocm-device-lib-path=",
 ];
 
-pub(super) fn probe(memo: &Memo<'_>, candidate: Candidate) -> Result<Toolchain> {
+pub(super) fn probe(memo: &Memo<'_>, store: &Store, candidate: Candidate) -> Result<Toolchain> {
     let Candidate { compiler, flags, env, .. } = &candidate;
-    let question = format!("toolchain 2  {} {flags:?} {env:?}", compiler.display());
-    let (facts, fingerprint): (Facts, _) = memo.recall(&question, || {
+    // The digest of the question names a file in the cache.
+    let mut question = format!("toolchain 3 {}", compiler.display());
+    let mut secrets = Secrets::default();
+    for (name, value) in env {
+        question += &format!(" {name}={}", disguised(value, store)?);
+        secrets.add(name, value);
+    }
+    for flag in flags {
+        let is_plain = gfxforge_recipe::hide_credentials(flag) == *flag;
+        question += &format!(" {:?}", if is_plain { flag.clone() } else { store.salted(flag)? });
+    }
+    let (facts, fingerprint): (Facts, _) = memo.recall_shareable(&question, || {
         let mut probe = Probe { candidate: &candidate, files: vec![compiler.clone()] };
-        Ok::<_, Error>((probe.facts()?, probe.files))
+        let facts = probe.facts().map_err(|error| Error::Refused(secrets.hide(&error.to_string())));
+        Ok::<_, Error>((facts?, probe.files))
     })?;
     let Candidate { name, compiler, version, flags, env } = candidate;
     let version = version.unwrap_or_else(|| facts.version.clone());
@@ -72,6 +84,7 @@ impl Probe<'_> {
             rocm_flags: Vec::new(),
             devices: Vec::new(),
             with_device_libraries: Vec::new(),
+            code_object_version: None,
             lacks: None,
         };
         match kind {
@@ -178,7 +191,6 @@ impl Probe<'_> {
     }
 
     fn learn_hip_runtime(&mut self, facts: &mut Facts) -> Result<()> {
-        const RUNTIME: &str = "libamdhip64.so";
         let known = ask(self.command(&facts.clang).arg(format!("-print-file-name={RUNTIME}")))?;
         let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
         let beside =
@@ -241,6 +253,11 @@ impl Probe<'_> {
         };
         facts.devices = Processor::all().filter(is_usable).map(|p| p.name().to_owned()).collect();
 
+        let runtime =
+            facts.runtime_folder.as_ref().and_then(|f| f.join(RUNTIME).canonicalize().ok());
+        let runtime = runtime.map(|file| version_after(&file.to_string_lossy(), "libamdhip64.so."));
+        facts.code_object_version = older_code_object_version(major, &runtime.unwrap_or_default());
+
         if let Some(folder) =
             words.iter().find(|w| w.ends_with(".bc")).and_then(|w| Path::new(w).parent())
         {
@@ -295,6 +312,25 @@ fn is_like_clang(compiler: &Path) -> Result<bool> {
     Ok(tool.is_like_clang())
 }
 
+/// The newest version that this HIP runtime loads, if this Clang makes a newer one unasked.
+fn older_code_object_version(clang: u32, runtime: &str) -> Option<u8> {
+    let mut numbers = runtime.split('.').map(|number| number.parse::<u32>().ok());
+    match (numbers.next()??, numbers.next().flatten()) {
+        (..=5, _) if clang >= 18 => Some(4),
+        (6, Some(..=2)) if clang >= 20 => Some(5),
+        _ => None,
+    }
+}
+
+/// The files directly in `folder`; none if there is no such folder.
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> =
+        entries.map(|entry| entry.path()).filter(|p| p.is_file()).collect();
+    files.sort();
+    files
+}
+
 /// The digits and dots that follow `label`.
 fn version_after(text: &str, label: &str) -> String {
     let rest = text.split_once(label).map_or("", |(_, rest)| rest.trim_start());
@@ -303,7 +339,14 @@ fn version_after(text: &str, label: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::version_after;
+    use super::{older_code_object_version, version_after};
+
+    #[test]
+    fn code_is_no_newer_than_the_runtime_loads() {
+        let pairs = [(22, "5.2.21153"), (15, "5.2.21153"), (22, "6.2.4"), (22, "6.4.1"), (22, "")];
+        let versions = pairs.map(|(clang, runtime)| older_code_object_version(clang, runtime));
+        assert_eq!(versions, [Some(4), None, Some(5), None, None]);
+    }
 
     #[test]
     fn reads_the_banners_of_each_vendor() {

@@ -1,78 +1,130 @@
-//! Takes the store's absolute path out of a staged prefix, so that the store can move.
+//! Takes the store's absolute path out of a prefix, and rewrites what is left when it moves.
 
 mod runpath;
 
 use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Component, Path, PathBuf};
+use std::io::Read;
+use std::ops::Deref;
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, symlink};
+use std::path::Path;
 
-use crate::files::files_under;
-use crate::{At, PRIVATE_FOLDER, Result};
+use memchr::memmem;
+use rayon::prelude::*;
 
-/// The way from the folder `from` to `to`. Both are absolute, or relative to the same place.
-pub fn relative_path(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(to.components().skip(shared)).collect()
-}
+use crate::contents::Item;
+use crate::{At, Error, PRIVATE_FOLDER, Record, Result, digest_bytes, relative_path};
 
-/// Rewrites links, RUNPATHs, and pkg-config and CMake files. Returns the files that still name
-/// `store`. `prefix` is where `staged` is about to be.
-pub(crate) fn make_movable(staged: &Path, prefix: &Path, store: &Path) -> Result<Vec<String>> {
-    let store_text = format!("{}/", store.display());
-    let mut unmovable = Vec::new();
-    for file in files_under(staged)? {
-        let path = staged.join(&file);
-        let folder = prefix.join(file.parent().unwrap_or(Path::new("")));
-        if let Ok(target) = fs::read_link(&path) {
-            if target.starts_with(store) {
-                fs::remove_file(&path).at("replace", &path)?;
-                let way = relative_path(&folder, &target);
-                let way = if way.as_os_str().is_empty() { Path::new(".") } else { &way };
-                symlink(way, &path).at("replace", &path)?;
-            }
-            continue;
-        }
-        if !path.is_file() || !mentions(&path, &store_text)? {
-            continue;
-        }
-        let own_folder_variable = match path.extension().and_then(|text| text.to_str()) {
-            Some("pc") => Some("${pcfiledir}"),
-            Some("cmake") => Some("${CMAKE_CURRENT_LIST_DIR}"),
-            _ => None,
-        };
-        match own_folder_variable.and_then(|name| Some((name, fs::read_to_string(&path).ok()?))) {
-            Some((variable, text)) => {
-                let way = format!("{variable}/{}/", relative_path(&folder, store).display());
-                let text = text.replace(&store_text, &way);
-                edit(&path, |file| file.set_len(0).and_then(|()| file.write_all(text.as_bytes())))?;
-            }
-            None => runpath::make_relative(&path, &folder, store)?,
-        }
-        if !file.starts_with(PRIVATE_FOLDER) && mentions(&path, &store_text)? {
-            unmovable.push(file.to_string_lossy().into_owned());
+/// Smaller files are quicker to read than to map.
+const MAPPED_FROM: u64 = 1 << 20;
+
+/// Makes links, RUNPATHs, and pkg-config and CMake files relative, and lists the files in `record`.
+pub(crate) fn make_movable(items: &mut [Item], record: &mut Record, store: &Path) -> Result<()> {
+    let prefix = store.join(record.id.to_string());
+    let done = items.par_iter_mut().map(|item| make_item_movable(item, &prefix, store));
+    let done: Vec<(String, bool)> = done.collect::<Result<_>>()?;
+    for (item, (state, names_store)) in items.iter_mut().zip(done) {
+        // Rewriting one name of a file changes the stamp of its other names.
+        let state = if item.metadata.nlink() > 1 { item.reread()? } else { state };
+        record.note_file(item, state);
+        if names_store && !Path::new(&item.name).starts_with(PRIVATE_FOLDER) {
+            record.unmovable.push(item.name.clone());
+            record.store = Some(store.display().to_string());
         }
     }
-    Ok(unmovable)
+    Ok(())
 }
 
-fn map(path: &Path) -> Result<memmap2::Mmap> {
+/// Gives the item's state afterwards, and whether it still names the store.
+fn make_item_movable(item: &mut Item, prefix: &Path, store: &Path) -> Result<(String, bool)> {
+    let path = item.path.clone();
+    let folder = prefix.join(Path::new(&item.name).parent().unwrap_or(Path::new("")));
+    if !item.metadata.is_file() {
+        if let Some(target) = fs::read_link(&path).ok().filter(|target| target.starts_with(store)) {
+            let way = relative_path(&folder, &target);
+            let way = if way.as_os_str().is_empty() { Path::new(".") } else { &way };
+            fs::remove_file(&path).and_then(|()| symlink(way, &path)).at("replace", &path)?;
+        }
+        return Ok((item.reread()?, false));
+    }
+    let store_text = format!("{}/", store.display());
+    let data = read(item)?;
+    if memmem::find(&data, store_text.as_bytes()).is_none() {
+        return Ok((item.state_with(digest_bytes(&**data)), false));
+    }
+    match str::from_utf8(&data)
+        .ok()
+        .and_then(|text| Some((own_folder_variable(&path, text)?, text)))
+    {
+        Some((variable, text)) => {
+            let way = format!("{variable}/{}/", relative_path(&folder, store).display());
+            replace(item, text.replace(&store_text, &way).as_bytes())?;
+        }
+        None => patch(item, &runpath::edits(&data, &folder, store))?,
+    }
+    let state = item.reread()?;
+    Ok((state, memmem::find(&read(item)?, store_text.as_bytes()).is_some()))
+}
+
+/// What stands for a file's own folder at every place in it, if anything does.
+fn own_folder_variable(path: &Path, text: &str) -> Option<&'static str> {
+    // In a function or macro, CMake's variable gives the caller's folder. In brackets it is only text.
+    let defers = |line: &str| {
+        let command = line.split('(').next().unwrap_or_default().trim();
+        ["function", "macro"].iter().any(|name| command.eq_ignore_ascii_case(name))
+            || ["[[", "[="].iter().any(|bracket| line.contains(bracket))
+    };
+    match path.extension()?.to_str()? {
+        "pc" => Some("${pcfiledir}"),
+        "cmake" if !text.lines().any(defers) => Some("${CMAKE_CURRENT_LIST_DIR}"),
+        _ => None,
+    }
+}
+
+/// Makes the files that name another store name `store`. Only text can be rewritten.
+pub(crate) fn move_to(items: &mut [Item], record: &mut Record, store: &Path) -> Result<()> {
+    let new = store.display().to_string();
+    let Some(old) = record.store.clone().filter(|old| *old != new) else { return Ok(()) };
+    // A script that never met a space or a `$` in the path need not have quoted it.
+    let is_safe = new.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c) || old.contains(c));
+    let unmovable = record.unmovable.clone();
+    for item in items.iter_mut().filter(|item| unmovable.binary_search(&item.name).is_ok()) {
+        let data = read(item)?;
+        let Some(text) = str::from_utf8(&data).ok().filter(|text| is_safe && !text.contains('\0'))
+        else {
+            return Err(Error::Unmovable { file: item.name.clone(), store: old });
+        };
+        replace(item, text.replace(&format!("{old}/"), &format!("{new}/")).as_bytes())?;
+        let state = item.reread()?;
+        record.note_file(item, state);
+    }
+    record.store = Some(new);
+    Ok(())
+}
+
+fn read(item: &Item) -> Result<Box<dyn Deref<Target = [u8]>>> {
+    let (path, length) = (&item.path, item.metadata.len());
     let file = File::open(path).at("read", path)?;
+    if length < MAPPED_FROM {
+        let mut data = Vec::with_capacity(length as usize);
+        file.take(length).read_to_end(&mut data).at("read", path)?;
+        return Ok(Box::new(data));
+    }
     // SAFETY: the file is in the private folder of a finished build, which nothing else writes.
-    unsafe { memmap2::Mmap::map(&file) }.at("read", path)
+    Ok(Box::new(unsafe { memmap2::Mmap::map(&file) }.at("read", path)?))
 }
 
-fn mentions(path: &Path, text: &str) -> Result<bool> {
-    Ok(memchr::memmem::find(&map(path)?, text.as_bytes()).is_some())
+/// Puts a new file in the item's place, so that its other names keep their content.
+fn replace(item: &Item, content: &[u8]) -> Result<()> {
+    gfxforge_util::write_atomically(&item.path, content)
+        .and_then(|()| fs::set_permissions(&item.path, item.metadata.permissions()))
+        .at("rewrite", &item.path)
 }
 
-/// Writes to a file that may have been installed read-only.
-fn edit(path: &Path, change: impl FnOnce(&mut File) -> std::io::Result<()>) -> Result<()> {
-    let permissions = path.metadata().at("read", path)?.permissions();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o600))
-        .and_then(|()| File::options().write(true).open(path))
-        .and_then(|mut file| change(&mut file))
-        .and_then(|()| fs::set_permissions(path, permissions))
-        .at("rewrite", path)
+/// Writes into a file that may have been installed read-only.
+fn patch(item: &Item, edits: &[(u64, Vec<u8>)]) -> Result<()> {
+    fs::set_permissions(&item.path, fs::Permissions::from_mode(0o600))
+        .and_then(|()| File::options().write(true).open(&item.path))
+        .and_then(|file| edits.iter().try_for_each(|(offset, new)| file.write_all_at(new, *offset)))
+        .and_then(|()| fs::set_permissions(&item.path, item.metadata.permissions()))
+        .at("rewrite", &item.path)
 }

@@ -1,27 +1,24 @@
 //! Rewrites an ELF file's RUNPATH in place.
 
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use object::read::elf::{Dyn, FileHeader, SectionHeader};
 use object::{Endianness, elf};
 
-use super::{edit, map, relative_path};
-use crate::Result;
+use crate::relative_path;
 
-/// Turns the entries that lead into `store` into ways from `folder`, the file's final place.
+/// The bytes to write, by offset, that turn the entries that lead into `store` into ways from
+/// `folder`, the file's final place.
 ///
 /// The string cannot grow, so the drivers link with room to spare: an entry that is dropped.
-pub(super) fn make_relative(path: &Path, folder: &Path, store: &Path) -> Result<()> {
-    let found = search_paths(&map(path)?).unwrap_or_default();
-    for (offset, old) in found {
+pub(super) fn edits(data: &[u8], folder: &Path, store: &Path) -> Vec<(u64, Vec<u8>)> {
+    let edit = |(offset, old): (u64, String)| {
         let mut new = rewrite(&old, folder, store).into_bytes();
-        if new.len() <= old.len() {
-            new.resize(old.len(), 0);
-            edit(path, |file| file.write_all_at(&new, offset))?;
-        }
-    }
-    Ok(())
+        let fits = new.len() <= old.len();
+        new.resize(old.len(), 0);
+        fits.then_some((offset, new))
+    };
+    search_paths(data).into_iter().flatten().filter_map(edit).collect()
 }
 
 /// The file offset and text of each RPATH and RUNPATH; none if this is no ELF file.

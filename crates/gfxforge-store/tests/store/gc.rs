@@ -19,15 +19,15 @@ fn keeps_the_latest_answer_to_each_request_and_all_under_it() {
 
     let dry = store.collect_garbage(GcPolicy { dry_run: true, ..GcPolicy::default() }, || ());
     assert_eq!(dry.unwrap().len(), 1);
-    assert_eq!(store.records().unwrap().len(), 3);
+    assert_eq!(store.builds().unwrap().len(), 3);
 
     let removed = store.collect_garbage(GcPolicy::default(), || ()).unwrap();
     assert_eq!(removed[0].path, store.prefix(&old.id));
-    assert_eq!(store.records().unwrap(), [blas, new]);
+    assert_eq!(store.ids().unwrap(), [blas.id, new.id]);
 
     let everything = GcPolicy { unused_for: Some(Duration::ZERO), dry_run: false };
     store.collect_garbage(everything, || ()).unwrap();
-    assert_eq!(store.records().unwrap(), []);
+    assert_eq!(store.ids().unwrap(), []);
     assert!(theirs.exists(), "gc removed a folder that the store did not make");
 }
 

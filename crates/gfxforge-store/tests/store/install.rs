@@ -41,7 +41,7 @@ fn a_prefix_that_lost_a_file_is_not_installed_and_can_be_replaced() {
     assert!(
         matches!(store.installed(&id).unwrap(), Installed::Altered(why) if why.contains("lib/data"))
     );
-    assert!(store.records().unwrap().is_empty());
+    assert!(store.builds().unwrap().is_empty());
     install(&store, record("blas", "", &[]));
     assert!(matches!(store.installed(&id).unwrap(), Installed::Yes(_)));
 }
@@ -75,7 +75,8 @@ fn a_format_1_record_opens() {
             "key": {{"version": "1.0"}}, "built": 1, "unmovable": [], "files": {{}}}}"#
     );
     fs::write(private.join("record.json"), text).unwrap();
-    assert_eq!(Store::open(folder.path()).unwrap().records().unwrap()[0].key, key);
+    let found = Store::open(folder.path()).unwrap().installed(&PackageId::new("blas", &key));
+    assert!(matches!(found.unwrap(), Installed::Yes(record) if record.key == key));
 }
 
 #[test]

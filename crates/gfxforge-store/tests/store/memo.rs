@@ -14,7 +14,7 @@ fn an_answer_holds_while_its_witnesses_do_also_on_another_store() {
             asked.set(asked.get() + 1);
             Ok::<_, Error>((asked.get(), vec![tool.clone(), absent.clone()]))
         };
-        memo.recall("version?", ask).unwrap()
+        memo.recall_shareable("version?", ask).unwrap()
     };
 
     fs::write(&tool, "one").unwrap();
@@ -32,7 +32,12 @@ fn an_answer_holds_while_its_witnesses_do_also_on_another_store() {
     assert_eq!(recall(&store.memo()).0, 3);
 
     let cache = Cache::new(Folder(folder.path().join("cache")));
-    cache.push_facts(&store).unwrap();
+    let (memo, mut record) = (store.memo(), crate::record("blas", "", &[]));
+    recall(&memo);
+    memo.recall("private?", || Ok::<_, Error>((0, Vec::new()))).unwrap();
+    record.facts = memo.shareable();
+    cache.push(&store, &crate::install(&store, record)).unwrap();
+    assert_eq!(cache.storage().list("facts").unwrap().len(), 1);
     let other = Store::open(&folder.path().join("other")).unwrap();
-    assert_eq!(recall(&other.memo().backed_by(Some(&cache))).0, 3);
+    assert_eq!(recall(&other.memo().backed_by(Some(cache.storage()))).0, 3);
 }

@@ -1,8 +1,9 @@
 //! The part of a command line that says how to build.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
+use clap::builder::FalseyValueParser;
 use gfxforge_launcher::Size;
 
 #[derive(clap::Args)]
@@ -26,6 +27,12 @@ pub(crate) struct BuildOptions {
     /// Starts compilers directly, without `gfxforge cc`
     #[arg(long)]
     pub no_launcher: bool,
+    /// Fails a build if one of its commands takes longer than this
+    #[arg(long, value_name = "SECONDS", env = "GFXFORGE_TIMEOUT")]
+    pub timeout: Option<NonZeroU64>,
+    /// Where the system does not let builds be watched, reuses them on their keys alone
+    #[arg(long, env = "GFXFORGE_TRUST_UNWATCHED", value_parser = FalseyValueParser::new())]
+    pub trust_unwatched: bool,
     /// Leaves each package's source and build folders under work/ in the store
     #[arg(long)]
     pub keep_work: bool,

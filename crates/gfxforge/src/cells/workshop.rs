@@ -1,6 +1,7 @@
 //! The recipes, store and cache of one command, and the stages that use them.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use gfxforge_build::{Needs, Package, Plan, Planner, Settings};
@@ -52,7 +53,7 @@ impl<'a> Workshop<'a> {
     /// Concretizes a command line's request.
     pub(crate) fn order(&self, mut request: Request) -> Result<Order> {
         let spec = request.to_string();
-        request.expand_hashes(|prefix| Builds::new(self.store.records()?).spec_by_hash(prefix))?;
+        request.expand_hashes(|prefix| Builds::new(self.store.builds()?).spec_by_hash(prefix))?;
         let graph = concretizer(&self.repository).concretize(&request)?;
         let roots: Vec<&str> =
             graph.roots.iter().map(|&root| graph.nodes[root].name.as_str()).collect();
@@ -67,16 +68,22 @@ impl<'a> Workshop<'a> {
     }
 
     /// Gives each package its tools and its key. Nothing is built.
-    pub(crate) fn plan(&self, orders: &[Order], install_deps: bool) -> Result<Vec<Plan>> {
+    pub(crate) fn plan(
+        &self,
+        orders: &[Order],
+        options: Option<&BuildOptions>,
+    ) -> Result<Vec<Plan>> {
+        let (install_deps, offline) =
+            options.map_or((false, false), |o| (o.install_deps, o.offline));
         orders
             .iter()
             .flat_map(|order| notes(&order.graph))
             .collect::<BTreeSet<_>>()
             .iter()
             .for_each(|note| output::note(note));
-        let plans = match self.try_plan(orders) {
+        let plans = match self.try_plan(orders, offline) {
             Err(gfxforge_build::Error::Missing(needs)) if install_deps => {
-                self.install_and_plan(orders, needs)
+                self.install_and_plan(orders, needs, offline)
             }
             planned => planned,
         }?;
@@ -89,20 +96,21 @@ impl<'a> Workshop<'a> {
         &self,
         orders: &[Order],
         needs: Needs,
+        offline: bool,
     ) -> gfxforge_build::Result<Vec<Plan>> {
         output::note(&format!("installing {}", needs.names()));
         needs.install()?;
-        match self.try_plan(orders) {
+        match self.try_plan(orders, offline) {
             Err(gfxforge_build::Error::Missing(more)) if more.0.is_disjoint(&needs.0) => {
-                self.install_and_plan(orders, more)
+                self.install_and_plan(orders, more, offline)
             }
             planned => planned,
         }
     }
 
-    fn try_plan(&self, orders: &[Order]) -> gfxforge_build::Result<Vec<Plan>> {
-        let memo = self.store.memo().backed_by(self.cache.as_ref());
-        let planner = Planner::new(&self.store, &memo, &self.repository.site);
+    fn try_plan(&self, orders: &[Order], offline: bool) -> gfxforge_build::Result<Vec<Plan>> {
+        let memo = self.store.memo().backed_by(self.cache.as_ref().map(Cache::storage));
+        let planner = Planner::new(&self.store, &memo, &self.repository.site, offline);
         let mut needs = Needs::default();
         let planned = orders.iter().map(|order| needs.note(planner.plan(order.graph.clone())));
         let plans: gfxforge_build::Result<Vec<Plan>> =
@@ -130,7 +138,7 @@ impl<'a> Workshop<'a> {
         let requests = || {
             orders.iter().zip(plans).map(|(order, plan)| {
                 let ids: Vec<PackageId> = plan.packages().map(|each| each.id().clone()).collect();
-                (format!("{} from {folders:?}", order.cell.spec), ids)
+                (format!("{} from {folders:?}{}", order.cell.spec, machine(&order.graph)), ids)
             })
         };
         // Ahead of the build, so that what an interrupted one finished is not garbage.
@@ -168,14 +176,12 @@ impl<'a> Workshop<'a> {
                 offline: options.offline,
                 test,
                 keep_work: options.keep_work,
+                timeout: options.timeout.map(|seconds| Duration::from_secs(seconds.get())),
+                trust_unwatched: options.trust_unwatched,
                 launcher: (!options.no_launcher).then(|| vec![program.into(), "cc".into()]),
             };
             gfxforge_build::run(wanted, &settings, &Progress::default())
         })??;
-        if let Some(cache) = &self.cache {
-            // They only spare another machine its probes.
-            let _ = cache.push_facts(&self.store);
-        }
         if let Some(file) = &options.timings {
             timings::show(
                 &outcomes,
@@ -184,6 +190,13 @@ impl<'a> Workshop<'a> {
         }
         Ok(outcomes)
     }
+}
+
+/// What tells one request on this machine from the same words on another that shares the store.
+fn machine(graph: &Graph) -> String {
+    let auto = graph.nodes.iter().filter(|node| node.auto_targets == Some(AutoTargets::Machine));
+    let gpus: BTreeSet<&str> = auto.flat_map(|node| node.values(AMDGPU_TARGET)).collect();
+    gpus.into_iter().map(|gpu| format!(" on {gpu}")).collect()
 }
 
 /// What a person should know about choices that were made for them.

@@ -28,7 +28,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         let judge = Judge { policy: args.policy.load()?, scope: Scope::Whole, test: false };
         let workshop = Workshop::open(global)?;
         let orders = [workshop.order(request)?];
-        let plans = workshop.plan(&orders, args.options.install_deps)?;
+        let plans = workshop.plan(&orders, Some(&args.options))?;
         let cells = judge.complete(&workshop, &orders, &plans, &args.options)?;
         args.reports.emit(&cells, global)?;
         Ok(cells.outcome().into())

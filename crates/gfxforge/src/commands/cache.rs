@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use gfxforge_spec::Spec;
-use gfxforge_store::{Cache, Installed, PackageId, Record, Store};
+use gfxforge_store::{Cache, Error, Installed, PackageId, Record, Store, Summary};
 use serde::Serialize;
 
 use crate::global::Global;
@@ -87,24 +87,29 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
 }
 
 fn push(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
-    let push_one = |record: &Record| {
-        if cache.holds_whole(&record.id)? {
-            Ok("present")
-        } else {
-            cache.push(store, record).map(|()| "pushed")
-        }
+    let read = |id: &PackageId| Record::read(&store.prefix(id));
+    let push_one = |id: &PackageId| match read(id)? {
+        Some(record) if !cache.holds_whole(id)? => cache.push(store, &record).map(|()| "pushed"),
+        _ => Ok("present"),
     };
-    let builds = Builds::new(store.records()?);
-    let records = builds.with_dependencies(&builds.matching(specs)?);
-    cache.push_facts(store)?;
-    Ok(records.into_iter().map(|record| Transfer::new(&record.id, push_one(record))).collect())
+    // A prefix that has changed is among them, so that its refusal is shown.
+    let mut summaries = Vec::new();
+    for id in store.ids()? {
+        match read(&id) {
+            Err(Error::Damaged { .. }) => {}
+            record => summaries.extend(record?.filter(|record| record.id == id).map(Summary::from)),
+        }
+    }
+    let builds = Builds::new(summaries);
+    let chosen = builds.with_dependencies(&builds.matching(specs)?);
+    Ok(chosen.into_iter().map(|build| Transfer::new(&build.id, push_one(&build.id))).collect())
 }
 
 fn pull(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
     let (mut records, mut transfers) = (Vec::new(), Vec::new());
     for id in cache.list()? {
         match cache.record(&id) {
-            Ok(record) => records.extend(record),
+            Ok(record) => records.extend(record.map(Summary::from)),
             Err(error) => transfers.push(Transfer::new(&id, Err(error))),
         }
     }
@@ -113,7 +118,13 @@ fn pull(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
             .claim(id, || output::note(&format!("waiting for another process that builds {id}")))?;
         match store.installed(id)? {
             Installed::Yes(_) => Ok("present"),
-            _ => cache.pull(&claim).map(|_| "fetched"),
+            _ => {
+                cache
+                    .pull(&claim)?
+                    .iter()
+                    .try_for_each(|record| cache.pull_facts(store, record))?;
+                Ok("fetched")
+            }
         }
     };
     let builds = Builds::new(records);
@@ -123,7 +134,6 @@ fn pull(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
         .map(|each| each.id.clone())
         .collect();
     transfers.extend(ids.iter().map(|id| Transfer::new(id, pull_one(id))));
-    cache.pull_facts(store)?;
     store.keep(
         &format!("cache pull {}", specs.iter().map(Spec::to_string).collect::<Vec<_>>().join(" ")),
         ids,

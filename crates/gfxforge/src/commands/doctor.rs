@@ -54,7 +54,7 @@ pub(crate) fn run(_args: Args, global: &Global) -> Result<Status> {
     let is_json = global.format.is_json()?;
     let workshop = Workshop::open(global)?;
     let memo = workshop.store.memo();
-    let planner = Planner::new(&workshop.store, &memo, &workshop.repository.site);
+    let planner = Planner::new(&workshop.store, &memo, &workshop.repository.site, true);
     let toolchains = planner.toolchains().into_iter().map(|(path, probed)| match probed {
         Ok(toolchain) => Tool::from(&*toolchain),
         Err(problem) => Tool {

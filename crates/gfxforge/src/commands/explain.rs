@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use gfxforge_build::Package;
-use gfxforge_store::{Change, Record};
+use gfxforge_store::{Change, Installed, Store};
 use serde::Serialize;
 
 use crate::cells::{RequestArgs, Workshop};
@@ -28,8 +28,8 @@ struct Explanation<'a> {
     name: &'a str,
     hash: &'a str,
     installed: bool,
-    /// The hash of the nearest other build of the package.
-    compared_with: Option<&'a str>,
+    /// The hash of the nearest other build of the package, which may be one with the same key.
+    compared_with: Option<String>,
     changes: Vec<Change>,
 }
 
@@ -37,11 +37,11 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let is_json = global.format.is_json()?;
     let request = args.request.request()?;
     let workshop = Workshop::open(global)?;
-    let plan = workshop.plan(&[workshop.order(request)?], false)?.remove(0);
-    let records = workshop.store.records()?;
+    let plan = workshop.plan(&[workshop.order(request)?], None)?.remove(0);
     let built = plan.packages().filter(|package| package.node().external.is_none());
-    let explanations: Vec<_> =
-        built.map(|package| explain(package, &records, args.verbose)).collect();
+    let explanations = built
+        .map(|package| explain(package, &workshop.store, args.verbose))
+        .collect::<Result<Vec<_>>>()?;
     if is_json {
         output::print_json(&serde_json::json!({ "format": 1, "packages": explanations }))?;
     } else {
@@ -52,38 +52,57 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     Ok(Status::Whole)
 }
 
-fn explain<'a>(package: Package<'a>, records: &'a [Record], verbose: bool) -> Explanation<'a> {
+fn explain<'a>(package: Package<'a>, store: &Store, verbose: bool) -> Result<Explanation<'a>> {
     let (id, key) = (package.id(), package.key());
-    let own = records.iter().find(|record| record.id == *id);
-    let is_earlier = |other: &&Record| {
-        other.id.name() == id.name()
-            && other.id != *id
-            && own.is_none_or(|own| other.built_at() <= own.built_at())
+    let since = |other: Option<&str>, installed, changes| {
+        let compared_with = other.map(str::to_owned);
+        Ok(Explanation { name: id.name(), hash: id.hash(), installed, compared_with, changes })
     };
-    // The same variant before an edit says more than another variant, of it or of a dependency.
-    let distance = |other: &&Record| {
-        let changes = key.changes_since(&other.key);
-        let count = |kind| changes.iter().filter(|change| change.input.starts_with(kind)).count();
-        (count("variant "), count("dependency "), Reverse(other.built_at()), changes.len())
+    let built = match store.installed(id)? {
+        Installed::No => None,
+        Installed::Altered(how) => {
+            let change =
+                Change { input: "damage to its prefix".to_owned(), old: None, new: Some(how) };
+            return since(Some(id.hash()), false, vec![change]);
+        }
+        Installed::Yes(own) => match store.changes_since(&own) {
+            changes if !changes.is_empty() => return since(Some(id.hash()), false, changes),
+            _ if !own.rebuilt_for.is_empty() => {
+                return since(Some(id.hash()), true, own.rebuilt_for);
+            }
+            _ => Some(own.built_at()),
+        },
     };
-    let nearest = records.iter().filter(is_earlier).min_by_key(distance);
-    let changes = match nearest {
-        Some(other) => key.changes_since(&other.key),
-        None if verbose => key.changes_since(&Default::default()),
-        None => Vec::new(),
-    };
-    Explanation {
-        name: id.name(),
-        hash: id.hash(),
-        installed: own.is_some(),
-        compared_with: nearest.map(|other| other.id.hash()),
-        changes,
+    let mut nearest = None;
+    for other in store.ids()?.into_iter().filter(|other| other.name() == id.name() && other != id) {
+        if let Installed::Yes(record) = store.installed(&other)?
+            && built.is_none_or(|built| record.built_at() <= built)
+        {
+            // The same variant before an edit says more than another variant, of it or of a dependency.
+            let changes = key.changes_since(&record.key);
+            let count =
+                |kind| changes.iter().filter(|change| change.input.starts_with(kind)).count();
+            let distance = (
+                count("variant "),
+                count("dependency "),
+                Reverse(record.built_at()),
+                changes.len(),
+            );
+            if nearest.as_ref().is_none_or(|(least, _, _)| distance < *least) {
+                nearest = Some((distance, other, changes));
+            }
+        }
+    }
+    match nearest {
+        Some((_, other, changes)) => since(Some(other.hash()), built.is_some(), changes),
+        None if verbose => since(None, built.is_some(), key.changes_since(&Default::default())),
+        None => since(None, built.is_some(), Vec::new()),
     }
 }
 
 fn text(explanation: &Explanation<'_>, verbose: bool) -> String {
     let Explanation { name, hash, installed, compared_with, changes } = explanation;
-    let state = match (installed, compared_with.map(|other| &other[..7])) {
+    let state = match (installed, compared_with.as_ref().map(|other| &other[..7])) {
         (true, None) => "is up to date".to_owned(),
         (true, Some(other)) => format!("is up to date; it was built because, since /{other}:"),
         (false, None) => "will be built: the store has no build of it".to_owned(),
@@ -98,10 +117,12 @@ fn text(explanation: &Explanation<'_>, verbose: bool) -> String {
 }
 
 fn describe(Change { input, old, new }: &Change) -> String {
-    let is_digest =
-        |text: &str| text.len() >= 32 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let is_digest = |text: &str| {
+        let text = text.trim_end_matches(" executable");
+        text.len() >= 32 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
+    };
     match (old.as_deref(), new.as_deref()) {
-        (Some(old), Some(new)) if is_digest(old) && is_digest(new) => format!("{input} changed"),
+        (Some(old), Some(new)) if is_digest(old) || is_digest(new) => format!("{input} changed"),
         (Some(old), Some(new)) => format!("{input} changed from {old} to {new}"),
         (None, Some(new)) if !is_digest(new) => format!("{input} is new: {new}"),
         (None, _) => format!("{input} is new"),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use gfxforge_spec::Spec;
-use gfxforge_store::Record;
+use gfxforge_store::Summary;
 use serde_json::json;
 
 use crate::global::Global;
@@ -23,21 +23,21 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let specs = Spec::parse_arguments(&args.specs)?;
     let store = global.open_store()?;
-    let builds = Builds::new(store.records()?);
+    let builds = Builds::new(store.builds()?);
     let mut found = builds.matching(&specs)?;
-    found.sort_by_key(|record| (record.id.name(), &record.spec, record.built_at()));
+    found.sort_by_key(|record| (record.id.name(), &record.spec, record.built));
 
     if global.format.is_json()? {
-        let entry = |record: &&Record| {
-            let Record { id, spec, built, dependencies, .. } = record;
+        let entry = |record: &&Summary| {
+            let Summary { id, spec, built, dependencies, .. } = record;
             json!({ "name": id.name(), "hash": id.hash(), "spec": spec, "prefix": store.prefix(id),
-                    "built": built, "dependencies": dependencies })
+                    "built": built.0, "dependencies": dependencies })
         };
         output::print_json(
             &json!({ "format": 1, "packages": found.iter().map(entry).collect::<Vec<_>>() }),
         )?;
     } else {
-        let row = |record: &&Record| {
+        let row = |record: &&Summary| {
             let prefix = args.paths.then(|| store.prefix(&record.id).display().to_string());
             let spec = record.spec.replace(":=", "=").replace("@=", "@");
             vec![record.id.hash()[..7].to_owned(), spec, prefix.unwrap_or_default()]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use gfxforge_store::{Garbage, GcPolicy};
+use gfxforge_store::{Garbage, GcPolicy, Store};
 use indicatif::DecimalBytes;
 
 use crate::global::Global;
@@ -29,7 +29,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let is_json = global.format.is_json()?;
     let days = if args.all { Some(0) } else { args.unused_for };
     let unused_for = days.map(|days| Duration::from_secs(u64::from(days) * 24 * 60 * 60));
-    let store = global.open_store()?;
+    let store = Store::open_existing(&global.store_root()?)?;
     let garbage = store.collect_garbage(GcPolicy { unused_for, dry_run: args.dry_run }, || {
         output::note("waiting for the other processes that use the store");
     })?;

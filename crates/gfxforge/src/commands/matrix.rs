@@ -112,7 +112,7 @@ fn carry_out(args: &Args, global: &Global) -> Result<Status> {
         args.reports.emit(&cells, global)?;
         return Ok(cells.outcome().into());
     }
-    let plan = |matrix: &LoadedMatrix| workshop.plan(&matrix.orders, args.options.install_deps);
+    let plan = |matrix: &LoadedMatrix| workshop.plan(&matrix.orders, Some(&args.options));
     let check_lock = |matrix: &LoadedMatrix| -> Result<Vec<Plan>> {
         let plans = plan(matrix)?;
         matrix.check_lock(&plans, is_part)?;

@@ -33,7 +33,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let request = args.request.request()?;
     let workshop = Workshop::open(global)?;
     let orders = [workshop.order(request)?];
-    let plans = workshop.plan(&orders, args.options.install_deps)?;
+    let plans = workshop.plan(&orders, Some(&args.options))?;
     let outcomes = workshop.build(&orders, &plans, &args.options, Extent::All)?;
     let plan = &plans[0];
     let failures: Vec<String> =
@@ -65,7 +65,9 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
             package.prefix(),
         );
     }
-    workshop.store.hold_across_exec()?;
+    // The program inherits these, so `gc` keeps its prefixes and need not wait for it.
+    let built = plan.runtime_packages().into_iter().filter(|each| each.node().external.is_none());
+    let _held = built.map(|each| workshop.store.hold(each.id())).collect::<Result<Vec<_>, _>>()?;
     Err(command.args(&args.command[1..]).exec())
         .with_context(|| format!("cannot run `{}`", args.command[0].display()))
 }

@@ -47,7 +47,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let workshop = Workshop::open(global)?;
     let order = workshop.order(args.request.request()?)?;
     // The graph is worth seeing even on a machine that could not build it.
-    let plan = workshop.plan(std::slice::from_ref(&order), false).map(|mut plans| plans.pop());
+    let plan = workshop.plan(std::slice::from_ref(&order), None).map(|mut plans| plans.pop());
     let plan = plan.unwrap_or_else(|error| {
         output::note(&format!("warning: toolchains and hashes are not shown: {error:#}"));
         None

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gfxforge_build::Plan;
 use gfxforge_concretize::{Edge, Graph};
-use gfxforge_store::{Installed, Store};
+use gfxforge_store::Store;
 use serde_json::{Value, json};
 
 pub(super) struct View<'a> {
@@ -33,9 +33,7 @@ impl<'a> View<'a> {
             let package = plan.map(|plan| plan.package(index));
             let status = match package {
                 _ if external.is_some() => "external",
-                Some(package) if matches!(store.installed(package.id()), Ok(Installed::Yes(_))) => {
-                    "built"
-                }
+                Some(package) if store.is_up_to_date(package.id()) => "built",
                 Some(_) => "missing",
                 None => "unknown",
             };

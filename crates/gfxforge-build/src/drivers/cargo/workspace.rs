@@ -1,25 +1,22 @@
 //! What one Cargo package is made of: its own dependency closure, not its whole workspace.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{DependencyKind, Metadata, MetadataCommand};
-use gfxforge_store::{At, Memo, digest_bytes};
+use cargo_metadata::DependencyKind;
+use gfxforge_recipe::hide_logins;
+use gfxforge_store::{At, Inputs, Memo, digest_bytes};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use super::tree::{self, File, Tree};
+use super::tools::{LOCK, MANIFEST, Rust, metadata, read_table, unreadable};
 use crate::error::refuse;
-use crate::tools::Rust;
+use crate::source::{File, Keyed, Tree, list};
 use crate::{Error, Result};
-
-const MANIFEST: &str = "Cargo.toml";
-const LOCK: &str = "Cargo.lock";
 
 /// The packages on disk that Cargo reads when it loads a workspace.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Workspace {
+pub(super) struct Workspace {
     root: PathBuf,
     /// Those of other workspaces that path dependencies lead into, too.
     roots: BTreeSet<PathBuf>,
@@ -44,6 +41,30 @@ struct Dependency {
     for_tests: bool,
 }
 
+/// An entry of a lock file.
+#[derive(Deserialize)]
+pub(super) struct Locked {
+    pub name: String,
+    pub version: String,
+    source: Option<String>,
+    checksum: Option<String>,
+    #[serde(default)]
+    dependencies: Vec<String>,
+}
+
+impl Locked {
+    /// Its checksum or commit, unless it lies on disk.
+    pub(super) fn pin(&self) -> Option<String> {
+        Some(hide_logins(self.checksum.as_ref().or(self.source.as_ref())?).into_owned())
+    }
+}
+
+pub(super) fn read_lock(lock: &Path) -> Result<Vec<Locked>> {
+    let mut table = if lock.exists() { read_table(lock)? } else { Table::new() };
+    let packages = table.remove("package").unwrap_or(Value::Array(Vec::new()));
+    packages.try_into().map_err(|error| unreadable(lock, &error))
+}
+
 /// The part of a workspace that building one package compiles.
 struct Closure<'a> {
     folders: BTreeSet<&'a Path>,
@@ -51,17 +72,8 @@ struct Closure<'a> {
     edges: BTreeMap<&'a str, Vec<&'a Dependency>>,
 }
 
-/// Reads a workspace's manifests. Nothing is resolved, so nothing is fetched or written.
-pub(crate) fn metadata(rust: &Rust, folder: &Path) -> Result<Metadata> {
-    let mut command = MetadataCommand::new();
-    command.cargo_path(&rust.cargo).manifest_path(folder.join(MANIFEST)).no_deps();
-    command.env("RUSTC", &rust.rustc).current_dir("/").exec().map_err(|error| {
-        Error::Refused(format!("cannot read the Cargo project in {}: {error}", folder.display()))
-    })
-}
-
 impl Workspace {
-    pub(crate) fn load(memo: &Memo<'_>, rust: &Rust, folder: &Path) -> Result<Self> {
+    pub(super) fn load(memo: &Memo<'_>, rust: &Rust, folder: &Path) -> Result<Self> {
         let question = format!("cargo workspace 1 {}", folder.display());
         let (workspace, _) = memo.recall(&question, || {
             let workspace = Self::read(rust, folder)?;
@@ -73,7 +85,17 @@ impl Workspace {
         Ok(workspace)
     }
 
-    fn read(rust: &Rust, folder: &Path) -> Result<Self> {
+    pub(super) fn lock_file(&self) -> PathBuf {
+        self.root.join(LOCK)
+    }
+
+    /// Whether every build of it takes the same published crates.
+    pub(super) fn is_pinned(&self) -> bool {
+        let mut dependencies = self.packages.values().flat_map(|package| &package.dependencies);
+        self.lock_file().exists() || dependencies.all(|each| each.folder.is_some())
+    }
+
+    pub(super) fn read(rust: &Rust, folder: &Path) -> Result<Self> {
         let mut workspace = Self::default();
         let mut pending = vec![folder.to_owned()];
         while let Some(next) = pending.pop() {
@@ -109,16 +131,16 @@ impl Workspace {
 
     /// Makes the tree of `package` from `listed`, the files of its source, and names the published
     /// crates that it is locked to. `is_consumer` says that an rlib's tests will be linked too.
-    pub(crate) fn tree_of(
+    pub(super) fn tree_of(
         &self,
         package: &str,
         is_consumer: bool,
         source: &Path,
         mut listed: Vec<PathBuf>,
-    ) -> Result<(Tree, BTreeMap<String, String>)> {
+    ) -> Result<Tree> {
         let closure = self.closure(package, is_consumer)?;
         for folder in self.packages.keys().filter(|folder| !folder.starts_with(source)) {
-            tree::list(folder, &[], &mut listed)?;
+            list(folder, &[], &mut listed)?;
         }
         listed.extend(self.roots.iter().map(|root| root.join(MANIFEST)));
         listed.extend(Some(self.root.join(LOCK)).filter(|lock| lock.exists()));
@@ -134,18 +156,24 @@ impl Workspace {
                 self.packages.contains_key(owner) && !closure.folders.contains(owner) && !is_loose
             };
             let file = if self.roots.contains(folder) && path.ends_with(MANIFEST) {
-                File::Abridged(digest_bytes(closure.abridge(read_table(path)?).to_string()))
+                File::read(
+                    path,
+                    Keyed::Part(digest_bytes(closure.abridge(read_table(path)?).to_string())),
+                )?
             } else if self.roots.contains(folder) && path.ends_with(LOCK) {
-                File::Unkeyed
+                File::read(path, Keyed::Not)?
             } else if owner.is_some_and(is_foreign) {
-                if path.ends_with(MANIFEST) { File::Unkeyed } else { File::Placeholder }
+                if path.ends_with(MANIFEST) {
+                    File::read(path, Keyed::Not)?
+                } else {
+                    File::Placeholder
+                }
             } else {
-                tree.add(path.clone())?;
-                continue;
+                File::read(path, Keyed::Whole)?
             };
             tree.files.insert(path.clone(), file);
         }
-        Ok((tree, closure.locked_crates(&self.root.join(LOCK))?))
+        Ok(Tree { pins: closure.locked_crates(&self.lock_file())?, ..tree })
     }
 
     fn closure(&self, name: &str, is_consumer: bool) -> Result<Closure<'_>> {
@@ -189,20 +217,8 @@ impl Closure<'_> {
     }
 
     /// The checksum or commit of each published crate in the closure, by name and version.
-    fn locked_crates(&self, lock: &Path) -> Result<BTreeMap<String, String>> {
-        #[derive(Deserialize)]
-        struct Locked {
-            name: String,
-            version: String,
-            source: Option<String>,
-            checksum: Option<String>,
-            #[serde(default)]
-            dependencies: Vec<String>,
-        }
-        let mut table = if lock.exists() { read_table(lock)? } else { Table::new() };
-        let packages = table.remove("package").unwrap_or(Value::Array(Vec::new()));
-        let packages: Vec<Locked> =
-            packages.try_into().map_err(|error| unreadable(lock, &error))?;
+    fn locked_crates(&self, lock: &Path) -> Result<Inputs> {
+        let packages = read_lock(lock)?;
 
         let is_local =
             |each: &&Locked| each.source.is_none() && self.edges.contains_key(&*each.name);
@@ -220,8 +236,8 @@ impl Closure<'_> {
                 let is_meant =
                     |each: &&Locked| each.name == name && version.is_none_or(|v| v == each.version);
                 for next in packages.iter().filter(is_meant) {
-                    if let Some(pin) = next.checksum.as_ref().or(next.source.as_ref())
-                        && crates.insert(format!("{name} {}", next.version), pin.clone()).is_none()
+                    if let Some(pin) = next.pin()
+                        && crates.insert(format!("crate {name} {}", next.version), pin).is_none()
                     {
                         pending.push(next);
                     }
@@ -239,12 +255,4 @@ fn patched_folders(root: &Path) -> Result<Vec<PathBuf>> {
     let patches = registries.filter_map(Value::as_table).flat_map(Table::values);
     let folders = patches.filter_map(|patch| Some(root.join(patch.get("path")?.as_str()?)));
     folders.map(|folder| Ok(folder.canonicalize().at("find", &folder)?)).collect()
-}
-
-pub(crate) fn read_table(path: &Path) -> Result<Table> {
-    fs::read_to_string(path).at("read", path)?.parse().map_err(|error| unreadable(path, &error))
-}
-
-fn unreadable(path: &Path, error: &toml::de::Error) -> Error {
-    Error::Refused(format!("cannot read {}: {error}", path.display()))
 }

@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 
 use gfxforge_target::Target;
 
-use crate::Package;
-use crate::plan::{Driver, Work};
-use crate::process::quoted;
+use super::job::Job;
+use crate::paths::{SYSTEM_PATH, is_system, joined, search_paths};
+use crate::shell::quoted;
 use crate::toolchain::Kind;
-
-pub(crate) const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 /// Variables that say how to reach a registry or a GPU, and never what to build.
 const PLUMBING: [&str; 5] =
@@ -27,52 +25,9 @@ const HIPCC_DEFAULT_TARGET: &str = "gfx803";
 
 pub(crate) type Environment = BTreeMap<String, OsString>;
 
-/// The folders with which `prefixes` extend each of the usual search paths.
-pub fn search_paths(prefixes: &[&Path]) -> [(&'static str, Vec<PathBuf>); 5] {
-    let prefixes: Vec<&Path> =
-        prefixes.iter().copied().filter(|prefix| !is_system(prefix)).collect();
-    let existing = |parts: &[&str]| -> Vec<PathBuf> {
-        let folders = prefixes.iter().flat_map(|prefix| parts.iter().map(|part| prefix.join(part)));
-        folders.filter(|folder| folder.is_dir()).collect()
-    };
-    [
-        ("PATH", existing(&["bin"])),
-        ("LD_LIBRARY_PATH", library_folders(&prefixes)),
-        ("LIBRARY_PATH", library_folders(&prefixes)),
-        ("PKG_CONFIG_PATH", existing(&["lib/pkgconfig", "lib64/pkgconfig", "share/pkgconfig"])),
-        ("CMAKE_PREFIX_PATH", prefixes.iter().map(|prefix| prefix.to_path_buf()).collect()),
-    ]
-}
-
-pub(crate) fn library_folders(prefixes: &[&Path]) -> Vec<PathBuf> {
-    let prefixes = prefixes.iter().filter(|prefix| !is_system(prefix));
-    prefixes.flat_map(|prefix| library_places(prefix)).filter(|folder| folder.is_dir()).collect()
-}
-
-/// Where a prefix may keep its libraries.
-pub(crate) fn library_places(prefix: &Path) -> [PathBuf; 3] {
-    ["lib", "lib64", &format!("lib/{}-linux-gnu", env::consts::ARCH)].map(|part| prefix.join(part))
-}
-
-/// Naming these would put the system's files ahead of a dependency's.
-pub(crate) fn is_system(prefix: &Path) -> bool {
-    prefix == Path::new("/usr") || prefix == Path::new("/")
-}
-
-/// Where a program that no dependency supplies is found: as a build would, or else as the user would.
-pub(crate) fn find_outside(name: &str) -> Option<PathBuf> {
-    let is_relative_path = name.contains('/') && !name.starts_with('/');
-    let found = which::which_in(name, Some(SYSTEM_PATH), "/").or_else(|_| which::which(name));
-    found.ok().filter(|_| !is_relative_path)
-}
-
-pub(crate) fn joined(folders: impl IntoIterator<Item = impl AsRef<Path>>) -> OsString {
-    let folders: Vec<OsString> = folders.into_iter().map(|folder| folder.as_ref().into()).collect();
-    folders.join(":".as_ref())
-}
-
-/// The environment for building `package` in the folder `private`, before the recipe's own additions.
-pub(crate) fn for_build(package: Package<'_>, work: &Work, private: &Path) -> Environment {
+/// The environment of `job`, before its driver's and its recipe's additions. `tools` go on PATH.
+pub(super) fn for_build(job: &Job<'_>, tools: &[&Path]) -> Environment {
+    let (work, private) = (job.equipment, job.private);
     let is_plumbing = |name: &str| {
         PLUMBING.contains(&name)
             || PLUMBING_PREFIXES.iter().any(|start| name.starts_with(start))
@@ -87,17 +42,26 @@ pub(crate) fn for_build(package: Package<'_>, work: &Work, private: &Path) -> En
         environment.insert("TMPDIR".into(), private.join("tmp").into());
     }
     environment.extend(work.passed_env.iter().map(|(name, value)| (name.clone(), value.into())));
-    for found in &work.prerequisites {
-        environment.insert(found.variable.clone(), found.root.clone().into());
+    environment.extend(work.prerequisites.iter().map(|(name, root)| (name.clone(), root.into())));
+    // The store may lie in a checkout, which is none of this build's sources.
+    environment.insert("GIT_CEILING_DIRECTORIES".into(), job.store.root().into());
+    // The leak checker refuses to run in a program that is being watched.
+    environment.entry("LSAN_OPTIONS".into()).or_insert("detect_leaks=0".into());
+    if let Some(launcher) = job.launcher {
+        environment.insert("GFXFORGE_STORE".into(), job.store.root().into());
+        for language in ["C", "CXX", "HIP"] {
+            let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
+            environment.insert(name, launcher.join(";".as_ref()));
+        }
     }
 
-    let prefixes: Vec<&Path> = package.visible().into_iter().map(Package::prefix).collect();
+    let prefixes: Vec<&Path> = job.visible.iter().map(|each| each.prefix).collect();
     for (name, mut folders) in search_paths(&prefixes) {
         match name {
-            "PATH" => folders.extend(tool_folders(work)),
+            "PATH" => folders.extend(tool_folders(job, tools)),
             // What is built must find its libraries unaided.
             "LD_LIBRARY_PATH" => continue,
-            // Only Cargo builds get this, and only for what they link to.
+            // A driver that needs this sets it, for what the package links to.
             "LIBRARY_PATH" => continue,
             _ => {}
         }
@@ -109,24 +73,21 @@ pub(crate) fn for_build(package: Package<'_>, work: &Work, private: &Path) -> En
         folders.extend(environment.get(name).map(PathBuf::from));
         environment.insert(name.into(), joined(folders));
     }
-    add_compilers(&mut environment, package, work, private);
+    add_compilers(&mut environment, job);
     environment
 }
 
-fn tool_folders(work: &Work) -> Vec<PathBuf> {
-    let tools = match &work.driver {
-        Driver::Cmake(_, cmake) => [&cmake.program, &cmake.make],
-        Driver::Cargo(_, rust) => [&rust.cargo, &rust.rustc],
-    };
+fn tool_folders(job: &Job<'_>, tools: &[&Path]) -> Vec<PathBuf> {
+    let compilers = &job.equipment.compilers;
     let programs =
-        tools.into_iter().chain([&work.compilers.main().compiler, &work.compilers.host.compiler]);
+        tools.iter().copied().chain([&*compilers.main().compiler, &*compilers.host.compiler]);
     let system: Vec<PathBuf> = env::split_paths(SYSTEM_PATH).collect();
     let own = programs.filter_map(|program| program.parent()).map(Path::to_owned);
     own.filter(|folder| !system.contains(folder)).chain(system.clone()).collect()
 }
 
-fn add_compilers(environment: &mut Environment, package: Package<'_>, work: &Work, private: &Path) {
-    let (main, host) = (work.compilers.main(), &*work.compilers.host);
+fn add_compilers(environment: &mut Environment, job: &Job<'_>) {
+    let (main, host) = (job.equipment.compilers.main(), &*job.equipment.compilers.host);
     environment.extend(main.env.iter().map(|(name, value)| (name.clone(), value.into())));
     let cxx = if main.facts.kind == Kind::Nvcc { host } else { main };
     environment.insert("CXX".into(), cxx.compiler.clone().into());
@@ -134,11 +95,14 @@ fn add_compilers(environment: &mut Environment, package: Package<'_>, work: &Wor
     environment.insert("HCC_AMDGPU_TARGET".into(), HIPCC_DEFAULT_TARGET.into());
 
     for name in ["CFLAGS", "CXXFLAGS"] {
-        add_flags(environment, name, &prefix_maps(package, private));
+        add_flags(environment, name, &prefix_maps(job));
     }
     add_flags(environment, "CXXFLAGS", &cxx.flags);
 
-    let targets = package.targets();
+    let targets = &job.targets;
+    if !targets.is_empty() {
+        add_flags(environment, "CXXFLAGS", &cxx.flags_for_runtime(targets));
+    }
     let list = |value: fn(&Target) -> Option<String>| {
         targets.iter().filter_map(value).collect::<Vec<_>>().join(";")
     };
@@ -159,11 +123,11 @@ fn add_compilers(environment: &mut Environment, package: Package<'_>, work: &Wor
 }
 
 /// Store paths differ from cell to cell. Mapped away, they reach neither files nor cache keys.
-pub(crate) fn prefix_maps(package: Package<'_>, private: &Path) -> Vec<String> {
-    let built = package.visible().into_iter().filter(|each| each.toolchain().is_some());
-    let folders = built.map(|each| (each.prefix(), each.id().name()));
-    folders
-        .chain([(private, package.id().name())])
+pub(super) fn prefix_maps(job: &Job<'_>) -> Vec<String> {
+    let built = job.visible.iter().filter(|each| !each.is_external);
+    built
+        .map(|each| (each.prefix, each.name))
+        .chain([(job.private, job.node.name.as_str())])
         .map(|(folder, name)| format!("-ffile-prefix-map={}=/gfxforge/{name}", folder.display()))
         .collect()
 }

@@ -1,18 +1,16 @@
 //! Builds a Cargo package, and installs what its JSON messages name.
 
-use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, Message, Package, Target, TargetKind};
 use gfxforge_recipe::{Cargo, CargoTarget};
-use gfxforge_store::At;
 
-use super::{Build, PROBE_FOLDER};
-use crate::environment::joined;
+use super::tools::{Rust, detach_from_outer_workspace, metadata};
+use crate::drivers::build::Build;
+use crate::drivers::driver::PROBE_FOLDER;
 use crate::error::refuse;
-use crate::source::{copy_all, metadata, read_table};
-use crate::tools::Rust;
+use crate::paths::joined;
+use crate::source::copy_all;
 use crate::{Phase, Result};
 
 struct Project<'a> {
@@ -42,7 +40,7 @@ pub(super) fn build(build: &Build<'_>, options: &Cargo, rust: &Rust) -> Result<P
             install(program.as_std_path(), &staged.join("bin"))?;
         }
     }
-    let is_consumer = !build.job.package.node().recipe.consumes.is_empty();
+    let is_consumer = !build.job.recipe.consumes.is_empty();
     if is_consumer && selected.iter().any(|target| is_library(target) && !target.is_cdylib()) {
         project.link_probes(&staged.join(PROBE_FOLDER))?;
     }
@@ -52,8 +50,8 @@ pub(super) fn build(build: &Build<'_>, options: &Cargo, rust: &Rust) -> Result<P
 
 impl<'a> Project<'a> {
     fn open(build: &'a Build<'a>, options: &Cargo, rust: &'a Rust) -> Result<Self> {
-        detach_from_outer_workspace(build)?;
-        let workspace = metadata(rust, &build.project)?;
+        detach_from_outer_workspace(&build.layout.project, build.job.private)?;
+        let workspace = metadata(rust, &build.layout.project)?;
         let Some(package) = workspace.packages.iter().find(|each| each.name == options.package)
         else {
             let names: Vec<&str> =
@@ -67,11 +65,11 @@ impl<'a> Project<'a> {
         let mut common = vec![format!("--manifest-path={}", package.manifest_path)];
         let switches = [
             ("--locked", workspace.workspace_root.join("Cargo.lock").exists()),
-            ("--offline", build.job.run.offline),
+            ("--offline", build.job.offline),
             ("--no-default-features", !options.default_features),
         ];
         common.extend(switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned()));
-        for template in &build.settings.features {
+        for template in &build.job.recipe.settings.features {
             common.push(format!("--features={}", build.expand(template)?.replace(';', ",")));
         }
         Ok(Self { build, rust, package: package.clone(), common })
@@ -159,10 +157,9 @@ impl<'a> Project<'a> {
         });
         let runpath = format!("-Clink-arg=-Wl,-rpath,{}", joined(self.build.runpath()).display());
         // An rlib names the folder that it was built in.
-        let (source, name) = (self.build.folder("source"), self.build.job.package.id().name());
+        let (source, name) = (self.build.folder("source"), &self.build.job.node.name);
         let remap = format!("--remap-path-prefix={}=/gfxforge/{name}/source", source.display());
-        let messages =
-            self.build.job.log.capture(command.args(["--", &runpath, &remap]).args(flags))?;
+        let messages = self.build.capture(command.args(["--", &runpath, &remap]).args(flags))?;
         let artifacts =
             Message::parse_stream(messages.as_slice()).filter_map(|message| match message {
                 Ok(Message::CompilerArtifact(artifact)) => Some(artifact),
@@ -188,25 +185,4 @@ fn is_library(target: &Target) -> bool {
 
 fn install(file: &Path, folder: &Path) -> Result<()> {
     copy_all(file, &folder.join(file.file_name().unwrap_or_default()))
-}
-
-/// Cargo looks upwards for a workspace, and the store may lie inside one.
-fn detach_from_outer_workspace(build: &Build<'_>) -> Result<()> {
-    let manifests = build
-        .project
-        .ancestors()
-        .map(|folder| folder.join("Cargo.toml"))
-        .filter(|file| file.exists());
-    let (own, outer): (Vec<_>, Vec<_>) =
-        manifests.partition(|file| file.starts_with(build.job.private));
-    let is_workspace =
-        |file: &PathBuf| read_table(file).is_ok_and(|table| table.contains_key("workspace"));
-    if let Some(manifest) = own.first()
-        && !outer.is_empty()
-        && !own.iter().any(is_workspace)
-    {
-        let file = fs::File::options().append(true).open(manifest);
-        file.and_then(|mut file| file.write_all(b"\n[workspace]\n")).at("write", manifest)?;
-    }
-    Ok(())
 }

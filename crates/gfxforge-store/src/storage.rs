@@ -8,6 +8,9 @@ use std::path::PathBuf;
 use crate::files::{children, tag_as_cache};
 use crate::{At, Result, write_atomically};
 
+/// Entries and facts are small; anything larger is not one.
+const MAX_JSON_BYTES: u64 = 256 << 20;
+
 /// Named objects, as a folder or an object store has them. Names are `group/file`.
 pub trait Storage: Debug + Send + Sync {
     /// An object's content, if there is one of that name.
@@ -18,6 +21,13 @@ pub trait Storage: Debug + Send + Sync {
     fn list(&self, group: &str) -> Result<Vec<String>>;
     /// An object's address, for messages.
     fn address(&self, name: &str) -> PathBuf;
+}
+
+pub(crate) fn read_small(storage: &dyn Storage, name: &str) -> Result<Option<Vec<u8>>> {
+    let Some(object) = storage.get(name)? else { return Ok(None) };
+    let mut bytes = Vec::new();
+    object.take(MAX_JSON_BYTES).read_to_end(&mut bytes).at("read", &storage.address(name))?;
+    Ok(Some(bytes))
 }
 
 /// A folder, which machines may share or copy onto one another.

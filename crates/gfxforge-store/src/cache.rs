@@ -1,7 +1,5 @@
 //! The binary cache: prefixes as archives named by their content, found through their build key.
 
-mod storage;
-
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::Path;
@@ -9,13 +7,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-pub use self::storage::{Folder, Storage};
-use crate::digest::digest_stream;
-use crate::files::{children, from_json, to_json};
-use crate::{At, Claim, Error, PackageId, Record, Result, Store, write_atomically};
-
-/// Entries and facts are small; anything larger is not one.
-const MAX_JSON_BYTES: u64 = 64 << 20;
+use crate::files::{from_json, to_json};
+use crate::storage::read_small;
+use crate::{
+    At, Claim, Error, PackageId, Record, Result, Storage, Store, contents, digest_stream,
+    write_atomically,
+};
 
 /// Prefixes that stores can exchange.
 #[derive(Debug)]
@@ -46,6 +43,11 @@ impl Cache {
         Self { storage: Box::new(storage) }
     }
 
+    /// Where its bytes are.
+    pub fn storage(&self) -> &dyn Storage {
+        &*self.storage
+    }
+
     /// The builds on offer.
     pub fn list(&self) -> Result<Vec<PackageId>> {
         let id_of = |name: &String| name.strip_suffix(".json")?.to_owned().try_into().ok();
@@ -57,18 +59,23 @@ impl Cache {
         Ok(self.entry(id)?.map(|entry| entry.record))
     }
 
-    /// Adds an installed build, in place of any entry for it.
+    /// Adds an installed build, in place of any entry for it. One that has changed is refused.
     pub fn push(&self, store: &Store, record: &Record) -> Result<()> {
         if let Err(newer @ Error::Newer { .. }) = self.entry(&record.id) {
             return Err(newer);
         }
         let prefix = store.prefix(&record.id);
         let mut archive = tempfile::tempfile_in(store.root()).at("write to", store.root())?;
-        let (bytes, sha256) = pack(&prefix, &mut archive).at("pack", &prefix)?;
+        let (bytes, sha256) = pack(&prefix, record, &mut archive).at("pack", &prefix)?;
+        // After packing, so that a change in the meantime is seen too.
+        if let Some(reason) = store.difference(record) {
+            return Err(Error::Damaged { path: prefix, reason });
+        }
         let entry = Entry { sha256, bytes, record: record.clone() };
         // The archive goes first, so that no entry leads nowhere.
         self.storage.put(&entry.blob(), &mut archive)?;
-        self.storage.put(&Entry::name(&record.id), &mut to_json(&entry).as_slice())
+        self.storage.put(&Entry::name(&record.id), &mut to_json(&entry).as_slice())?;
+        self.push_facts(store, record)
     }
 
     /// Whether the cache has a build, and its archive is as it was pushed.
@@ -97,47 +104,45 @@ impl Cache {
             .and_then(zstd::Decoder::new)
             .and_then(|stream| tar::Archive::new(stream).unpack(&staged))
             .at("unpack", &self.storage.address(&entry.blob()))?;
-        let inside = Record::read(&staged)?;
-        if inside.as_ref() != Some(&entry.record) || entry.record.altered_file(&staged).is_some() {
+        let (record, items) = (&entry.record, contents::list(&staged)?);
+        if Record::read(&staged)?.as_ref() != Some(record)
+            || record
+                .plain_difference(&items)
+                .or_else(|| record.content_difference(&items))
+                .is_some()
+        {
             return Err(
                 self.damaged(&entry.blob(), "it does not hold the build that it is listed for")
             );
         }
-        claim.publish(&staged)?;
-        Ok(inside)
+        claim.adopt(&staged, record.clone(), items).map(Some)
     }
 
-    /// Shares what `store` knows about this machine's tools, so that one like it need not run them.
-    pub fn push_facts(&self, store: &Store) -> Result<()> {
-        for path in children(&store.memo().folder)? {
-            let name = path.file_name().and_then(|name| name.to_str());
-            let Some(name) = name.filter(|name| !name.starts_with('.')) else { continue };
-            let content = fs::read(&path).at("read", &path)?;
-            if self.fact(name).as_ref() != Some(&content) {
-                self.storage.put(&format!("facts/{name}"), &mut content.as_slice())?;
+    /// Shares what a build's key took from this machine's tools, so that one like it need not run them.
+    fn push_facts(&self, store: &Store, record: &Record) -> Result<()> {
+        for name in fact_names(record) {
+            if let Ok(content) = fs::read(store.root().join(&name))
+                && read_small(self.storage(), &name)?.as_ref() != Some(&content)
+            {
+                self.storage.put(&name, &mut content.as_slice())?;
             }
         }
         Ok(())
     }
 
-    /// Takes over the facts that `store` lacks. Each is checked against this machine when it is used.
-    pub fn pull_facts(&self, store: &Store) -> Result<()> {
-        for name in self.storage.list("facts")? {
-            let path = store.memo().folder.join(&name);
-            if let Some(content) = self.fact(&name).filter(|_| !path.exists()) {
-                write_atomically(&path, content.as_slice())?;
+    /// Takes over a build's facts that `store` lacks. Each is checked against this machine when used.
+    pub fn pull_facts(&self, store: &Store, record: &Record) -> Result<()> {
+        for name in fact_names(record).filter(|name| !store.root().join(name).exists()) {
+            if let Some(content) = read_small(self.storage(), &name)? {
+                write_atomically(&store.root().join(name), content.as_slice())?;
             }
         }
         Ok(())
-    }
-
-    pub(crate) fn fact(&self, name: &str) -> Option<Vec<u8>> {
-        self.read_small(&format!("facts/{name}")).ok()?
     }
 
     fn entry(&self, id: &PackageId) -> Result<Option<Entry>> {
         let name = Entry::name(id);
-        let Some(bytes) = self.read_small(&name)? else { return Ok(None) };
+        let Some(bytes) = read_small(self.storage(), &name)? else { return Ok(None) };
         let entry: Entry = from_json(&bytes, &self.storage.address(&name))?;
         if entry.record.id != *id || entry.record.key.hash() != id.hash() {
             return Err(self.damaged(&name, "it describes another build"));
@@ -163,31 +168,30 @@ impl Cache {
         Ok(())
     }
 
-    fn read_small(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let Some(object) = self.storage.get(name)? else { return Ok(None) };
-        let mut bytes = Vec::new();
-        object
-            .take(MAX_JSON_BYTES)
-            .read_to_end(&mut bytes)
-            .at("read", &self.storage.address(name))?;
-        Ok(Some(bytes))
-    }
-
     fn damaged(&self, name: &str, reason: &str) -> Error {
         Error::Damaged { path: self.storage.address(name), reason: reason.to_owned() }
     }
 }
 
+/// A record may come from a cache, so only plain names become paths.
+fn fact_names(record: &Record) -> impl Iterator<Item = String> {
+    let is_plain = |name: &&String| !name.contains('/') && name.ends_with(".json");
+    record.facts.iter().filter(is_plain).map(|name| format!("facts/{name}"))
+}
+
 /// Fills `archive`, rewinds it, and gives its size and digest. It is sorted, with fixed times and
 /// owners, so one prefix always gives the same. Empty folders count: CMake files may name them.
-fn pack(prefix: &Path, archive: &mut File) -> io::Result<(u64, String)> {
+fn pack(prefix: &Path, record: &Record, archive: &mut File) -> io::Result<(u64, String)> {
     let mut builder = tar::Builder::new(zstd::Encoder::new(&*archive, 3)?);
     builder.mode(tar::HeaderMode::Deterministic);
     builder.follow_symlinks(false);
     builder.sparse(false);
     for entry in WalkDir::new(prefix).min_depth(1).sort_by_file_name() {
         let path = entry?.into_path();
-        builder.append_path_with_name(&path, path.strip_prefix(prefix).unwrap_or(&path))?;
+        let name = path.strip_prefix(prefix).unwrap_or(&path);
+        if !record.is_litter(&name.to_string_lossy()) {
+            builder.append_path_with_name(&path, name)?;
+        }
     }
     builder.into_inner()?.finish()?;
     archive.rewind()?;

@@ -1,0 +1,124 @@
+//! The driver for Cargo packages.
+
+mod project;
+mod resolve;
+mod tools;
+mod workspace;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use gfxforge_recipe::{Cargo, System};
+use gfxforge_store::{At, Key};
+
+use self::resolve::{Resolution, resolve};
+use self::tools::Rust;
+use self::workspace::Workspace;
+use super::build::Build;
+use super::driver::{BuildSystem, Driver, Planning, Staged};
+use super::environment::Environment;
+use super::job::Job;
+use crate::paths::{joined, library_folders};
+use crate::source::{Sources, Tree};
+use crate::{Error, Result};
+
+pub(super) const SYSTEM: BuildSystem = BuildSystem {
+    tool: "rust",
+    survey: |memo| tools::rust(memo).map(|rust| (rust.rustc, rust.version)),
+    driver: |memo, recipe| {
+        let Some(System::Cargo(options)) = &recipe.system else { return Ok(None) };
+        let (options, is_consumer) = (options.clone(), !recipe.consumes.is_empty());
+        Ok(Some(Box::new(CargoDriver {
+            options,
+            is_consumer,
+            rust: tools::rust(memo)?,
+            resolution: Ok(None),
+        })))
+    },
+};
+
+#[derive(Debug)]
+struct CargoDriver {
+    options: Cargo,
+    is_consumer: bool,
+    rust: Rust,
+    /// A failure to resolve is one of this package's build, and stops no other.
+    resolution: Result<Option<Resolution>, String>,
+}
+
+impl Driver for CargoDriver {
+    fn programs(&self) -> Vec<&Path> {
+        vec![&self.rust.cargo, &self.rust.rustc]
+    }
+
+    fn select(
+        &self,
+        planning: Planning<'_>,
+        source: &Path,
+        project: &Path,
+        listed: Vec<PathBuf>,
+    ) -> Result<Tree> {
+        let workspace = Workspace::load(planning.memo, &self.rust, project)?;
+        workspace.tree_of(&self.options.package, self.is_consumer, source, listed)
+    }
+
+    fn add_inputs(
+        &mut self,
+        planning: Planning<'_>,
+        sources: &Sources,
+        key: &mut Key,
+    ) -> Result<()> {
+        key.set("tool rustc", &self.rust.version);
+        if let Some(digest) = tools::configuration(planning.store)? {
+            key.set("tool cargo configuration", digest);
+        }
+        self.resolution = resolve(planning, &self.rust, sources).map_err(|error| error.to_string());
+        match &self.resolution {
+            Ok(resolution) => {
+                for (name, pin) in resolution.iter().flat_map(|resolution| &resolution.pins) {
+                    key.set(format!("resolved crate {name}"), pin);
+                }
+            }
+            Err(_) => key.set("resolved crates", "unknown"),
+        }
+        Ok(())
+    }
+
+    fn keyed_folders(&self) -> Vec<PathBuf> {
+        let crates = tools::home()
+            .into_iter()
+            .flat_map(|home| ["git", "registry"].map(|name| home.join(name)));
+        // Unlike rustup's, a distribution's Rust shares its folder with other packages.
+        let sysroot = &self.rust.sysroot;
+        let is_own = sysroot.parent().is_some_and(|parent| parent.ends_with("toolchains"));
+        crates.chain(is_own.then(|| sysroot.clone())).collect()
+    }
+
+    fn add_environment(&self, job: &Job<'_>, environment: &mut Environment) {
+        let libraries = library_folders(&job.linked);
+        if !libraries.is_empty() {
+            environment.insert("LIBRARY_PATH".into(), joined(libraries));
+        }
+        environment.insert("RUSTC".into(), self.rust.rustc.clone().into());
+        environment.insert("CARGO_TARGET_DIR".into(), job.private.join("build").into());
+        // Without this, the `cc` crate splits CXXFLAGS at the spaces inside a quoted path.
+        environment.insert("CC_SHELL_ESCAPED_FLAGS".into(), "1".into());
+    }
+
+    fn build(&self, build: &Build<'_>) -> Result<Staged> {
+        if let Some(Resolution { path, text, .. }) =
+            self.resolution.clone().map_err(Error::Refused)?
+        {
+            let lock = build.layout.project.join(path);
+            fs::write(&lock, text).at("write", &lock)?;
+        }
+        Ok(Staged {
+            folder: project::build(build, &self.options, &self.rust)?,
+            unused_defines: Vec::new(),
+        })
+    }
+
+    fn test_folder(&self, build: &Build<'_>) -> PathBuf {
+        build.layout.project.clone()
+    }
+}

@@ -1,0 +1,123 @@
+//! Cargo and rustc, and the files that they read.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use cargo_metadata::{Metadata, MetadataCommand};
+use gfxforge_recipe::{hide_credentials, is_secret_name};
+use gfxforge_store::{At, Memo, Store, digest_bytes};
+use toml::Table;
+
+use crate::error::refuse;
+use crate::process::ask;
+use crate::system::program;
+use crate::{Error, Result};
+
+pub(super) const MANIFEST: &str = "Cargo.toml";
+pub(super) const LOCK: &str = "Cargo.lock";
+
+/// The real programs behind rustup's proxies, so that a project cannot switch toolchains unseen.
+#[derive(Debug)]
+pub(super) struct Rust {
+    pub cargo: PathBuf,
+    pub rustc: PathBuf,
+    pub sysroot: PathBuf,
+    pub version: String,
+}
+
+pub(super) fn rust(memo: &Memo<'_>) -> Result<Rust> {
+    let Ok(proxy) = which::which("rustc") else {
+        refuse!(
+            "rustc is not on PATH, and Cargo packages need it; install Rust, for example with rustup"
+        );
+    };
+    let chosen = env::var("RUSTUP_TOOLCHAIN").unwrap_or_default();
+    let question = format!("toolchain behind {} {chosen}", proxy.display());
+    let ((sysroot, version), _): ((PathBuf, String), _) =
+        memo.recall_shareable(&question, || {
+            // At the root, no project's override applies.
+            let rustc = |flag: &str| ask(Command::new(&proxy).arg(flag).current_dir("/"));
+            let sysroot =
+                PathBuf::from(rustc("--print=sysroot")?.lines().next().unwrap_or_default());
+            let details = rustc("-vV")?;
+            let host =
+                details.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default();
+            let version = format!("{} {host}", details.lines().next().unwrap_or_default());
+            let rustup_settings = sysroot.ancestors().nth(2).map(|home| home.join("settings.toml"));
+            let witnesses =
+                [proxy.clone(), sysroot.join("bin/rustc")].into_iter().chain(rustup_settings);
+            Ok::<_, Error>(((sysroot.clone(), version), witnesses.collect()))
+        })?;
+    let real = |name: &'static str| {
+        let path = sysroot.join("bin").join(name);
+        if path.is_file() { Ok(path) } else { program(name) }
+    };
+    Ok(Rust { cargo: real("cargo")?, rustc: real("rustc")?, sysroot: sysroot.clone(), version })
+}
+
+pub(super) fn home() -> Option<PathBuf> {
+    env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")))
+}
+
+/// The settings that change Cargo's output, from the files that it would find above the store and
+/// in its home.
+pub(super) fn configuration(store: &Store) -> Result<Option<String>> {
+    let folders = store.root().ancestors().map(|folder| folder.join(".cargo")).chain(home());
+    let mut settings = Vec::new();
+    for file in folders.flat_map(|folder| [folder.join("config.toml"), folder.join("config")]) {
+        if file.is_file() {
+            let mut table = read_table(&file)?;
+            table.retain(|name, _| {
+                ["build", "env", "patch", "paths", "profile", "target"].contains(&name)
+            });
+            settings.extend((!table.is_empty()).then_some(table));
+        }
+    }
+    let text: String =
+        settings.iter().map(Table::to_string).collect::<BTreeSet<_>>().into_iter().collect();
+    let variables = settings.iter().filter_map(|table| table.get("env")?.as_table());
+    let is_secret = variables.flat_map(Table::keys).any(|name| is_secret_name(name))
+        || hide_credentials(&text) != text;
+    Ok(if is_secret {
+        Some(store.salted(&text)?)
+    } else {
+        (!text.is_empty()).then(|| digest_bytes(text))
+    })
+}
+
+/// Reads a workspace's manifests. Nothing is resolved, so nothing is fetched or written.
+pub(super) fn metadata(rust: &Rust, folder: &Path) -> Result<Metadata> {
+    let mut command = MetadataCommand::new();
+    command.cargo_path(&rust.cargo).manifest_path(folder.join(MANIFEST)).no_deps();
+    command.env("RUSTC", &rust.rustc).current_dir("/").exec().map_err(|error| {
+        Error::Refused(format!("cannot read the Cargo project in {}: {error}", folder.display()))
+    })
+}
+
+/// Cargo looks upwards for a workspace, and the store may lie inside one.
+pub(super) fn detach_from_outer_workspace(project: &Path, private: &Path) -> Result<()> {
+    let manifests =
+        project.ancestors().map(|folder| folder.join("Cargo.toml")).filter(|file| file.exists());
+    let (own, outer): (Vec<_>, Vec<_>) = manifests.partition(|file| file.starts_with(private));
+    let is_workspace =
+        |file: &PathBuf| read_table(file).is_ok_and(|table| table.contains_key("workspace"));
+    if let Some(manifest) = own.first()
+        && !outer.is_empty()
+        && !own.iter().any(is_workspace)
+    {
+        let file = fs::File::options().append(true).open(manifest);
+        file.and_then(|mut file| file.write_all(b"\n[workspace]\n")).at("write", manifest)?;
+    }
+    Ok(())
+}
+
+pub(super) fn read_table(path: &Path) -> Result<Table> {
+    fs::read_to_string(path).at("read", path)?.parse().map_err(|error| unreadable(path, &error))
+}
+
+pub(super) fn unreadable(path: &Path, error: &toml::de::Error) -> Error {
+    Error::Refused(format!("cannot read {}: {error}", path.display()))
+}

@@ -1,0 +1,83 @@
+//! What a build system must provide.
+
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+
+use gfxforge_recipe::Resolved;
+use gfxforge_store::{Key, Memo, Store};
+
+use super::build::Build;
+use super::environment::Environment;
+use super::job::Job;
+use crate::Result;
+use crate::source::{Sources, Tree};
+
+/// The folder of a prefix for programs that show what a library imports once it is used.
+pub(crate) const PROBE_FOLDER: &str = ".gfxforge/consumers";
+
+/// A build system, as it is registered.
+pub(crate) struct BuildSystem {
+    /// What `doctor` calls its tool.
+    pub tool: &'static str,
+    /// The path and version of that.
+    pub survey: fn(&Memo<'_>) -> Result<(PathBuf, String)>,
+    /// The driver for a recipe; `None` if that is for another system.
+    pub driver: fn(&Memo<'_>, &Resolved) -> Result<Option<AnyDriver>>,
+}
+
+pub(crate) type AnyDriver = Box<dyn Driver>;
+
+/// What a driver may use while a key is worked out.
+#[derive(Clone, Copy)]
+pub(crate) struct Planning<'a> {
+    pub store: &'a Store,
+    pub memo: &'a Memo<'a>,
+    pub offline: bool,
+}
+
+/// What a build system installed.
+pub(crate) struct Staged {
+    /// The folder that is to become the prefix.
+    pub folder: PathBuf,
+    /// The recipe's defines that the build system never read.
+    pub unused_defines: Vec<String>,
+}
+
+/// One recipe's build system, with its tools found. Two that print alike select the same files.
+pub(crate) trait Driver: Debug + Send + Sync {
+    /// The programs whose folders go on PATH.
+    fn programs(&self) -> Vec<&Path>;
+
+    /// Chooses among the files that are `listed` for a local source, which has the project in `project`.
+    fn select(
+        &self,
+        _: Planning<'_>,
+        _source: &Path,
+        _project: &Path,
+        listed: Vec<PathBuf>,
+    ) -> Result<Tree> {
+        Tree::of(listed)
+    }
+
+    /// Adds the inputs that only this system knows of.
+    fn add_inputs(
+        &mut self,
+        planning: Planning<'_>,
+        sources: &Sources,
+        key: &mut Key,
+    ) -> Result<()>;
+
+    /// The folders that those inputs stand for, so that what a build reads there is no news.
+    fn keyed_folders(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Adds its variables to those that every build gets. The recipe's come after.
+    fn add_environment(&self, _: &Job<'_>, _: &mut Environment) {}
+
+    /// Compiles, and installs into a folder under the private one.
+    fn build(&self, build: &Build<'_>) -> Result<Staged>;
+
+    /// Where the recipe's test command runs.
+    fn test_folder(&self, build: &Build<'_>) -> PathBuf;
+}

@@ -1,0 +1,158 @@
+//! What is known of a compiler.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gfxforge_recipe::hide_credentials;
+use gfxforge_store::{Key, Store};
+use gfxforge_target::{Processor, Target};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::secrets::disguised;
+use crate::shell::quoted;
+
+/// How a compiler is driven.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Hipcc,
+    Clang,
+    Nvcc,
+    Gcc,
+}
+
+/// A compiler that was found or declared, before it is asked anything.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Candidate {
+    pub name: String,
+    pub compiler: PathBuf,
+    pub version: Option<String>,
+    pub flags: Vec<String>,
+    pub env: BTreeMap<String, String>,
+}
+
+/// What a compiler says about itself.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    pub kind: Kind,
+    pub version: String,
+    /// The ROCm or CUDA install that it uses.
+    pub root: PathBuf,
+    /// The folder of the GPU runtime that it links.
+    pub runtime_folder: Option<PathBuf>,
+    /// The C compiler of the same make.
+    pub c_compiler: Option<PathBuf>,
+    /// The clang behind hipcc, and the flags with which that finds ROCm.
+    pub clang: PathBuf,
+    pub rocm_flags: Vec<String>,
+    /// The processors or `sm_` architectures that it can build.
+    pub devices: Vec<String>,
+    /// Those among them for which it has ROCm's device libraries.
+    pub with_device_libraries: Vec<String>,
+    /// The newest code object version that its runtime loads, if its own default is newer.
+    pub code_object_version: Option<u8>,
+    /// Why it builds no device code, though it could.
+    pub lacks: Option<String>,
+}
+
+/// A compiler that works.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    /// What `%` calls it.
+    pub name: String,
+    /// Its version; for hipcc, HIP's.
+    pub version: String,
+    /// The program to run.
+    pub compiler: PathBuf,
+    pub(crate) flags: Vec<String>,
+    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) facts: Facts,
+    /// A digest of its programs, their libraries, the device libraries and the runtime.
+    pub(crate) fingerprint: String,
+}
+
+impl Toolchain {
+    /// Whether it can build code for `target`.
+    pub fn builds(&self, target: Target) -> bool {
+        let device = match target {
+            Target::Cpu => return matches!(self.facts.kind, Kind::Gcc | Kind::Clang),
+            Target::Amd(id) => id.processor.name().to_owned(),
+            Target::Cuda(architecture) => format!("sm_{}", architecture.number),
+        };
+        self.facts.devices.contains(&device)
+    }
+
+    /// The names of the targets that it can build.
+    pub fn targets(&self) -> Vec<String> {
+        let cpu = self.builds(Target::Cpu).then(|| Target::Cpu.to_string());
+        cpu.into_iter().chain(self.facts.devices.iter().cloned()).collect()
+    }
+
+    /// What it lacks to build device code, if anything.
+    pub fn lacks(&self) -> Option<&str> {
+        self.facts.lacks.as_deref()
+    }
+
+    /// Its name and version, as a spec has them.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.name, self.version)
+    }
+
+    /// Its place counts too, since a build finds its headers and libraries from there.
+    pub(crate) fn add_to(&self, key: &mut Key, label: &str, store: &Store) -> Result<()> {
+        let flags = quoted(&self.flags);
+        let shown = hide_credentials(&flags);
+        if shown != flags {
+            key.set(format!("{label} credentials"), store.salted(&flags)?);
+        }
+        key.set(label, format!("{} {} {shown}", self.label(), &self.fingerprint[..16]).trim_end());
+        key.set(format!("{label} path"), self.compiler.to_string_lossy());
+        for (name, value) in &self.env {
+            key.set(format!("{label} environment {name}"), disguised(value, store)?);
+        }
+        Ok(())
+    }
+
+    /// What makes its code for `targets` loadable by the HIP runtime that it links.
+    pub(crate) fn flags_for_runtime(&self, targets: &[Target]) -> Vec<String> {
+        // Generic code has no older form, and the verifier reports what cannot be loaded.
+        let is_specific =
+            |target: &Target| matches!(target, Target::Amd(id) if !id.processor.is_generic());
+        let Some(version) =
+            self.facts.code_object_version.filter(|_| targets.iter().all(is_specific))
+        else {
+            return Vec::new();
+        };
+        // Plain C++ and links get the same flags, and have no use for this one.
+        let flag = format!("-mcode-object-version={version}");
+        vec!["--start-no-unused-arguments".into(), flag, "--end-no-unused-arguments".into()]
+    }
+
+    /// The compiler and further flags for CMake's HIP language, which refuses hipcc.
+    pub(crate) fn for_hip_language(&self, processors: &[Processor]) -> (&Path, Vec<String>) {
+        let has_libraries = |processor: &Processor| {
+            self.facts.with_device_libraries.iter().any(|name| name == processor.name())
+        };
+        let flags = if processors.iter().all(has_libraries) {
+            self.facts.rocm_flags.clone()
+        } else {
+            vec!["-nogpuinc".to_owned(), "-nogpulib".to_owned()]
+        };
+        (&self.facts.clang, flags)
+    }
+}
+
+/// The compilers of one package.
+#[derive(Clone, Debug)]
+pub(crate) struct Compilers {
+    pub host: Arc<Toolchain>,
+    /// For a package with GPU targets.
+    pub device: Option<Arc<Toolchain>>,
+}
+
+impl Compilers {
+    pub(crate) fn main(&self) -> &Toolchain {
+        self.device.as_ref().unwrap_or(&self.host)
+    }
+}

@@ -1,0 +1,96 @@
+//! The system calls that take a path, and the filter that stops a program at them.
+
+use libc::{
+    BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter,
+};
+
+/// What a call does to its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Access {
+    Probe,
+    Read,
+    Write,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Always(Access),
+    /// It opens, with the flags that follow the path.
+    Open,
+    /// It opens, with flags at the address that follows the path.
+    OpenHow,
+    /// It probes, or with `AT_EMPTY_PATH` in this argument asks about a file that is open already.
+    Stat(u32),
+}
+
+pub(super) struct Call {
+    number: c_long,
+    /// The argument that is the path. If it is the second, the first is the folder that it starts at.
+    pub path: usize,
+    kind: Kind,
+}
+
+const fn call(number: c_long, path: usize, kind: Kind) -> Call {
+    Call { number, path, kind }
+}
+
+pub(super) const CALLS: &[Call] = &[
+    call(libc::SYS_openat, 1, Kind::Open),
+    call(libc::SYS_openat2, 1, Kind::OpenHow),
+    call(libc::SYS_newfstatat, 1, Kind::Stat(3)),
+    call(libc::SYS_statx, 1, Kind::Stat(2)),
+    call(libc::SYS_faccessat, 1, Kind::Always(Access::Probe)),
+    call(libc::SYS_faccessat2, 1, Kind::Always(Access::Probe)),
+    call(libc::SYS_execve, 0, Kind::Always(Access::Read)),
+    call(libc::SYS_execveat, 1, Kind::Always(Access::Read)),
+    #[cfg(target_arch = "x86_64")]
+    call(libc::SYS_open, 0, Kind::Open),
+    #[cfg(target_arch = "x86_64")]
+    call(libc::SYS_creat, 0, Kind::Always(Access::Write)),
+    #[cfg(target_arch = "x86_64")]
+    call(libc::SYS_stat, 0, Kind::Always(Access::Probe)),
+    #[cfg(target_arch = "x86_64")]
+    call(libc::SYS_lstat, 0, Kind::Always(Access::Probe)),
+    #[cfg(target_arch = "x86_64")]
+    call(libc::SYS_access, 0, Kind::Always(Access::Probe)),
+];
+
+impl Call {
+    /// `word_at` reads the caller's memory.
+    pub(super) fn access(&self, arguments: &[u64; 6], word_at: impl FnOnce(u64) -> u64) -> Access {
+        let flags = match self.kind {
+            Kind::Always(access) => return access,
+            Kind::Stat(_) => return Access::Probe,
+            Kind::Open => arguments[self.path + 1],
+            Kind::OpenHow => word_at(arguments[self.path + 1]),
+        } as i32;
+        match () {
+            () if flags & libc::O_PATH != 0 => Access::Probe,
+            () if flags & libc::O_ACCMODE == libc::O_RDONLY => Access::Read,
+            () => Access::Write,
+        }
+    }
+}
+
+/// A filter that hands each call to the tracer, with its index in [`CALLS`].
+pub(super) fn filter() -> Vec<sock_filter> {
+    const NUMBER: u32 = 0;
+    const ARGUMENTS: u32 = if cfg!(target_endian = "little") { 16 } else { 20 };
+    let step = |code: u32, k: u32, jf: u8| sock_filter { code: code as u16, jt: 0, jf, k };
+    let load = |offset: u32| step(BPF_LD | BPF_W | BPF_ABS, offset, 0);
+    let allow = step(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0);
+
+    let mut program = vec![load(NUMBER)];
+    for (index, call) in (0..).zip(CALLS) {
+        let mut body = Vec::new();
+        if let Kind::Stat(flags) = call.kind {
+            let is_open = step(BPF_JMP | BPF_JSET | BPF_K, libc::AT_EMPTY_PATH as u32, 1);
+            body.extend([load(ARGUMENTS + 8 * flags), is_open, allow]);
+        }
+        body.push(step(BPF_RET | BPF_K, libc::SECCOMP_RET_TRACE | index, 0));
+        program.push(step(BPF_JMP | BPF_JEQ | BPF_K, call.number as u32, body.len() as u8));
+        program.extend(body);
+    }
+    program.push(allow);
+    program
+}

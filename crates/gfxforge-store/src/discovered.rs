@@ -1,0 +1,124 @@
+//! What a build found on the machine by itself. Its prefix is good only while all that still holds.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::files::children;
+use crate::stamps::Digests;
+use crate::{Change, Result, digest_bytes};
+
+const ABSENT: &str = "absent";
+const FOLDER: &str = "a folder";
+const LISTED: &str = "entries ";
+const UNSTEADY: &str = "changing while it was built";
+/// Python writes these beside the modules that it reads, and checks them against those.
+pub(crate) const PYTHON_CACHE: &str = "__pycache__";
+
+/// How a build looked at a path. The content of a file counts either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Look {
+    /// It asked whether the path exists, or what it is.
+    Probed,
+    /// It opened the file, or listed the folder.
+    Opened,
+    /// It did so, and then something else changed the file.
+    Unsteady,
+}
+
+/// What was at each path.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Discovered(BTreeMap<String, String>);
+
+/// Tells what is at a path now.
+pub(crate) struct Surveyor<'a> {
+    pub digests: &'a Digests,
+    pub salted: &'a (dyn Fn(&str) -> Result<String> + Sync),
+}
+
+impl Discovered {
+    /// Adds what a dependency found, which reaches this build through that one's files.
+    pub fn inherit(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(path, state)| self.add(path, state));
+    }
+
+    fn add(&mut self, path: String, state: String) {
+        let known = self.0.entry(path).or_insert_with(|| state.clone());
+        if known == FOLDER && state.starts_with(LISTED) {
+            *known = state;
+        } else if *known != state && !(state == FOLDER && known.starts_with(LISTED)) {
+            *known = UNSTEADY.to_owned();
+        }
+    }
+}
+
+impl Surveyor<'_> {
+    pub(crate) fn survey(&self, looks: &[(PathBuf, Look)]) -> Discovered {
+        let mut found = Discovered::default();
+        for (path, look) in looks {
+            if path.components().any(|part| part.as_os_str() == PYTHON_CACHE) {
+                continue;
+            }
+            let (path, state) = match self.state(path, *look == Look::Opened) {
+                _ if *look == Look::Unsteady || path.to_str().is_none() => {
+                    (&**path, UNSTEADY.into())
+                }
+                // One missing folder stands for all the files that were looked for in it.
+                state if state == ABSENT => (
+                    path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(path),
+                    state,
+                ),
+                state => (&**path, state),
+            };
+            found.add(path.to_string_lossy().into_owned(), state);
+        }
+        self.digests.save();
+        found
+    }
+
+    pub(crate) fn changes(&self, found: &Discovered) -> Vec<Change> {
+        let change = |(path, old): (&String, &String)| {
+            let is_listed = old.starts_with(LISTED);
+            let new = self.state(Path::new(path), is_listed);
+            let shown = |state: &str| {
+                (state != ABSENT).then(|| state.trim_start_matches(LISTED).to_owned())
+            };
+            (new != *old).then(|| Change {
+                input: format!("{} {path}", if is_listed { "the listing of" } else { "file" }),
+                old: shown(old),
+                new: shown(&new),
+            })
+        };
+        let changes = found.0.iter().filter_map(change).collect();
+        self.digests.save();
+        changes
+    }
+
+    fn state(&self, path: &Path, is_listed: bool) -> String {
+        let Ok(metadata) = path.metadata() else { return ABSENT.to_owned() };
+        let mode = metadata.permissions().mode();
+        let state = if metadata.is_file() {
+            let digest = self.digests.of(path, &metadata);
+            // A file that others may not read may be a short secret.
+            let digest =
+                if mode & 0o004 == 0 { digest.and_then(|d| (self.salted)(&d)) } else { digest };
+            digest.map(|digest| if mode & 0o111 == 0 { digest } else { digest + " executable" })
+        } else if !metadata.is_dir() {
+            Ok("a special file".to_owned())
+        } else if is_listed {
+            children(path).map(|mut entries| {
+                entries.retain(|entry| !entry.ends_with(PYTHON_CACHE));
+                let names: Vec<_> = entries.into_iter().map(PathBuf::into_os_string).collect();
+                format!("{LISTED}{}", digest_bytes(names.join("\0".as_ref()).as_encoded_bytes()))
+            })
+        } else {
+            Ok(FOLDER.to_owned())
+        };
+        state.unwrap_or_else(|_| {
+            format!("{}unreadable", if metadata.is_dir() { LISTED } else { "" })
+        })
+    }
+}
