@@ -57,6 +57,32 @@ impl<'r> Concretizer<'r> {
         Ok(graph)
     }
 
+    /// The graph for `request` that has the packages `pinned`, as far as the recipes still allow.
+    pub fn follow(&self, request: &Request, pinned: &[Spec]) -> Result<Graph> {
+        let narrowed = |request: &Request, pins: &[Spec]| {
+            let mut request = request.clone();
+            for pin in pins {
+                request.add(&Spec { below: vec![pin.clone()], ..Spec::default() }).ok()?;
+            }
+            self.attempt(&request).map(|_| request)
+        };
+        let versions =
+            pinned.iter().map(|pin| Spec { variants: Default::default(), ..pin.clone() });
+        let variants = pinned.iter().flat_map(|pin| {
+            let alone = |variant| Spec {
+                name: pin.name.clone(),
+                variants: [variant].into(),
+                ..Spec::default()
+            };
+            pin.variants.clone().into_iter().map(alone)
+        });
+        let one_by_one = || {
+            let add = |request: Request, pin| narrowed(&request, &[pin]).unwrap_or(request);
+            versions.chain(variants).fold(request.clone(), add)
+        };
+        self.concretize(&narrowed(request, pinned).unwrap_or_else(one_by_one))
+    }
+
     /// Like [`Self::concretize`], for a caller that does not need the reason.
     pub(crate) fn attempt(&self, request: &Request) -> Option<Graph> {
         let mut problem = self.problem(request).ok()?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gfxforge_recipe::Request;
-use gfxforge_spec::{Setting, Value};
+use gfxforge_spec::{Setting, Spec, Value, VersionList};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -110,6 +110,25 @@ impl Lock {
     /// Forgets the cells that are not wanted, so that a shard can be compared.
     pub fn retain_cells(&mut self, mut wanted: impl FnMut(&str) -> bool) {
         self.cells.retain(|name, _| wanted(name));
+    }
+
+    /// For each package that is locked for a cell, the spec of exactly its version and variants.
+    pub fn specs(&self, cell: &str) -> Option<Vec<Spec>> {
+        let spec = |node: &LockedNode| {
+            let values = node.variants.iter().filter(|(_, value)| value.words().next().is_some());
+            let exactly = |value: &Value| Setting { exact: true, ..Setting::new(value.clone()) };
+            Spec {
+                versions: node.version.parse().map(VersionList::exactly).unwrap_or_default(),
+                variants: values.map(|(name, value)| (name.clone(), exactly(value))).collect(),
+                ..Spec::named(&node.name)
+            }
+        };
+        Some(self.packages(self.cells.get(cell)?).into_values().map(spec).collect())
+    }
+
+    /// What else is pinned for a package of a cell.
+    pub fn pins(&self, cell: &str, package: &str) -> Option<&BTreeMap<String, String>> {
+        Some(&self.packages(self.cells.get(cell)?).get(package)?.pins)
     }
 
     /// How `current` differs from this lock: a line for each change, naming the cells that it

@@ -48,7 +48,8 @@ pub fn run(
                 {
                     let (finish, jobs) = (finish.clone(), &jobs);
                     scope.spawn(move || {
-                        finish.send((package, Task::run(package, settings, jobs, observer, began)))
+                        let outcome = Task::run(package, settings, jobs, observer, began);
+                        let _ = finish.send((package, outcome));
                     });
                     running += 1;
                     continue;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gfxforge_store::{At, Memo, Store};
-use gfxforge_target::Processor;
+use gfxforge_target::{HipRelease, Processor};
 use walkdir::WalkDir;
 
 use super::{Candidate, Facts, Kind, Toolchain};
@@ -314,12 +314,15 @@ fn is_like_clang(compiler: &Path) -> Result<bool> {
 
 /// The newest version that this HIP runtime loads, if this Clang makes a newer one unasked.
 fn older_code_object_version(clang: u32, runtime: &str) -> Option<u8> {
-    let mut numbers = runtime.split('.').map(|number| number.parse::<u32>().ok());
-    match (numbers.next()??, numbers.next().flatten()) {
-        (..=5, _) if clang >= 18 => Some(4),
-        (6, Some(..=2)) if clang >= 20 => Some(5),
-        _ => None,
-    }
+    let mut numbers = runtime.split('.').map(|number| number.parse().ok());
+    let loaded = HipRelease::new(numbers.next()??, numbers.next().flatten().unwrap_or(0))
+        .newest_code_object();
+    let made = match clang {
+        ..18 => 4,
+        18..20 => 5,
+        20.. => 6,
+    };
+    (loaded < made).then_some(loaded.max(4))
 }
 
 /// The files directly in `folder`; none if there is no such folder.

@@ -15,13 +15,18 @@ use libc::{c_int, pid_t};
 use super::Reads;
 use super::calls::{Access, CALLS, filter};
 
+#[cfg(target_env = "gnu")]
+type Request = libc::c_uint;
+#[cfg(not(target_env = "gnu"))]
+type Request = c_int;
+
 const OPTIONS: c_int = libc::PTRACE_O_TRACESECCOMP
     | libc::PTRACE_O_TRACECLONE
     | libc::PTRACE_O_TRACEFORK
     | libc::PTRACE_O_TRACEVFORK
     | libc::PTRACE_O_TRACEEXEC
     | libc::PTRACE_O_EXITKILL;
-const PTRACE_GET_SYSCALL_INFO: u32 = 0x420e;
+const PTRACE_GET_SYSCALL_INFO: Request = 0x420e;
 /// Memory is read in pieces that never cross a page.
 const PIECE: u64 = 256;
 
@@ -58,7 +63,7 @@ impl Gate {
         let mut id = [0; 4];
         let Ok(()) = self.0.read_exact(&mut id) else { return };
         let root = pid_t::from_ne_bytes(id);
-        let is_seized = ptrace(libc::PTRACE_SEIZE as u32, root, 0, OPTIONS as usize) == 0;
+        let is_seized = ptrace(libc::PTRACE_SEIZE, root, 0, OPTIONS as usize) == 0;
         let mut is_filtered = [0];
         let _ = self
             .0
@@ -136,7 +141,7 @@ fn resume(pid: pid_t, status: c_int, root: pid_t, reads: &mut Reads<'_>) {
     // A program that was told to stop stays stopped, and any other signal is passed on.
     let is_told_to_stop = event == libc::PTRACE_EVENT_STOP && signal != libc::SIGTRAP;
     let request = if is_told_to_stop { libc::PTRACE_LISTEN } else { libc::PTRACE_CONT };
-    ptrace(request as u32, pid, 0, if event == 0 { signal as usize } else { 0 });
+    ptrace(request, pid, 0, if event == 0 { signal as usize } else { 0 });
 }
 
 fn decode(pid: pid_t, info: &SyscallInfo) -> Option<(PathBuf, Access)> {
@@ -183,7 +188,7 @@ fn read_memory(pid: pid_t, address: u64, into: &mut [u8]) -> bool {
     unsafe { libc::process_vm_readv(pid, &here, 1, &there, 1, 0) == into.len() as isize }
 }
 
-fn ptrace(request: u32, pid: pid_t, address: usize, data: usize) -> libc::c_long {
+fn ptrace(request: Request, pid: pid_t, address: usize, data: usize) -> libc::c_long {
     // SAFETY: the one request here that writes to our memory is given the size of its buffer.
-    unsafe { libc::ptrace(request as _, pid, address, data) }
+    unsafe { libc::ptrace(request, pid, address, data) }
 }

@@ -1,14 +1,10 @@
 //! A matrix file as orders, and its lock file. Nothing here starts a compiler.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use gfxforge_build::{Package, Plan};
-use gfxforge_concretize::Lock;
+use anyhow::{Context, Result};
 use gfxforge_recipe::{Ci, Matrix, Repository, Request};
 use gfxforge_report::{Cell, Expected};
-use gfxforge_store::digest_bytes;
 use gfxforge_verify::Code;
 use rayon::prelude::*;
 
@@ -87,55 +83,4 @@ impl LoadedMatrix {
     pub(crate) fn cells(&self) -> Vec<Cell> {
         self.orders.iter().map(|order| order.cell.clone()).collect()
     }
-
-    pub(crate) fn lock_file(&self) -> PathBuf {
-        self.file.with_extension("lock")
-    }
-
-    /// What the lock file should say for these plans, one for each order.
-    pub(crate) fn lock(&self, plans: &[Plan]) -> Lock {
-        let mut lock = Lock::default();
-        for (order, plan) in self.orders.iter().zip(plans) {
-            lock.add(&order.cell.name, &order.request, &plan.graph, |index| {
-                pins(plan.package(index))
-            });
-        }
-        lock
-    }
-
-    /// Refuses plans that differ from the lock file. With `is_part`, other cells may be locked too.
-    pub(crate) fn check_lock(&self, plans: &[Plan], is_part: bool) -> Result<()> {
-        let file = self.lock_file();
-        if !file.exists() {
-            bail!("--locked needs {}; write it with `gfxforge matrix --lock`", file.display());
-        }
-        let mut locked = Lock::read(&file)?;
-        if is_part {
-            locked.retain_cells(|name| self.orders.iter().any(|order| order.cell.name == name));
-        }
-        let drift = locked.drift(&self.lock(plans));
-        if !drift.is_empty() {
-            bail!(
-                "the matrix has drifted from {}:\n  {}\nif that is meant, run `gfxforge matrix --lock`",
-                file.display(),
-                drift.join("\n  ")
-            );
-        }
-        Ok(())
-    }
-}
-
-/// The inputs that a team can share: not a compiler's bytes, which each system update changes.
-fn pins(package: Package<'_>) -> BTreeMap<String, String> {
-    let mut texts: BTreeMap<&str, String> = BTreeMap::new();
-    for (label, value) in package.key().inputs() {
-        let kind = label.split(' ').next().unwrap_or_default();
-        if ["recipe", "source", "crate", "resource", "patch"].contains(&kind) {
-            *texts.entry(kind).or_default() += &format!("{label}={value}\n");
-        }
-    }
-    let digests = texts
-        .into_iter()
-        .map(|(kind, text)| (kind.to_owned(), digest_bytes(text)[..16].to_owned()));
-    digests.chain(package.toolchain().map(|each| ("toolchain".to_owned(), each.label()))).collect()
 }

@@ -2,6 +2,7 @@
 
 mod interrupt;
 mod judge;
+mod lock;
 pub(crate) mod matrix;
 mod options;
 mod order;

@@ -118,7 +118,9 @@ fn carry_out(args: &Args, global: &Global) -> Result<Status> {
         matrix.check_lock(&plans, is_part)?;
         Ok(plans)
     };
-    let matrix = load(args.test)?;
+    let mut matrix = load(args.test)?;
+    let followed =
+        if args.lock || args.locked { None } else { matrix.follow_lock(&workshop.repository)? };
     let policy = args.policy.and(&matrix.policy).load()?;
     let checked = match (args.locked, args.test) {
         (true, false) => Some(check_lock(&matrix)?),
@@ -129,6 +131,7 @@ fn carry_out(args: &Args, global: &Global) -> Result<Status> {
         return list(&matrix.orders, global);
     }
     let plans = checked.map_or_else(|| plan(&matrix), Ok)?;
+    followed.inspect(|lock| matrix.tell_of_edits(lock, &plans));
     if args.lock {
         return write_lock(&matrix, &plans, global);
     }

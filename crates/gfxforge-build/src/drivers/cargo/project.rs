@@ -13,8 +13,8 @@ use crate::paths::joined;
 use crate::source::copy_all;
 use crate::{Phase, Result};
 
-struct Project<'a> {
-    build: &'a Build<'a>,
+struct Project<'a, 'job> {
+    build: &'a Build<'job>,
     rust: &'a Rust,
     package: Package,
     /// The words that every `cargo rustc` of this package gets.
@@ -48,8 +48,8 @@ pub(super) fn build(build: &Build<'_>, options: &Cargo, rust: &Rust) -> Result<P
     Ok(staged)
 }
 
-impl<'a> Project<'a> {
-    fn open(build: &'a Build<'a>, options: &Cargo, rust: &'a Rust) -> Result<Self> {
+impl<'a, 'job> Project<'a, 'job> {
+    fn open(build: &'a Build<'job>, options: &Cargo, rust: &'a Rust) -> Result<Self> {
         detach_from_outer_workspace(&build.layout.project, build.job.private)?;
         let workspace = metadata(rust, &build.layout.project)?;
         let Some(package) = workspace.packages.iter().find(|each| each.name == options.package)
