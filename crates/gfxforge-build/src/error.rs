@@ -27,6 +27,9 @@ pub enum Error {
     /// A recipe, source or request cannot be followed.
     #[error("{}", gfxforge_recipe::hide_credentials(.0))]
     Refused(String),
+    /// A build used the prefix that it is to replace, and must start again without it.
+    #[error("the build came upon the files of its own earlier build")]
+    MetOldPrefix,
     /// The run was told to stop.
     #[error("interrupted")]
     Interrupted,

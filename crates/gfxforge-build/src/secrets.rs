@@ -10,10 +10,14 @@ use crate::Result;
 
 /// A shorter value, such as `1` or `ON`, turns up all over a log by chance.
 const SHORTEST_HIDDEN: usize = 6;
+/// These are no secrets, so machines that share no salt can still share builds that have them.
+const SWITCHES: [&str; 11] =
+    ["", "0", "1", "amd", "false", "no", "nvidia", "off", "on", "true", "yes"];
 
 /// What stands for a variable's value in a key, which is stored and shared.
 pub(crate) fn disguised(value: &str, store: &Store) -> Result<String> {
-    Ok(if is_search_path(value) { digest_bytes(value) } else { store.salted(value)? })
+    let is_open = is_search_path(value) || SWITCHES.contains(&&*value.to_ascii_lowercase());
+    Ok(if is_open { digest_bytes(value) } else { store.salted(value)? })
 }
 
 fn is_search_path(value: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gfxforge_recipe::Request;
-use gfxforge_spec::{Setting, Spec, Value, VersionList};
+use gfxforge_spec::{Setting, Spec, Value, Version, VersionList};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -129,6 +129,12 @@ impl Lock {
     /// What else is pinned for a package of a cell.
     pub fn pins(&self, cell: &str, package: &str) -> Option<&BTreeMap<String, String>> {
         Some(&self.packages(self.cells.get(cell)?).get(package)?.pins)
+    }
+
+    /// The name and version of the toolchain that is pinned for a package of a cell.
+    pub fn toolchain(&self, cell: &str, package: &str) -> Option<(String, Version)> {
+        let (name, version) = self.pins(cell, package)?.get("toolchain")?.split_once('@')?;
+        Some((name.to_owned(), version.parse().ok()?))
     }
 
     /// How `current` differs from this lock: a line for each change, naming the cells that it

@@ -50,6 +50,9 @@ fn urls(text: &str) -> impl Iterator<Item = [Option<Range<usize>>; 2]> {
         let login = authority.rfind('@').or_else(|| url.rfind('@').filter(|_| is_cut));
         let host = login.unwrap_or(0);
         let query = url[host..].find('?').map(|at| start + host + at + 1..start + url.len());
+        // SSH takes its secret from elsewhere, and its user is part of the address.
+        let is_ssh = text[..at].ends_with("ssh");
+        let login = login.filter(|end| !is_ssh || url[..*end].contains(':'));
         [login.map(|end| start..start + end), query]
     })
 }
@@ -87,6 +90,7 @@ mod tests {
             ("https://token@host:8080/a@b", "https://***@host:8080/a@b"),
             ("https://ci:ab/cd@host/a", "https://***@host/a"),
             ("s3://bucket/a?sig=x&to=https://u:p@h: no", "s3://bucket/a?***: no"),
+            ("git+ssh://git@host/a ssh://u:p@host", "git+ssh://git@host/a ssh://***@host"),
             ("http://host:80/a@b file:///x@y", "http://host:80/a@b file:///x@y"),
         ] {
             assert_eq!(hide_credentials(text), shown);

@@ -45,6 +45,22 @@ impl Claim<'_> {
         self.keep_work = true;
     }
 
+    /// Removes the prefix that is to be replaced, and empties the private folder.
+    pub fn start_afresh(&self) -> Result<()> {
+        self.set_prefix_aside()?;
+        remove_tree(&self.work)?;
+        fs::create_dir_all(&self.work).at("create", &self.work)
+    }
+
+    fn set_prefix_aside(&self) -> Result<()> {
+        let (prefix, aside) = (self.store.prefix(&self.id), self.work.join("replaced"));
+        remove_tree(&aside)?;
+        if prefix.exists() {
+            fs::rename(&prefix, aside).at("replace", &prefix)?;
+        }
+        Ok(())
+    }
+
     /// Makes `staged`, a folder under [`Claim::work`], independent of the store's path, and then
     /// the prefix.
     pub fn install(&self, staged: &Path, mut record: Record) -> Result<Record> {
@@ -89,9 +105,7 @@ impl Claim<'_> {
             std::thread::sleep(TICK);
         }
         let (prefix, last_private) = (self.store.prefix(&self.id), SystemTime::now());
-        if prefix.exists() {
-            fs::rename(&prefix, self.work.join("replaced")).at("replace", &prefix)?;
-        }
+        self.set_prefix_aside()?;
         fs::rename(staged, &prefix).at("install", &prefix)?;
         stamps.note_in(&self.store.stamps_file(&self.id), last_private);
         Ok(())

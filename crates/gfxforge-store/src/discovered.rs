@@ -47,9 +47,9 @@ impl Discovered {
 
     fn add(&mut self, path: String, state: String) {
         let known = self.0.entry(path).or_insert_with(|| state.clone());
-        if known == FOLDER && state.starts_with(LISTED) {
+        if known.starts_with(FOLDER) && state.starts_with(LISTED) {
             *known = state;
-        } else if *known != state && !(state == FOLDER && known.starts_with(LISTED)) {
+        } else if *known != state && !(state.starts_with(FOLDER) && known.starts_with(LISTED)) {
             *known = UNSTEADY.to_owned();
         }
     }
@@ -100,6 +100,7 @@ impl Surveyor<'_> {
     fn state(&self, path: &Path, is_listed: bool) -> String {
         let Ok(metadata) = path.metadata() else { return ABSENT.to_owned() };
         let mode = metadata.permissions().mode();
+        let real = || path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let state = if metadata.is_file() {
             let digest = self.digests.of(path, &metadata);
             // A file that others may not read may be a short secret.
@@ -109,13 +110,15 @@ impl Surveyor<'_> {
         } else if !metadata.is_dir() {
             Ok("a special file".to_owned())
         } else if is_listed {
-            children(path).map(|mut entries| {
+            children(&real()).map(|mut entries| {
                 entries.retain(|entry| !entry.ends_with(PYTHON_CACHE));
                 let names: Vec<_> = entries.into_iter().map(PathBuf::into_os_string).collect();
                 format!("{LISTED}{}", digest_bytes(names.join("\0".as_ref()).as_encoded_bytes()))
             })
         } else {
-            Ok(FOLDER.to_owned())
+            // A build that follows a link to a folder goes on under the real name.
+            let real = Some(real()).filter(|real| real != path);
+            Ok(real.map_or(FOLDER.to_owned(), |real| format!("{FOLDER} at {}", real.display())))
         };
         state.unwrap_or_else(|_| {
             format!("{}unreadable", if metadata.is_dir() { LISTED } else { "" })

@@ -3,6 +3,7 @@
 //! An answer is kept with its witnesses, the files that it depends on, and holds while their
 //! content does. Their timestamps only save reading them again.
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -23,6 +24,7 @@ pub struct Memo<'a> {
     digests: &'a Digests,
     cache: Option<&'a dyn Storage>,
     shareable: Mutex<BTreeSet<String>>,
+    of_this_run: Mutex<BTreeMap<String, Box<dyn Any + Send>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,7 +86,13 @@ impl<T> Entry<T> {
 
 impl<'a> Memo<'a> {
     pub(crate) fn new(folder: PathBuf, digests: &'a Digests) -> Self {
-        Self { folder, digests, cache: None, shareable: Mutex::default() }
+        Self {
+            folder,
+            digests,
+            cache: None,
+            shareable: Mutex::default(),
+            of_this_run: Mutex::default(),
+        }
     }
 
     /// Also accepts answers that another machine left in `cache`, where the files here are the same.
@@ -111,6 +119,32 @@ impl<'a> Memo<'a> {
         let answer = self.recall(question, ask)?;
         self.shareable.lock().unwrap_or_else(PoisonError::into_inner).insert(name_of(question));
         Ok(answer)
+    }
+
+    /// Asks a question whose answer may change at any time, once for each run.
+    pub fn once<T: Clone + Send + 'static>(&self, question: &str, ask: impl FnOnce() -> T) -> T {
+        let answers = || self.of_this_run.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = answers().get(question).and_then(|answer| answer.downcast_ref().cloned());
+        known.unwrap_or_else(|| {
+            let answer = ask();
+            answers().insert(question.to_owned(), Box::new(answer.clone()));
+            answer
+        })
+    }
+
+    /// Keeps `answer`. If there is none to be had now, gives the last one that was kept.
+    pub fn or_latest<T: Serialize + DeserializeOwned>(
+        &self,
+        question: &str,
+        answer: Option<T>,
+    ) -> Option<T> {
+        let path = self.folder.join(name_of(question));
+        let entry = match answer {
+            Some(answer) => Entry { answer, witnesses: BTreeMap::new() },
+            None => return Some(read_json::<Entry<T>>(&path).ok()??.answer),
+        };
+        let _ = write_json(&path, &entry);
+        Some(entry.answer)
     }
 
     /// The names of the shareable answers that were used so far.

@@ -82,6 +82,10 @@ impl Digests {
         if self.known.get().is_some() {
             let mut known = self.known();
             if std::mem::take(&mut known.has_news) {
+                let holds = |path: &str, stamp| {
+                    Path::new(path).metadata().is_ok_and(|now| Stamp::of(&now) == stamp)
+                };
+                known.files.retain(|path, (stamp, _)| holds(path, *stamp));
                 let _ = write_json(&self.path, &*known);
             }
         }

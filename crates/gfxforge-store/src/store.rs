@@ -50,7 +50,9 @@ impl Store {
         let root = fs::canonicalize(root).at("open the store", root)?;
         check_path(&root)?;
         let marker = root.join(MARKER);
-        if read_json::<Marker>(&marker)?.is_none() {
+        // A crash can leave a new file empty.
+        let is_empty = marker.metadata().is_ok_and(|metadata| metadata.len() == 0);
+        if is_empty || read_json::<Marker>(&marker)?.is_none() {
             tag_as_cache(&root)?;
             write_json(&marker, &Marker {})?;
         }

@@ -9,12 +9,12 @@ use gfxforge_recipe::{Placeholder, Template};
 
 use super::environment::Environment;
 use super::job::Job;
-use crate::Result;
 use crate::paths::library_folders;
 use crate::process::Output;
 use crate::source::Layout;
 use crate::toolchain::Kind;
 use crate::watch::Reads;
+use crate::{Error, Result};
 
 pub(crate) struct Build<'a> {
     pub(super) job: Job<'a>,
@@ -37,16 +37,23 @@ impl Build<'_> {
 
     /// Runs a step of the build, and notes what it reads.
     pub(super) fn run(&self, command: &mut Command) -> Result<Output> {
-        self.job.log.execute(command, false, Some(&mut self.reads.borrow_mut()))
+        self.watch(command, false)
     }
 
     /// Like [`Build::run`], for a tool that answers on stdout and whose own reads are all keyed.
     pub(super) fn capture(&self, command: &mut Command) -> Result<Vec<u8>> {
+        Ok(self.watch(command, true)?.captured)
+    }
+
+    fn watch(&self, command: &mut Command, captures: bool) -> Result<Output> {
+        // The leak checker refuses to run in a program that is being watched.
+        if !self.environment.contains_key("LSAN_OPTIONS") {
+            command.env("LSAN_OPTIONS", "detect_leaks=0");
+        }
         let mut reads = self.reads.borrow_mut();
-        reads.trusts_first_program = true;
-        let output = self.job.log.execute(command, true, Some(&mut reads));
-        reads.trusts_first_program = false;
-        Ok(output?.captured)
+        reads.trusts_first_program = captures;
+        let output = self.job.log.execute(command, captures, Some(&mut reads));
+        if reads.met_old_prefix { Err(Error::MetOldPrefix) } else { output }
     }
 
     pub(super) fn expand(&self, template: &Template) -> Result<String> {

@@ -178,11 +178,7 @@ fn use_hip_language(
     let processors: Vec<Processor> =
         build.job.targets.iter().copied().filter_map(processor).collect();
     let (clang, flags) = hip.for_hip_language(&processors);
-    add_flags(
-        environment,
-        "HIPFLAGS",
-        &[flags, hip.flags_for_runtime(&build.job.targets), hip.flags.clone()].concat(),
-    );
+    add_flags(environment, "HIPFLAGS", &[flags, hip.flags.clone()].concat());
     // Not in HIPFLAGS: to identify the compiler, CMake splits those at every space, quoted or not.
     // The leading space keeps it from stripping the quotes off the value.
     let maps = format!(" {}", quoted(prefix_maps(&build.job)));

@@ -45,8 +45,6 @@ pub(super) fn for_build(job: &Job<'_>, tools: &[&Path]) -> Environment {
     environment.extend(work.prerequisites.iter().map(|(name, root)| (name.clone(), root.into())));
     // The store may lie in a checkout, which is none of this build's sources.
     environment.insert("GIT_CEILING_DIRECTORIES".into(), job.store.root().into());
-    // The leak checker refuses to run in a program that is being watched.
-    environment.entry("LSAN_OPTIONS".into()).or_insert("detect_leaks=0".into());
     if let Some(launcher) = job.launcher {
         environment.insert("GFXFORGE_STORE".into(), job.store.root().into());
         for language in ["C", "CXX", "HIP"] {
@@ -100,8 +98,10 @@ fn add_compilers(environment: &mut Environment, job: &Job<'_>) {
     add_flags(environment, "CXXFLAGS", &cxx.flags);
 
     let targets = &job.targets;
-    if !targets.is_empty() {
-        add_flags(environment, "CXXFLAGS", &cxx.flags_for_runtime(targets));
+    if let Some(pairing) = main.facts.pairing.filter(|_| !targets.is_empty()) {
+        for (name, value) in pairing.variables(targets) {
+            environment.entry(name.into()).or_insert(value.into());
+        }
     }
     let list = |value: fn(&Target) -> Option<String>| {
         targets.iter().filter_map(value).collect::<Vec<_>>().join(";")

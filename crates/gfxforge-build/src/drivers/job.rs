@@ -41,6 +41,8 @@ pub(crate) struct Job<'a> {
     pub recipe: &'a Resolved,
     pub equipment: &'a Equipment,
     pub prefix: &'a Path,
+    /// Whether an earlier build lies there, which must not shape this one.
+    pub replaces: bool,
     pub targets: Vec<Target>,
     /// The prefixes of what it links to or runs, nearest first.
     pub linked: Vec<&'a Path>,

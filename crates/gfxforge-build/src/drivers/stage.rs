@@ -27,8 +27,7 @@ pub(super) fn install(build: &Build<'_>, command: &mut Command) -> Result<PathBu
         .map(|file| Path::new("/").join(file.strip_prefix(&stage).unwrap_or(&file)))
         .collect();
     let reads = build.reads.borrow();
-    let has_content = |file: &&PathBuf| file.metadata().is_ok_and(|m| m.is_file() && m.len() > 0);
-    strays.extend(reads.written().difference(&before).filter(has_content).cloned());
+    strays.extend(reads.written().difference(&before).filter(|file| is_installed(file)).cloned());
     if !prefix.join(PRIVATE_FOLDER).exists() {
         strays.extend(files_under(prefix, &staged));
         remove_tree(prefix)?;
@@ -46,6 +45,16 @@ pub(super) fn install(build: &Build<'_>, command: &mut Command) -> Result<PathBu
          give them a destination that is relative to the prefix",
         more.map(|more| format!("\n  and {more} more")).unwrap_or_default()
     )
+}
+
+/// Whether a file that the install step wrote is a result, unlike a lock or what a tool caches.
+fn is_installed(file: &Path) -> bool {
+    let is_cached = file.starts_with("/var/cache")
+        || file
+            .iter()
+            .any(|part| [".cache", ".cargo", "__pycache__"].iter().any(|name| part == *name));
+    !is_cached
+        && file.symlink_metadata().is_ok_and(|m| (m.is_file() || m.is_symlink()) && m.len() > 0)
 }
 
 fn files_under(folder: &Path, left_out: &Path) -> Vec<PathBuf> {

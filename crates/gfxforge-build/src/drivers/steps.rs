@@ -41,7 +41,7 @@ impl<'a> Steps<'a> {
         let mut keyed = driver.keyed_folders();
         // The launcher changes no result.
         keyed.extend(job.launcher.and_then(<[_]>::first).map(PathBuf::from));
-        let reads = Reads::new(store, private, keyed).into();
+        let reads = Reads::new(store, private, keyed, job.replaces.then_some(job.prefix)).into();
         let mut build = Build { job, layout, environment, reads };
         for (name, template) in &recipe.settings.env {
             let mut value = OsString::from(build.expand(template)?);

@@ -8,6 +8,7 @@ use gfxforge_target::Target;
 
 use crate::debian::{CLANG, GCC, HIPCC, NVCC, Offer};
 use crate::error::refuse;
+use crate::paths::library_places;
 use crate::system::missing;
 use crate::toolchain::{Compilers, Toolchains};
 use crate::{Result, Toolchain};
@@ -73,19 +74,35 @@ fn main_toolchain(
     let is_wanted = |name: &str, declared: bool| {
         declared || usual.contains(&name) || is_named(&node.toolchain_requests, name)
     };
-    for toolchain in toolchains.working(is_wanted) {
-        let toolchain = toolchain?;
-        let version = version(&toolchain)?;
+    // Such a dependency, not the toolchain's runtime, is then what loads the code.
+    let has_own_runtime = graph.linked(index).into_iter().any(|below| {
+        let places = graph.nodes[below].external.iter().flat_map(|prefix| library_places(prefix));
+        places.into_iter().any(|folder| folder.join("libamdhip64.so").exists())
+    });
+    let object_to = |toolchain: &Toolchain, version: &Version| {
         let is_asked_for = is_named(&node.toolchain_requests, &toolchain.name);
         let needed = if targets.is_empty() && !is_asked_for { &[Target::Cpu] } else { targets };
-        let objection = match needed.iter().find(|target| !toolchain.builds(**target)) {
+        let pairing = toolchain.facts.pairing.filter(|_| !has_own_runtime);
+        match needed.iter().find(|target| !toolchain.builds(**target)) {
             Some(target) => Some(match toolchain.lacks() {
                 Some(part) => format!("it lacks {part}"),
                 None => format!("it cannot build {target}"),
             }),
-            None => graph.toolchain_objection(index, &toolchain.name, &version),
-        };
-        match objection {
+            None => (targets.iter().find_map(|target| pairing?.objection(*target)))
+                .or_else(|| graph.toolchain_objection(index, &toolchain.name, version)),
+        }
+    };
+    // A lock file may have chosen one already.
+    if let Some((locked, version)) = &node.toolchain
+        && let Some(toolchain) = (toolchains.working(|name, _| name == locked).flatten())
+            .find(|each| each.version == version.to_string() && object_to(each, version).is_none())
+    {
+        return Ok(toolchain);
+    }
+    for toolchain in toolchains.working(is_wanted) {
+        let toolchain = toolchain?;
+        let version = version(&toolchain)?;
+        match object_to(&toolchain, &version) {
             Some(objection) => objections.push((toolchain, objection)),
             None if is_preferred(&toolchain, &version) => return Ok(toolchain),
             None => allowed.push(toolchain),

@@ -15,7 +15,7 @@ use crate::drivers::{Job, Neighbour, Steps};
 use crate::plan::Work;
 use crate::process::Log;
 use crate::secrets::Secrets;
-use crate::{Package, Phase, Result, machine};
+use crate::{Error, Package, Phase, Result, machine};
 
 pub(super) struct Task<'a> {
     package: Package<'a>,
@@ -81,15 +81,22 @@ impl<'a> Task<'a> {
         if self.settings.keep_work && found.is_none() {
             claim.keep_work();
         }
-        let (status, record) = match found {
-            Some(found) => found,
-            None => self.in_build(claim.work(), false, |steps| {
-                let record = self.install(steps, &claim, changes)?;
+        let mut build = || {
+            self.in_build(claim.work(), false, |steps| {
+                let record = self.install(steps, &claim, changes.clone())?;
                 let sees_all =
                     self.package.visible(true).len() == self.package.visible(false).len();
                 test.take_if(|_| sees_all).inspect(|test| self.note_test(steps.test(test)));
                 Ok((Status::Built, record))
-            })?,
+            })
+        };
+        // A prefix that is out of date stays until it is replaced, as programs may be using it.
+        let (status, record) = match found.map_or_else(&mut build, Ok) {
+            Err(Error::MetOldPrefix) => {
+                claim.start_afresh()?;
+                build()?
+            }
+            obtained => obtained?,
         };
         // An installed package no longer has its build folder, and never saw its test dependencies.
         if let Some(test) = test {
@@ -105,7 +112,9 @@ impl<'a> Task<'a> {
     fn finish(&self, status: Status, record: &Record) -> Status {
         self.outcome.borrow_mut().unused_defines =
             UnusedDefine::list(&record.unused_defines, self.package.recipe());
-        if status != Status::Fetched && record.discovered.is_some() {
+        if status != Status::Fetched
+            && (record.discovered.is_some() || self.settings.trust_unwatched)
+        {
             self.share(record, status == Status::Built);
         }
         status
@@ -150,7 +159,7 @@ impl<'a> Task<'a> {
     fn fetch(&self, claim: &Claim<'_>) -> Option<(Status, Record)> {
         let cache = self.settings.cache?;
         if let Ok(offered) = cache.record(claim.id())
-            && offered.is_none_or(|record| !self.settings.store.changes_since(&record).is_empty())
+            && offered.is_none_or(|record| !self.changes_since(&record).is_empty())
         {
             return None;
         }
@@ -190,6 +199,7 @@ impl<'a> Task<'a> {
                 recipe,
                 equipment: &self.work.equipment,
                 prefix: package.prefix(),
+                replaces: !for_tests && package.prefix().exists(),
                 targets: package.targets(),
                 linked: package.linked().into_iter().map(Package::prefix).collect(),
                 visible: visible.iter().map(neighbour).collect(),

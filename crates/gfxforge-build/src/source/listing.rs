@@ -1,6 +1,7 @@
 //! Which files of a folder are its sources.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use gfxforge_store::At;
@@ -11,8 +12,22 @@ use crate::Result;
 const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
 const CMAKE_CACHE: &str = "CMakeCache.txt";
 const CMAKE_FILES: &str = "CMakeFiles";
-const SOURCE_ENDINGS: [&str; 12] =
-    ["c", "cc", "cpp", "cxx", "cu", "hip", "f", "f90", "h", "hpp", "py", "rs"];
+/// What CMake, Make, Ninja and compilers leave in a build folder, by the end of its name.
+const OUTPUT_ENDINGS: [&str; 13] = [
+    ".a",
+    ".co",
+    ".hsaco",
+    ".log",
+    ".ninja",
+    ".ninja_deps",
+    ".ninja_log",
+    ".o",
+    ".so",
+    "CTestTestfile.cmake",
+    "compile_commands.json",
+    "install_manifest.txt",
+    "cmake_install.cmake",
+];
 
 /// Lists the files and empty folders at or under `path`, less version control, build outputs and
 /// `left_out`.
@@ -79,22 +94,30 @@ fn is_build_folder(folder: &Path) -> bool {
     let born = |path: &Path| path.symlink_metadata().and_then(|metadata| metadata.created()).ok();
     let was_configured = folder.join(CMAKE_FILES).is_dir();
     let configured = born(&folder.join(CMAKE_FILES));
-    // A build folder may hold generated and fetched sources.
-    let is_named_so = folder
-        .file_name()
-        .is_some_and(|name| name.to_string_lossy().to_lowercase().contains("build"));
+    // A folder that is named as a build folder may hold generated and fetched sources.
+    let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_named_so = name.split(|c: char| !c.is_alphabetic()).any(|word| word == "build");
     let is_source = |path: &Path| {
-        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
         !was_configured
             || born(path).zip(configured).is_some_and(|(born, configured)| born < configured)
-            || !is_named_so && SOURCE_ENDINGS.iter().any(|known| ending == *known)
+            || !is_named_so && !is_output(path)
     };
     let is_other = |name: &std::ffi::OsStr| {
         ![CMAKE_CACHE, CMAKE_FILES, ".cmake", "_deps"].iter().any(|own| name == *own)
     };
-    let entries = WalkDir::new(folder)
-        .max_depth(3)
-        .into_iter()
-        .filter_entry(|entry| is_other(entry.file_name()));
+    let entries =
+        WalkDir::new(folder).into_iter().filter_entry(|entry| is_other(entry.file_name()));
     !entries.flatten().any(|entry| !entry.file_type().is_dir() && is_source(entry.path()))
+}
+
+fn is_output(path: &Path) -> bool {
+    let mut start = [0; 4];
+    let mut is_elf = || {
+        let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok() && start == *b"\x7fELF"
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    OUTPUT_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || is_cmakes_own(path)
+        || path.is_file() && is_elf()
 }

@@ -9,6 +9,7 @@ use gfxforge_store::{Key, Store};
 use gfxforge_target::{Processor, Target};
 use serde::{Deserialize, Serialize};
 
+use super::runtime::Pairing;
 use crate::Result;
 use crate::secrets::disguised;
 use crate::shell::quoted;
@@ -50,8 +51,8 @@ pub(crate) struct Facts {
     pub devices: Vec<String>,
     /// Those among them for which it has ROCm's device libraries.
     pub with_device_libraries: Vec<String>,
-    /// The newest code object version that its runtime loads, if its own default is newer.
-    pub code_object_version: Option<u8>,
+    /// What decides the formats of its device code, if the HIP runtime's version is known.
+    pub pairing: Option<Pairing>,
     /// Why it builds no device code, though it could.
     pub lacks: Option<String>,
 }
@@ -112,21 +113,6 @@ impl Toolchain {
             key.set(format!("{label} environment {name}"), disguised(value, store)?);
         }
         Ok(())
-    }
-
-    /// What makes its code for `targets` loadable by the HIP runtime that it links.
-    pub(crate) fn flags_for_runtime(&self, targets: &[Target]) -> Vec<String> {
-        // Generic code has no older form, and the verifier reports what cannot be loaded.
-        let is_specific =
-            |target: &Target| matches!(target, Target::Amd(id) if !id.processor.is_generic());
-        let Some(version) =
-            self.facts.code_object_version.filter(|_| targets.iter().all(is_specific))
-        else {
-            return Vec::new();
-        };
-        // Plain C++ and links get the same flags, and have no use for this one.
-        let flag = format!("-mcode-object-version={version}");
-        vec!["--start-no-unused-arguments".into(), flag, "--end-no-unused-arguments".into()]
     }
 
     /// The compiler and further flags for CMake's HIP language, which refuses hipcc.

@@ -3,6 +3,7 @@
 mod compiler;
 mod find;
 mod probe;
+mod runtime;
 
 pub(crate) use self::find::Toolchains;
 

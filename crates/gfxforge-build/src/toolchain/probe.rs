@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gfxforge_store::{At, Memo, Store};
-use gfxforge_target::{HipRelease, Processor};
+use gfxforge_target::Processor;
 use walkdir::WalkDir;
 
+use super::runtime::Pairing;
 use super::{Candidate, Facts, Kind, Toolchain};
 use crate::paths::SYSTEM_PATH;
 use crate::process::ask;
@@ -28,7 +29,7 @@ const ROCM_FLAGS: [&str; 5] = [
 pub(super) fn probe(memo: &Memo<'_>, store: &Store, candidate: Candidate) -> Result<Toolchain> {
     let Candidate { compiler, flags, env, .. } = &candidate;
     // The digest of the question names a file in the cache.
-    let mut question = format!("toolchain 3 {}", compiler.display());
+    let mut question = format!("toolchain 4 {}", compiler.display());
     let mut secrets = Secrets::default();
     for (name, value) in env {
         question += &format!(" {name}={}", disguised(value, store)?);
@@ -84,7 +85,7 @@ impl Probe<'_> {
             rocm_flags: Vec::new(),
             devices: Vec::new(),
             with_device_libraries: Vec::new(),
-            code_object_version: None,
+            pairing: None,
             lacks: None,
         };
         match kind {
@@ -255,8 +256,7 @@ impl Probe<'_> {
 
         let runtime =
             facts.runtime_folder.as_ref().and_then(|f| f.join(RUNTIME).canonicalize().ok());
-        let runtime = runtime.map(|file| version_after(&file.to_string_lossy(), "libamdhip64.so."));
-        facts.code_object_version = older_code_object_version(major, &runtime.unwrap_or_default());
+        facts.pairing = runtime.and_then(|file| Pairing::of(major, &file));
 
         if let Some(folder) =
             words.iter().find(|w| w.ends_with(".bc")).and_then(|w| Path::new(w).parent())
@@ -312,19 +312,6 @@ fn is_like_clang(compiler: &Path) -> Result<bool> {
     Ok(tool.is_like_clang())
 }
 
-/// The newest version that this HIP runtime loads, if this Clang makes a newer one unasked.
-fn older_code_object_version(clang: u32, runtime: &str) -> Option<u8> {
-    let mut numbers = runtime.split('.').map(|number| number.parse().ok());
-    let loaded = HipRelease::new(numbers.next()??, numbers.next().flatten().unwrap_or(0))
-        .newest_code_object();
-    let made = match clang {
-        ..18 => 4,
-        18..20 => 5,
-        20.. => 6,
-    };
-    (loaded < made).then_some(loaded.max(4))
-}
-
 /// The files directly in `folder`; none if there is no such folder.
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -342,14 +329,7 @@ fn version_after(text: &str, label: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::{older_code_object_version, version_after};
-
-    #[test]
-    fn code_is_no_newer_than_the_runtime_loads() {
-        let pairs = [(22, "5.2.21153"), (15, "5.2.21153"), (22, "6.2.4"), (22, "6.4.1"), (22, "")];
-        let versions = pairs.map(|(clang, runtime)| older_code_object_version(clang, runtime));
-        assert_eq!(versions, [Some(4), None, Some(5), None, None]);
-    }
+    use super::version_after;
 
     #[test]
     fn reads_the_banners_of_each_vendor() {

@@ -9,6 +9,8 @@ use libc::{
 pub(super) enum Access {
     Probe,
     Read,
+    /// It may read or write, as Fortran and SQLite open every file.
+    Update,
     Write,
 }
 
@@ -25,34 +27,58 @@ enum Kind {
 
 pub(super) struct Call {
     number: c_long,
-    /// The argument that is the path. If it is the second, the first is the folder that it starts at.
+    /// The argument that is the path.
     pub path: usize,
+    /// The argument that is the open folder where a relative path starts.
+    pub folder: Option<usize>,
     kind: Kind,
 }
 
-const fn call(number: c_long, path: usize, kind: Kind) -> Call {
-    Call { number, path, kind }
+const fn plain(number: c_long, path: usize, kind: Kind) -> Call {
+    Call { number, path, folder: None, kind }
 }
 
+const fn at(number: c_long, path: usize, kind: Kind) -> Call {
+    Call { number, path, folder: Some(path - 1), kind }
+}
+
+const PROBE: Kind = Kind::Always(Access::Probe);
+const READ: Kind = Kind::Always(Access::Read);
+const WRITE: Kind = Kind::Always(Access::Write);
+
 pub(super) const CALLS: &[Call] = &[
-    call(libc::SYS_openat, 1, Kind::Open),
-    call(libc::SYS_openat2, 1, Kind::OpenHow),
-    call(libc::SYS_newfstatat, 1, Kind::Stat(3)),
-    call(libc::SYS_statx, 1, Kind::Stat(2)),
-    call(libc::SYS_faccessat, 1, Kind::Always(Access::Probe)),
-    call(libc::SYS_faccessat2, 1, Kind::Always(Access::Probe)),
-    call(libc::SYS_execve, 0, Kind::Always(Access::Read)),
-    call(libc::SYS_execveat, 1, Kind::Always(Access::Read)),
+    at(libc::SYS_openat, 1, Kind::Open),
+    at(libc::SYS_openat2, 1, Kind::OpenHow),
+    at(libc::SYS_newfstatat, 1, Kind::Stat(3)),
+    at(libc::SYS_statx, 1, Kind::Stat(2)),
+    at(libc::SYS_faccessat, 1, PROBE),
+    at(libc::SYS_faccessat2, 1, PROBE),
+    at(libc::SYS_readlinkat, 1, PROBE),
+    plain(libc::SYS_chdir, 0, PROBE),
+    plain(libc::SYS_execve, 0, READ),
+    at(libc::SYS_execveat, 1, READ),
+    at(libc::SYS_linkat, 1, READ),
+    at(libc::SYS_renameat, 3, WRITE),
+    at(libc::SYS_renameat2, 3, WRITE),
+    at(libc::SYS_symlinkat, 2, WRITE),
     #[cfg(target_arch = "x86_64")]
-    call(libc::SYS_open, 0, Kind::Open),
+    plain(libc::SYS_open, 0, Kind::Open),
     #[cfg(target_arch = "x86_64")]
-    call(libc::SYS_creat, 0, Kind::Always(Access::Write)),
+    plain(libc::SYS_stat, 0, PROBE),
     #[cfg(target_arch = "x86_64")]
-    call(libc::SYS_stat, 0, Kind::Always(Access::Probe)),
+    plain(libc::SYS_lstat, 0, PROBE),
     #[cfg(target_arch = "x86_64")]
-    call(libc::SYS_lstat, 0, Kind::Always(Access::Probe)),
+    plain(libc::SYS_access, 0, PROBE),
     #[cfg(target_arch = "x86_64")]
-    call(libc::SYS_access, 0, Kind::Always(Access::Probe)),
+    plain(libc::SYS_readlink, 0, PROBE),
+    #[cfg(target_arch = "x86_64")]
+    plain(libc::SYS_link, 0, READ),
+    #[cfg(target_arch = "x86_64")]
+    plain(libc::SYS_creat, 0, WRITE),
+    #[cfg(target_arch = "x86_64")]
+    plain(libc::SYS_rename, 1, WRITE),
+    #[cfg(target_arch = "x86_64")]
+    plain(libc::SYS_symlink, 1, WRITE),
 ];
 
 impl Call {
@@ -67,6 +93,7 @@ impl Call {
         match () {
             () if flags & libc::O_PATH != 0 => Access::Probe,
             () if flags & libc::O_ACCMODE == libc::O_RDONLY => Access::Read,
+            () if flags & (libc::O_ACCMODE | libc::O_TRUNC) == libc::O_RDWR => Access::Update,
             () => Access::Write,
         }
     }

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use gfxforge_store::{Look, Stamp, Store};
+use memchr::memmem;
 
 use super::calls::Access;
 
@@ -45,6 +46,10 @@ pub(crate) struct Reads<'a> {
     keyed: Vec<PathBuf>,
     /// Whether that goes for all that the program in hand reads itself, unlike those that it starts.
     pub trusts_first_program: bool,
+    /// The prefix that this build is to replace.
+    old_prefix: Option<&'a Path>,
+    /// Whether it has come upon a file of that.
+    pub met_old_prefix: bool,
     began: SystemTime,
     outside: HashMap<OsString, Sight>,
     /// Paths in the store, which may lead out of it through a link or `..`.
@@ -57,6 +62,10 @@ struct Sight {
     look: Look,
     /// The file as it first was, if there was one.
     stamp: Option<Stamp>,
+    /// Whether there was no file when the build last looked.
+    was_missed: bool,
+    /// Whether the build may be what changed it.
+    was_writable: bool,
 }
 
 fn stamp(path: &Path) -> Option<Stamp> {
@@ -64,12 +73,19 @@ fn stamp(path: &Path) -> Option<Stamp> {
 }
 
 impl<'a> Reads<'a> {
-    pub(crate) fn new(store: &'a Store, private: &'a Path, keyed: Vec<PathBuf>) -> Self {
+    pub(crate) fn new(
+        store: &'a Store,
+        private: &'a Path,
+        keyed: Vec<PathBuf>,
+        old_prefix: Option<&'a Path>,
+    ) -> Self {
         Self {
             store,
             private,
             keyed,
             trusts_first_program: false,
+            old_prefix,
+            met_old_prefix: false,
             began: SystemTime::now(),
             outside: HashMap::new(),
             inside: HashSet::new(),
@@ -84,25 +100,37 @@ impl<'a> Reads<'a> {
 
     /// Is called while the program waits, so a stamp is from before it read the file.
     pub(super) fn note(&mut self, path: PathBuf, access: Access, is_first: impl FnOnce() -> bool) {
-        let look = if access == Access::Read { Look::Opened } else { Look::Probed };
         let text = path.as_os_str().as_encoded_bytes();
-        let climbs = || path.components().any(|part| part == Component::ParentDir);
+        let climbs = memmem::find(text, b"/..").is_some();
         let is_private = text
             .strip_prefix(self.private.as_os_str().as_encoded_bytes())
             .is_some_and(|rest| rest.starts_with(b"/"));
-        if access == Access::Write {
-            if !is_private || climbs() {
+        let writes = matches!(access, Access::Write | Access::Update);
+        if !is_private || climbs {
+            if self.old_prefix.is_some_and(|old| path.starts_with(old)) {
+                self.met_old_prefix |= writes || path.is_file();
+            }
+            if writes {
                 self.note_write(without_climbs(&path));
+            }
+        }
+        let look = match access {
+            Access::Write => return,
+            Access::Probe => Look::Probed,
+            Access::Read | Access::Update => Look::Opened,
+        };
+        if is_private || self.store.owns(&path) {
+            if access == Access::Read || climbs {
+                self.inside.insert(path.into());
             }
         } else if let Some(sight) = self.outside.get_mut(path.as_os_str()) {
             sight.look = sight.look.max(look);
-        } else if is_private || self.store.owns(&path) {
-            if look == Look::Opened || climbs() {
-                self.inside.insert(path.into());
-            }
+            sight.was_missed = sight.was_missed && stamp(&path).is_none();
+            sight.was_writable |= writes;
         } else if !(self.is_no_input(&path) || self.trusts_first_program && is_first()) {
             let stamp = stamp(&path);
-            self.outside.insert(path.into(), Sight { look, stamp });
+            let sight = Sight { look, stamp, was_missed: stamp.is_none(), was_writable: writes };
+            self.outside.insert(path.into(), sight);
         }
     }
 
@@ -130,24 +158,24 @@ impl<'a> Reads<'a> {
     /// The inputs; `None` if the kernel did not let some program be watched.
     pub(crate) fn inputs(&self) -> Option<Vec<(PathBuf, Look)>> {
         let mut inputs = Vec::new();
-        for (path, Sight { look, stamp: first }) in &self.outside {
+        for (path, sight) in &self.outside {
             let (path, now) = (without_climbs(Path::new(path)), stamp(Path::new(path)));
-            let look = match (first, now) {
+            let is_as_found = sight.was_writable && now.is_some() && now == sight.stamp;
+            let look = match (sight.stamp, now) {
+                _ if self.written.contains(&path) && !is_as_found => continue,
                 (Some(first), None) if first.changed() >= self.began => continue,
                 // A build may wait for a file to appear.
-                (None, Some(_)) if *look == Look::Probed => *look,
-                _ if *first != now => Look::Unsteady,
-                _ => *look,
+                (None, Some(_)) if sight.look == Look::Probed && !sight.was_missed => sight.look,
+                (first, _) if first != now => Look::Unsteady,
+                _ => sight.look,
             };
             inputs.push((path, look));
         }
-        inputs.extend(self.ways_out().map(|path| {
+        inputs.extend(self.ways_out().filter(|path| !self.written.contains(path)).map(|path| {
             let is_new = stamp(&path).is_some_and(|stamp| stamp.changed() >= self.began);
             (path, if is_new { Look::Unsteady } else { Look::Opened })
         }));
-        inputs.retain(|(path, _)| {
-            !(self.written.contains(path) || self.store.owns(path) || self.is_no_input(path))
-        });
+        inputs.retain(|(path, _)| !(self.store.owns(path) || self.is_no_input(path)));
         self.is_complete.then_some(inputs)
     }
 

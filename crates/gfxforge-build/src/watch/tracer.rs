@@ -148,10 +148,8 @@ fn decode(pid: pid_t, info: &SyscallInfo) -> Option<(PathBuf, Access)> {
     let call = CALLS.get(info.index as usize)?;
     let mut path = read_path(pid, info.arguments[call.path])?;
     if path.is_relative() {
-        let start = match info.arguments[0] as c_int {
-            folder if call.path == 1 && folder != libc::AT_FDCWD => {
-                format!("/proc/{pid}/fd/{folder}")
-            }
+        let start = match call.folder.map(|at| info.arguments[at] as c_int) {
+            Some(folder) if folder != libc::AT_FDCWD => format!("/proc/{pid}/fd/{folder}"),
             _ => format!("/proc/{pid}/cwd"),
         };
         path = fs::read_link(start).ok()?.join(path);

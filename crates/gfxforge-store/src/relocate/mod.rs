@@ -62,20 +62,28 @@ fn make_item_movable(item: &mut Item, prefix: &Path, store: &Path) -> Result<(St
         None => patch(item, &runpath::edits(&data, &folder, store))?,
     }
     let state = item.reread()?;
-    Ok((state, memmem::find(&read(item)?, store_text.as_bytes()).is_some()))
+    // The build's own folder is gone here too, so naming it ties a file to no place.
+    let data = read(item)?;
+    let mut places = memmem::find_iter(&data, store_text.as_bytes());
+    Ok((state, places.any(|at| !data[at + store_text.len()..].starts_with(b"work/"))))
 }
 
 /// What stands for a file's own folder at every place in it, if anything does.
 fn own_folder_variable(path: &Path, text: &str) -> Option<&'static str> {
-    // In a function or macro, CMake's variable gives the caller's folder. In brackets it is only text.
+    // In a function, a macro or a template, CMake's variable gives the folder of whoever uses that.
+    // In brackets it is only text.
+    let is_template =
+        Path::new(path.file_stem()?).extension().is_some() || text.contains("#cmakedefine");
     let defers = |line: &str| {
         let command = line.split('(').next().unwrap_or_default().trim();
-        ["function", "macro"].iter().any(|name| command.eq_ignore_ascii_case(name))
+        ["function", "macro", "cmake_language"]
+            .iter()
+            .any(|name| command.eq_ignore_ascii_case(name))
             || ["[[", "[="].iter().any(|bracket| line.contains(bracket))
     };
     match path.extension()?.to_str()? {
         "pc" => Some("${pcfiledir}"),
-        "cmake" if !text.lines().any(defers) => Some("${CMAKE_CURRENT_LIST_DIR}"),
+        "cmake" if !is_template && !text.lines().any(defers) => Some("${CMAKE_CURRENT_LIST_DIR}"),
         _ => None,
     }
 }

@@ -10,8 +10,8 @@ use gfxforge_recipe::Repository;
 use gfxforge_spec::Spec;
 use gfxforge_store::digest_bytes;
 
-use super::concretizer;
 use super::matrix::LoadedMatrix;
+use super::workshop::concretizer;
 use crate::output;
 
 const MOVE_IT: &str = "`gfxforge matrix --lock` updates it";
@@ -53,7 +53,7 @@ impl LoadedMatrix {
         Ok(())
     }
 
-    /// Gives each cell the versions and variants that the lock file pins, and says what is newer.
+    /// Gives each cell the versions, variants and toolchains that are pinned, and says what is newer.
     pub(crate) fn follow_lock(&mut self, repository: &Repository) -> Result<Option<Lock>> {
         let file = self.lock_file();
         if !file.exists() {
@@ -81,6 +81,11 @@ impl LoadedMatrix {
                 };
             }
             order.graph = followed;
+        }
+        for order in &mut self.orders {
+            for node in &mut order.graph.nodes {
+                node.toolchain = lock.toolchain(&order.cell.name, &node.name);
+            }
         }
         tell(&format!("note: following {}; {MOVE_IT}", file.display()), &newer);
         tell(&format!("warning: {} cannot be followed in full; {MOVE_IT}", file.display()), &unmet);

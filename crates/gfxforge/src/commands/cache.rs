@@ -35,7 +35,7 @@ struct Selection {
 struct Transfer {
     name: String,
     hash: String,
-    /// `pushed`, `fetched`, `present` or `failed`.
+    /// `pushed`, `fetched`, `present`, `skipped` or `failed`.
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -86,10 +86,21 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     })
 }
 
+/// Of two builds with one key, whether only `new` was made from what this machine has now.
+fn supersedes(store: &Store, new: &Record, old: Option<&Record>) -> bool {
+    let is_current = |record: &Record| store.changes_since(record).is_empty();
+    old.is_none_or(|old| old.discovered != new.discovered && !is_current(old) && is_current(new))
+}
+
 fn push(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
     let read = |id: &PackageId| Record::read(&store.prefix(id));
     let push_one = |id: &PackageId| match read(id)? {
-        Some(record) if !cache.holds_whole(id)? => cache.push(store, &record).map(|()| "pushed"),
+        Some(record)
+            if !cache.holds_whole(id)?
+                || supersedes(store, &record, cache.record(id)?.as_ref()) =>
+        {
+            cache.push(store, &record).map(|()| "pushed")
+        }
         _ => Ok("present"),
     };
     // A prefix that has changed is among them, so that its refusal is shown.
@@ -117,14 +128,21 @@ fn pull(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
         let claim = store
             .claim(id, || output::note(&format!("waiting for another process that builds {id}")))?;
         match store.installed(id)? {
-            Installed::Yes(_) => Ok("present"),
-            _ => {
-                cache
-                    .pull(&claim)?
-                    .iter()
-                    .try_for_each(|record| cache.pull_facts(store, record))?;
-                Ok("fetched")
+            Installed::Yes(own)
+                if !cache.record(id)?.is_some_and(|new| supersedes(store, &new, Some(&own))) =>
+            {
+                Ok("present")
             }
+            _ => match cache.pull(&claim) {
+                Err(unmovable @ Error::Unmovable { .. }) => {
+                    output::note(&format!("warning: {id} must be built here: {unmovable}"));
+                    Ok("skipped")
+                }
+                pulled => {
+                    pulled?.iter().try_for_each(|record| cache.pull_facts(store, record))?;
+                    Ok("fetched")
+                }
+            },
         }
     };
     let builds = Builds::new(records);

@@ -59,7 +59,11 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     };
     let is_json = global.format.is_json()?;
     let file = options.file.as_deref();
-    let matrix = LoadedMatrix::load(global, &global.repository()?, file, false)?;
+    let repository = global.repository()?;
+    let mut matrix = LoadedMatrix::load(global, &repository, file, false)?;
+    if !options.locked {
+        matrix.follow_lock(&repository)?;
+    }
     let plan = jobs::plan(&matrix.orders, options.max_jobs, options.test);
     let flags = [("--locked", options.locked), ("--install-deps", options.install_deps)];
     let invocation = jobs::invocation(global, file, &flags)?;

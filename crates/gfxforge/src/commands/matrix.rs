@@ -104,7 +104,10 @@ fn carry_out(args: &Args, global: &Global) -> Result<Status> {
         Ok(matrix)
     };
     if args.slurm {
-        let matrix = load(false)?;
+        let mut matrix = load(false)?;
+        if !args.locked {
+            matrix.follow_lock(&workshop.repository)?;
+        }
         // A mistake in a waiver should show before any job is queued.
         args.policy.and(&matrix.policy).load()?;
         let cells =

@@ -72,14 +72,21 @@ impl Driver for CargoDriver {
         if let Some(digest) = tools::configuration(planning.store)? {
             key.set("tool cargo configuration", digest);
         }
-        self.resolution = resolve(planning, &self.rust, sources).map_err(|error| error.to_string());
-        match &self.resolution {
-            Ok(resolution) => {
-                for (name, pin) in resolution.iter().flat_map(|resolution| &resolution.pins) {
-                    key.set(format!("resolved crate {name}"), pin);
-                }
+        let mut of_sources = Key::default();
+        sources.add_to(&mut of_sources);
+        let question = format!("crates of {}", of_sources.hash());
+        self.resolution = planning.memo.once(&question, || {
+            resolve(planning, &self.rust, sources).map_err(|error| error.to_string())
+        });
+        if let Some(resolution) = self.resolution.as_ref().map(Option::as_ref).transpose() {
+            // With a full disk, say, the build that was last asked for can still be used.
+            let pins = resolution.ok().map(|resolution| resolution.pins.clone());
+            match planning.memo.or_latest(&question, pins) {
+                Some(pins) => pins
+                    .into_iter()
+                    .for_each(|(name, pin)| key.set(format!("resolved crate {name}"), pin)),
+                None => key.set("resolved crates", "unknown"),
             }
-            Err(_) => key.set("resolved crates", "unknown"),
         }
         Ok(())
     }

@@ -43,9 +43,11 @@ pub(crate) fn submit(
         ("--offline", options.offline),
         ("--no-launcher", options.no_launcher),
         ("--keep-work", options.keep_work),
+        ("--trust-unwatched", options.trust_unwatched),
     ];
     let program = std::env::current_exe().context("cannot find this program's own file")?;
-    let invocation = jobs::invocation(global, Some(&matrix.file), &flags)?;
+    let mut invocation = jobs::invocation(global, Some(&matrix.file), &flags)?;
+    invocation.matrix.extend(options.timeout.map(|seconds| format!("--timeout={seconds}")));
     let mut cluster = cluster(global, &matrix.ci, program.display().to_string(), invocation)?;
     cluster.cpus = options.jobs.and_then(|jobs| jobs.get().try_into().ok()).or(cluster.cpus);
     cluster.memory = options.memory.map(|size| size.0).or(cluster.memory);
