@@ -62,10 +62,12 @@ fn a_fetched_prefix_is_the_built_one_and_pushing_leaves_the_work_folder() {
     project.quick_package("blas", "");
     let steps = "install(DIRECTORY DESTINATION include)\nfile(WRITE ${CMAKE_SOURCE_DIR}/home ${CMAKE_INSTALL_PREFIX})";
     project.write("blas/steps.cmake", steps);
-    project.run(&["build", "--cache", "cache", "--keep-work"]).expect(0).says(&["share/home"]);
+    project.run(&["build", "--cache", "cache", "--keep-work"]).expect(0);
     assert_eq!(fs::read_dir(project.path("store/work")).unwrap().count(), 1);
 
     let run = project.run(&["build", "--cache", "cache", "--store", "second", "--format=json"]);
-    let report = run.expect(0).says(&["fetched blas", "share/home"]).json();
+    let report = run.expect(0).says(&["fetched blas"]).json();
     assert!(prefix(&report, "blas").join("include").is_dir());
+    let home = fs::read_to_string(prefix(&report, "blas").join("share/home")).unwrap();
+    assert_eq!(Some(&*home), prefix(&report, "blas").to_str());
 }

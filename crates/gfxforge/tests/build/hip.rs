@@ -99,3 +99,24 @@ fn a_project_with_its_own_name_for_the_targets() {
     hip_package(&project, "CXX", steps, WITHOUT_HEADERS, "target_variable = 'MY_GPU'");
     assert_eq!(device_code(&project.json(&["build", "--target", "gfx1100"], 0)), ["gfx1100"]);
 }
+
+#[test]
+fn a_strangers_code_is_in_formats_that_the_linked_runtime_loads() {
+    let project = Project::new();
+    // It drops the flags that it was given, and compresses its bundles.
+    let steps = "set(CMAKE_CXX_FLAGS -Werror)\ntarget_link_libraries(blas amdhip64)\n\
+                 target_compile_options(blas PRIVATE -xhip -nogpuinc -nogpulib --offload-compress \
+                 --offload-arch=${GPU_TARGETS} ${OWN})";
+    let too_new = |build: &str| {
+        hip_package(&project, "CXX", steps, WITHOUT_HEADERS, build);
+        let run = project.run(&["build", "%clang@22", "--target=gfx90a", "--format=json"]);
+        assert_eq!(device_code(&run.json()), ["gfx90a"]);
+        findings(&run.json(), "runtime-too-old", "code").len()
+    };
+    assert_eq!(too_new(""), 0);
+    assert_eq!(too_new("defines = { OWN = '-mcode-object-version=6' }"), 1);
+    project
+        .run(&["build", "--target", "gfx11-generic"])
+        .expect(2)
+        .says(&["gfx11-generic needs HIP 6.3", "name the GPUs themselves"]);
+}

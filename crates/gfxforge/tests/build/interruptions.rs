@@ -4,22 +4,11 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::project::{Project, Run, succeed, with_status};
+use crate::project::{Project, Run, succeed, wait_until, with_status};
 
 fn start(project: &Project) -> Child {
     let mut command = project.command(&["build", "--format=json"]);
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-#[track_caller]
-fn wait_until(condition: impl Fn() -> bool) {
-    for _ in 0..6000 {
-        if condition() {
-            return;
-        }
-        sleep(Duration::from_millis(10));
-    }
-    panic!("it did not happen in a minute");
 }
 
 fn is_running(pid: &str) -> bool {

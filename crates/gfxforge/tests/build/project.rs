@@ -1,11 +1,15 @@
 //! A folder with recipes, sources and a store, and the real binary run in it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
 
 use serde_json::Value;
+use walkdir::WalkDir;
 
 pub(crate) struct Project {
     _folder: tempfile::TempDir,
@@ -29,6 +33,10 @@ install(FILES "${ANY_LIBRARY}" DESTINATION lib RENAME "lib${NAME}.so")
 "#;
 
 impl Project {
+    /// A CMake line that holds a build up for [`Project::while_paused`].
+    pub(crate) const PAUSE: &str = r#"execute_process(WORKING_DIRECTORY "$ENV{GFXFORGE_STORE}/.."
+        COMMAND sh -c "touch paused; until [ -e resumed ]; do sleep 0.01; done")"#;
+
     /// Every test meets a space and a non-ASCII letter in its paths.
     pub(crate) fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
@@ -145,11 +153,22 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gfxforge"));
         command.args(arguments).current_dir(&self.root).env("GFXFORGE_STORE", self.path("store"));
         command.env_remove("GFXFORGE_CACHE").env("GFXFORGE_KFD_TOPOLOGY", self.path("topology"));
+        command.env("GFXFORGE_SALT", "of the tests");
         command
     }
 
     pub(crate) fn run(&self, arguments: &[&str]) -> Run {
         Run::of(&mut self.command(arguments))
+    }
+
+    /// Builds with `--format json`, and calls `meanwhile` when the build is at [`Project::PAUSE`].
+    pub(crate) fn while_paused(&self, meanwhile: impl FnOnce()) -> Run {
+        let mut command = self.command(&["build", "--format=json"]);
+        let build = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        wait_until(|| self.path("paused").exists());
+        meanwhile();
+        self.write("resumed", "");
+        build.wait_with_output().unwrap().into()
     }
 
     /// Runs with `--format json`, and expects `status`.
@@ -209,6 +228,49 @@ impl From<Output> for Run {
 #[track_caller]
 pub(crate) fn succeed(command: &mut Command) -> String {
     Run::of(command).expect(0).stdout
+}
+
+pub(crate) fn git(folder: &Path, arguments: &[&str]) -> String {
+    let settings = [
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.org",
+        "-c",
+        "protocol.file.allow=always",
+    ];
+    succeed(Command::new("git").current_dir(folder).args(settings).args(arguments))
+        .trim()
+        .to_owned()
+}
+
+pub(crate) fn commit_all(folder: &Path) -> String {
+    git(folder, &["init", "--quiet"]);
+    git(folder, &["add", "."]);
+    git(folder, &["commit", "--quiet", "--message", "Files"]);
+    git(folder, &["rev-parse", "HEAD"])
+}
+
+#[track_caller]
+pub(crate) fn wait_until(condition: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if condition() {
+            return;
+        }
+        sleep(Duration::from_millis(10));
+    }
+    panic!("it did not happen in a minute");
+}
+
+/// The content of each file under `folder` by its path from there, less the record of a prefix.
+pub(crate) fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries =
+        WalkDir::new(folder).into_iter().flatten().filter(|each| each.file_type().is_file());
+    let read = |entry: walkdir::DirEntry| {
+        let name = entry.path().strip_prefix(folder).unwrap().display().to_string();
+        (name, fs::read(entry.path()).unwrap())
+    };
+    entries.map(read).filter(|(name, _)| name != ".gfxforge/record.json").collect()
 }
 
 pub(crate) fn items(list: &Value) -> &[Value] {

@@ -4,28 +4,7 @@ use std::process::Command;
 
 use gfxforge_store::digest_file;
 
-use crate::project::{Project, prefix, succeed};
-
-fn git(folder: &Path, arguments: &[&str]) -> String {
-    let settings = [
-        "-c",
-        "user.name=Test",
-        "-c",
-        "user.email=test@example.org",
-        "-c",
-        "protocol.file.allow=always",
-    ];
-    succeed(Command::new("git").current_dir(folder).args(settings).args(arguments))
-        .trim()
-        .to_owned()
-}
-
-fn commit_all(folder: &Path) -> String {
-    git(folder, &["init", "--quiet"]);
-    git(folder, &["add", "."]);
-    git(folder, &["commit", "--quiet", "--message", "Files"]);
-    git(folder, &["rev-parse", "HEAD"])
-}
+use crate::project::{Project, commit_all, git, prefix, succeed};
 
 fn url_source(file: &Path) -> String {
     let url = format!("file://{}", file.display()).replace(' ', "%20");

@@ -1,0 +1,180 @@
+//! What a build finds on the machine by itself counts as an input.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use crate::project::{Project, Run, succeed, with_status};
+
+/// `top` runs these CMake lines, in which `${SYS}` stands for `/usr/local`.
+fn project_with(steps: &str) -> Project {
+    let project = Project::new();
+    project.quick_package("top", "");
+    let sys = project.path("sys");
+    project.write("top/steps.cmake", &format!("set(SYS \"{}\")\n{steps}", sys.display()));
+    project
+}
+
+fn is_rebuilt(project: &Project) -> bool {
+    with_status(&project.json(&["build", "top"], 0), "built").contains(&"top".to_owned())
+}
+
+#[test]
+fn a_header_and_libraries_that_a_compiler_finds() {
+    let project = project_with(
+        r#"enable_language(C)
+        add_executable(sum sum.c)
+        target_include_directories(sum SYSTEM PRIVATE "${SYS}/first" "${SYS}/include")
+        target_link_directories(sum PRIVATE "${SYS}/lib")
+        target_link_libraries(sum fixed loaded)
+        install(TARGETS sum)"#,
+    );
+    let code = "#include <v.h>\nint fixed(void), loaded(void);\nint main(void) { return V + fixed() + loaded(); }";
+    project.write("top/sum.c", code);
+    let library = |name: &str, value: u8, script: &str| {
+        project.write("sys/lib/a.c", &format!("int {name}(void) {{ return {value}; }}"));
+        succeed(Command::new("sh").args(["-c", script]).current_dir(project.path("sys/lib")));
+    };
+    let fixed = |value| library("fixed", value, "cc -c a.c && ar rc libfixed.a a.o");
+    let loaded = |value| library("loaded", value, "cc -shared a.c -o libloaded.so");
+    let names = |file: &str, sum: i32| {
+        project.run(&["explain"]).expect(0).says(&["will be built", file]);
+        project.run(&["run", "top", "--", "sum"]).expect(sum);
+        project.run(&["explain"]).expect(0).says(&["is up to date", file]);
+    };
+    project.write("sys/include/v.h", "#define V 1");
+    fixed(0);
+    loaded(0);
+    project.run(&["run", "top", "--", "sum"]).expect(1);
+    project.write("sys/include/v.h", "#define V 1");
+    project.write("sys/include/unread.h", "");
+    assert!(!is_rebuilt(&project), "the same content, and a file that it never looked for");
+
+    project.write("sys/include/v.h", "#define V 2");
+    names("sys/include/v.h changed", 2);
+    project.write("sys/first/v.h", "#define V 3");
+    names("sys/first is new", 3);
+    fixed(10);
+    names("libfixed.a changed", 13);
+    loaded(20);
+    project.run(&["explain"]).expect(0).says(&["libloaded.so changed"]);
+}
+
+#[test]
+fn modules_programs_listings_and_links() {
+    let project = project_with(
+        r#"include("${SYS}/module.cmake")
+        execute_process(COMMAND "${SYS}/fortran")
+        execute_process(COMMAND sh -c "cat <>\"$0\"" "${SYS}/table")
+        file(GLOB plugins "${SYS}/plugins/*")
+        file(REAL_PATH "${SYS}/current" sdk)"#,
+    );
+    for file in ["module.cmake", "table", "plugins/one", "1.0/notes", "2.0/notes"] {
+        project.write(&format!("sys/{file}"), "");
+    }
+    project.script("sys/fortran", "true");
+    let point = |to: &str| {
+        let _ = fs::remove_file(project.path("sys/current"));
+        symlink(to, project.path("sys/current")).unwrap();
+    };
+    point("1.0");
+    assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false]);
+
+    project.write("sys/module.cmake", "#");
+    project.script("sys/fortran", "exit 0");
+    project.write("sys/table", "opened for writing too");
+    project.write("sys/plugins/two", "");
+    point("2.0");
+    let changed = ["module.cmake", "fortran", "table", "plugins", "current"];
+    project
+        .run(&["explain"])
+        .expect(0)
+        .says(&changed.map(|name| format!("sys/{name} changed")).each_ref().map(String::as_str));
+    assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false]);
+}
+
+#[test]
+fn a_dependencys_inputs_rebuild_its_users_and_keep_both_from_being_fetched() {
+    let project = project_with("");
+    project.quick_package("top", "[[dependency]]\nspec = 'base'");
+    let script = project.write("sys/generate.sh", "echo 1 >made");
+    project.quick_package("base", &format!("generate = [['sh', '{}']]", script.display()));
+    let build = |store: &str, status: &str| {
+        with_status(&project.json(&["build", "--cache=cache", "--store", store], 0), status).len()
+    };
+    assert_eq!([build("a", "built"), build("b", "fetched")], [2, 2]);
+    project.write("sys/generate.sh", "echo 2 >made");
+    assert_eq!([build("c", "built"), build("a", "fetched")], [2, 2]);
+    project.run(&["cache", "pull", "--cache=cache", "--store=b"]).expect(0).says(&["fetched"]);
+    assert_eq!(build("b", "reused"), 2);
+
+    project.write("sys/generate.sh", "echo 3 >made");
+    project.json(&["build", "--store=a"], 0);
+    project.run(&["cache", "push", "--cache=cache", "--store=a"]).expect(0).says(&["pushed"]);
+    assert_eq!(build("d", "fetched"), 2);
+}
+
+#[test]
+fn an_externals_file_of_any_name() {
+    let project = Project::new();
+    project.write("rocm/.info/version", "6.4.0");
+    project.write("rocm/share/kernels/table.txt", "1");
+    project.quick_package("blas", "");
+    let external = format!(
+        "[[external]]\nspec = 'blas@1.0'\nprefix = '{}'\nbuildable = false",
+        project.path("rocm").display()
+    );
+    project.write("recipes/site.toml", &external);
+    let generate = "generate = [['cp', '{prefix.blas}/share/kernels/table.txt', '.']]";
+    project.quick_package(
+        "top",
+        &format!("{generate}\n[[dependency]]\nspec = 'blas'\ntypes = ['build']"),
+    );
+    assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false]);
+    project.write("rocm/share/kernels/table.txt", "2");
+    assert!(is_rebuilt(&project));
+}
+
+#[test]
+fn a_file_that_changes_or_appears_during_the_build_is_not_trusted() {
+    for before in [Some("old"), None] {
+        let project = project_with(&format!(
+            "include(\"${{SYS}}/module.cmake\" OPTIONAL)\n{}",
+            Project::PAUSE
+        ));
+        before.map(|text| project.write("sys/module.cmake", &format!("# {text}")));
+        project.while_paused(|| drop(project.write("sys/module.cmake", "# new"))).expect(0);
+        assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false], "{before:?}");
+    }
+}
+
+#[test]
+fn a_build_never_sees_the_prefix_that_it_replaces() {
+    let project = project_with(
+        r#"find_file(table table PATHS "${CMAKE_INSTALL_PREFIX}/etc" "${SYS}" NO_DEFAULT_PATH)
+        install(FILES "${table}" DESTINATION etc)"#,
+    );
+    for value in ["1", "2"] {
+        project.write("sys/table", value);
+        let run = project.run(&["run", "top", "--", "sh", "-c", "cat \"$TOP_PREFIX/etc/table\""]);
+        assert_eq!(run.expect(0).stdout, value);
+    }
+}
+
+#[test]
+fn a_build_that_cannot_be_watched_is_reused_only_on_request() {
+    let project = Project::new();
+    project.quick_package("inner", "");
+    // A process has only one watcher, so a gfxforge inside a build can watch nothing.
+    let script = format!(
+        "cd '{}'\nfor more in '' '' --trust-unwatched; do '{}' build inner --store=inner-store $more; done >said 2>&1",
+        project.root.display(),
+        env!("CARGO_BIN_EXE_gfxforge")
+    );
+    let script = project.script("nested", &script);
+    project.quick_package("top", &format!("generate = [['{}']]", script.display()));
+    Run::of(&mut project.command(&["build", "top"])).expect(0);
+    let said = project.read("said");
+    assert_eq!(said.matches("will not be reused").count(), 2, "{said}");
+    assert!(said.contains("inner@1.0  reused"), "{said}");
+}
