@@ -62,7 +62,12 @@ mod tests {
     use super::*;
 
     fn origins(names: [&str; 2]) -> [Origin; 2] {
-        names.map(|name| Origin { name: name.into(), has_tokens: true, system: false })
+        names.map(|name| Origin {
+            name: name.into(),
+            has_tokens: true,
+            token_lines: Vec::new(),
+            system: false,
+        })
     }
 
     #[test]

@@ -57,11 +57,15 @@ impl Inputs {
             return Err(Bypass::IoError);
         }
         let warnings = diagnostics::abstract_paths(&output.stderr, &unit.origins);
-        let mut inputs = Self { unit, files, warnings, macros_in_code: Digest::default() };
         let warns_everywhere = flags.keyed.iter().any(|word| word.starts_with(b"-Wsystem-headers"));
-        let code = inputs.dependencies(warns_everywhere).map(|file| fs::read(as_path(file)));
-        inputs.macros_in_code = definitions.behind_code(&code.collect::<Result<Vec<_>, _>>()?);
-        Ok(inputs)
+        let warned = unit.origins.iter().filter(|origin| warns_everywhere || !origin.system);
+        // A name that `#line` gave need not be a file's.
+        let texts: Vec<_> = (warned.filter(|origin| as_path(&origin.name).is_file()))
+            .map(|origin| fs::read(as_path(&origin.name)).map(|text| (origin, text)))
+            .collect::<Result<_, _>>()?;
+        let code = texts.iter().flat_map(|(origin, text)| origin.live_code(text));
+        let macros_in_code = definitions.behind_code(code.collect());
+        Ok(Self { unit, files, warnings, macros_in_code })
     }
 
     /// The files for a depfile.

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::bytes::{Word, contains, split_once};
+use crate::bytes::{Word, contains, is_one_of, split_once};
 use crate::digest::{Digest, Hasher};
 
 /// A name that line markers give, usually a file's path.
 pub(crate) struct Origin {
     pub name: Word,
     pub has_tokens: bool,
+    /// The numbers of its lines that gave tokens.
+    pub token_lines: Vec<u32>,
     /// Whether it was only ever entered as a system header.
     pub system: bool,
 }
@@ -17,6 +19,26 @@ impl Origin {
     /// As opposed to `<built-in>` and `<command line>`.
     pub(crate) fn is_file(&self) -> bool {
         !self.name.starts_with(b"<")
+    }
+
+    /// The lines of code in `text`, its content, less those between conditionals that gave no token.
+    pub(crate) fn live_code<'t>(&self, text: &'t [u8]) -> Vec<&'t [u8]> {
+        let directive = |line: &'t [u8]| {
+            Some(
+                identifiers(line.trim_ascii_start().strip_prefix(b"#")?).next().unwrap_or_default(),
+            )
+        };
+        let lines: Vec<(u32, &[u8])> = (1..).zip(text.split(|byte| *byte == b'\n')).collect();
+        let is_renumbered = (lines.iter().filter_map(|(_, line)| directive(line)))
+            .any(|name| name == b"line" || name.first().is_some_and(u8::is_ascii_digit));
+        let with_tokens: BTreeSet<u32> = self.token_lines.iter().copied().collect();
+        let is_conditional = |(_, line): &(u32, &'t [u8])| {
+            directive(line).is_some_and(|name| is_one_of(name, &["if*", "el*", "endif"]))
+        };
+        let live = lines.split(is_conditional).filter(|part| {
+            is_renumbered || part.iter().any(|(number, _)| with_tokens.contains(number))
+        });
+        live.flatten().map(|(_, line)| *line).filter(|line| directive(line).is_none()).collect()
     }
 }
 
@@ -87,6 +109,7 @@ impl<'a> Reader<'a> {
             self.origins.push(Origin {
                 name: unescape(name),
                 has_tokens: false,
+                token_lines: Vec::new(),
                 system: self.system,
             });
             self.origins.len() - 1
@@ -117,6 +140,7 @@ impl<'a> Reader<'a> {
         } else if !text.is_empty() {
             let is_pragma = text.starts_with(b"#pragma");
             self.origins[self.origin].has_tokens = true;
+            self.origins[self.origin].token_lines.push(self.line);
             self.push_line(line);
             if is_pragma {
                 let macros = self.definitions.behind_pragma(text);
@@ -149,13 +173,17 @@ impl Definitions<'_> {
         Hasher::default().list(reached).digest()
     }
 
-    /// The macros that the code of `files` can expand. Compilers hold back warnings about tokens
-    /// that come from a macro, so these count even where they leave the tokens as they were.
-    pub(crate) fn behind_code(&self, files: &[Vec<u8>]) -> Digest {
-        let lines = files.iter().flat_map(|text| text.split(|byte| *byte == b'\n'));
-        let code = lines.filter(|line| !line.trim_ascii_start().starts_with(b"#"));
+    /// The macros that `code` can expand. Compilers hold back warnings about tokens that come from a
+    /// macro, so these count even where they leave the tokens as they were.
+    pub(crate) fn behind_code<'t>(&'t self, mut code: Vec<&'t [u8]>) -> Digest {
+        // An option such as `-Dn=n` may be reached by a name that pasting forms.
+        let options = self.lines.iter().zip(&self.positions).filter(|(_, at)| at.is_none());
+        code.extend(options.map(|(line, _)| *line).filter(|line| {
+            let mut words = identifiers(line);
+            words.next().is_some_and(|name| words.any(|word| word == name))
+        }));
         let mut hasher = Hasher::default();
-        for index in self.reached_from(code.collect()) {
+        for index in self.reached_from(code) {
             hasher.field(self.lines[index]).list(self.positions[index]);
         }
         hasher.digest()

@@ -95,7 +95,9 @@ fn the_copy_has_empty_folders_and_all_sources_but_no_build_folder() {
                 .current_dir(project.path("top")),
         )
     };
-    ["kernels", "build-debug", "tables"].map(configure);
+    for folder in ["kernels", "build-debug", "tables"] {
+        configure(folder);
+    }
     project.write("top/build-debug/config.h", "");
     project.write("top/tables/sizes.yaml", "");
 

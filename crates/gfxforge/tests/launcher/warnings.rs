@@ -80,6 +80,9 @@ fn warnings_that_a_macro_holds_back_though_it_changes_no_token() {
             .code()
     };
     assert_eq!(["-Dn=n", "", "-DOWN", "-DUNUSED"].map(status), [0, 1, 0, 1].map(Some));
+
+    project.write("a.cpp", "#if 0\n#else\n#line 70\nint f(int n) { return\nn == n; }\n#endif");
+    assert_eq!(["-Dn=m -Dm=n", ""].map(status), [0, 1].map(Some));
 }
 
 #[test]
