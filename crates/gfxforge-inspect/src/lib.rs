@@ -1,8 +1,10 @@
-//! Bytes in, facts out: ELF files, bundles, code objects, kpack archives and Tensile indexes.
+//! Bytes in, facts out: ELF files, bundles, code objects, kpack archives, Tensile indexes
+//! and aotriton's packs.
 //!
 //! Every parser borrows its input, touches only the tables that it needs, and answers bad input
 //! with a [`Problem`]. Nothing that is read is ever loaded or run.
 
+pub mod aotriton;
 mod bytes;
 mod compress;
 pub mod device;

@@ -14,6 +14,11 @@ pub const MAX_DEPTH: usize = 64;
 /// The newest `format_version` that is read.
 const NEWEST_FORMAT: u64 = 2;
 
+/// How an index file is compressed: `zlib` or `zstd`.
+pub fn compression(file: &[u8]) -> Option<&'static str> {
+    Method::of(file).map(|method| if matches!(method, Method::Zstd) { "zstd" } else { "zlib" })
+}
+
 /// The MessagePack data of an index file, which may be a zlib or zstd stream of it.
 pub fn expand(file: &[u8]) -> Result<Cow<'_, [u8]>> {
     Method::of(file).map_or(Ok(file.into()), |method| expand_file(method, file).map(Cow::Owned))

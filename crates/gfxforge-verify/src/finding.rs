@@ -70,7 +70,7 @@ codes! {
     DuplicateRuntime "duplicate-runtime" Warning "A process loads two copies of one GPU runtime",
     DuplicateSymbol "duplicate-symbol" Warning "A library is given another's symbol in place of its own",
     ExecutableStack "executable-stack" Warning "A library asks for an executable stack, which dlopen may refuse",
-    MissingFile "missing-file" Warning "A CMake or pkg-config file names a file that is absent",
+    MissingFile "missing-file" Warning "A CMake or pkg-config file, or a library, names a file that is absent",
     UnusedDefine "unused-define" Warning "The build never read a setting that its recipe gave it",
     NotChecked "not-checked" Warning "A format is not understood, or a limit was passed",
     UnusedWaiver "unused-waiver" Warning "A waiver matches no finding",

@@ -238,14 +238,29 @@ impl<'a> Elf<'a> {
 
     /// Each C string of the read-only data that holds `needle`, from there to its end.
     pub fn strings_from(&self, needle: &'a str) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let areas: Vec<&[u8]> = if let Some(section) = self.section(".rodata") {
-            vec![section.data]
-        } else {
-            self.loads().filter(|segment| !segment.writable).map(|segment| segment.data).collect()
-        };
-        areas.into_iter().flat_map(move |area| {
+        self.read_only_data().into_iter().flat_map(move |area| {
             memchr::memmem::find_iter(area, needle).filter_map(|at| area.c_string(at as u64))
         })
+    }
+
+    /// Each whole C string of the read-only data that holds `needle`.
+    pub fn strings_with(&self, needle: &'a str) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        self.read_only_data().into_iter().flat_map(move |mut rest| {
+            let finder = memchr::memmem::Finder::new(needle);
+            std::iter::from_fn(move || {
+                let start = memchr::memrchr(0, &rest[..finder.find(rest)?]).map_or(0, |at| at + 1);
+                let string = rest.c_string(start as u64)?;
+                rest = &rest[start + string.len() + 1..];
+                Some(string)
+            })
+        })
+    }
+
+    fn read_only_data(&self) -> Vec<&'a [u8]> {
+        if let Some(section) = self.section(".rodata") {
+            return vec![section.data];
+        }
+        self.loads().filter(|segment| !segment.writable).map(|segment| segment.data).collect()
     }
 }
 

@@ -7,8 +7,6 @@ use super::discover::Entry;
 use crate::names::file_name;
 
 pub(crate) const HELPER_STEM: &str = "Kernels.so-000";
-pub(crate) const MAPPING: &str = "TensileLiteLibrary_lazy_Mapping.dat";
-pub(crate) const EXTENSION_INDEX: &str = "hipblasltExtOpLibrary.dat";
 pub(crate) const TRANSFORM: &str = "hipblasltTransform.hsaco";
 
 /// The folders of an install that hold Tensile's files, as reports spell them.
@@ -36,7 +34,7 @@ fn has_data_extension(name: &str) -> bool {
 
 pub(crate) fn is_kernel_file(name: &str) -> bool {
     has_data_extension(name)
-        && ["TensileLibrary", HELPER_STEM, MAPPING, EXTENSION_INDEX]
+        && ["TensileLibrary", "TensileLiteLibrary", HELPER_STEM, "hipblasltExtOpLibrary"]
             .iter()
             .any(|start| name.starts_with(start))
 }

@@ -5,6 +5,7 @@ mod damage;
 mod dev_files;
 mod device_code;
 mod embedded;
+mod gpu_data;
 mod grid;
 mod inputs;
 mod kpack;

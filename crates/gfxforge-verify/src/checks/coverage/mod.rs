@@ -33,7 +33,9 @@ pub(crate) fn check(
     in_play.extend(processes.iter().flat_map(Process::files));
     let links = Links::of(processes);
     let mut demand = Demand::new(install, promises, &links);
-    let all_data = data::find(&Scene { install, processes, in_play: &in_play, options })?;
+    let scene = Scene { install, processes, in_play: &in_play, options };
+    found.add(data::missing_aids(&scene));
+    let all_data = data::find(&scene)?;
     let all_data: Vec<_> =
         all_data.into_iter().map(|data| (asked_of(&*data, install, &demand), data)).collect();
     for (asked, data) in &all_data {

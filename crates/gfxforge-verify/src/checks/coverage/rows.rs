@@ -171,7 +171,10 @@ impl<'a> Rows<'a> {
         if asked.is_survey() && gpus.is_empty() && named.is_empty() && host.is_some() {
             self.found.add([data.absence()]);
         }
-        let extra = named.into_iter().filter(|&target| is_ours && !asked.concerns(Some(target)));
+        let is_wanted = |target: Target| {
+            data.companions(target).into_iter().chain([target]).any(|gpu| asked.concerns(Some(gpu)))
+        };
+        let extra = named.into_iter().filter(|&target| is_ours && !is_wanted(target));
         self.found.add(extra.map(|target| code::extra_target(data.name(), target)));
     }
 

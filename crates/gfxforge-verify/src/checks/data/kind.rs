@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use gfxforge_inspect::elf::Elf;
 use gfxforge_target::Target;
 
 use crate::checks::device::Assessment;
 use crate::checks::device::gpu::Device;
 use crate::checks::loader::Process;
-use crate::install::{FileId, Install};
+use crate::install::{FileId, Install, is_platform_library};
 use crate::{FileReport, Finding, Options};
 
 /// Where per-GPU data is looked for.
@@ -28,6 +29,23 @@ impl Scene<'_> {
         let folders = self.install.files[id].folders();
         loaded.flat_map(|member| member.origins.clone()).chain(folders).collect()
     }
+
+    /// The first of `places` that is a folder, as seen from where a library lies.
+    pub(super) fn folder_beside(&self, id: FileId, places: &[&str]) -> Option<PathBuf> {
+        let layout = &self.install.layout;
+        self.origins(id).iter().find_map(|origin| {
+            let mut found = places.iter().filter_map(|place| layout.resolve(origin, place).ok());
+            found.find(|path| path.is_dir())
+        })
+    }
+
+    /// A file's content, if it is a library with a string that ends in `sign`.
+    pub(super) fn library_with(&self, id: FileId, sign: &'static str) -> Option<Elf<'_>> {
+        let file = &self.install.files[id];
+        let binary = file.binary.as_ref().filter(|binary| !binary.linkage.is_program)?;
+        let elf = binary.elf().filter(|_| !is_platform_library(&file.soname()))?;
+        elf.strings_from(sign).any(|string| string == sign.as_bytes()).then_some(elf)
+    }
 }
 
 /// One library's per-GPU files.
@@ -43,6 +61,11 @@ pub(crate) trait GpuData {
 
     /// The GPUs that they are named for.
     fn targets(&self) -> BTreeSet<Target>;
+
+    /// The GPUs whose files cannot be left out if those of `target` are to stay.
+    fn companions(&self, _target: Target) -> Vec<Target> {
+        Vec::new()
+    }
 
     /// Real paths of code among them that is judged like any loose file.
     fn loose_files(&self, _install: &Install) -> Vec<PathBuf> {

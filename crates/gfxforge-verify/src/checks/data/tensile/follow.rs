@@ -5,16 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use gfxforge_inspect::Problem;
-use gfxforge_inspect::tensile::{self, Index, Solution};
+use gfxforge_inspect::tensile::{Index, Solution};
 use rayon::prelude::*;
 
+use super::extras;
 use super::kernels::{Demand, Job, Outcome};
 use super::library::KernelLibrary;
 use crate::checks::device::Assessment;
 use crate::checks::device::Needs;
 use crate::checks::device::gpu::{self, Device};
-use crate::install::kernel_files::{EXTENSION_INDEX, HELPER_STEM, MAPPING, TRANSFORM};
-use crate::install::{Install, map};
+use crate::install::Install;
+use crate::install::kernel_files::HELPER_STEM;
 use crate::names::file_name;
 use crate::{Code, Coverage, Finding};
 
@@ -50,7 +51,7 @@ pub(super) fn follow(
             let job = &jobs[&at];
             for stem in outcome.stems.iter().filter(|&stem| seen.insert((at, stem.clone()))) {
                 let name = format!("{stem}.dat");
-                match job.folder.file(&install.layout, &name) {
+                match job.index(&name) {
                     Some(path) => visits.entry((path, Some(stem.clone()))).or_default().push(at),
                     None => outcomes[at].merge(job.absent(&name)),
                 }
@@ -58,10 +59,8 @@ pub(super) fn follow(
             outcomes[at].merge(outcome);
         }
     }
-    let last_steps: Vec<_> = jobs
-        .par_iter()
-        .map(|(&at, job)| (at, unindexed_files(job, library, outcomes[at].has_source_kernels)))
-        .collect();
+    let last_steps: Vec<_> =
+        jobs.par_iter().map(|(&at, job)| (at, extras::check(job, &outcomes[at]))).collect();
     for (at, outcome) in last_steps {
         outcomes[at].merge(outcome);
         jobs[&at].conclude(&mut outcomes[at]);
@@ -86,12 +85,16 @@ fn start<'a>(
         format!("TensileLibrary_{processor}"),
         "TensileLibrary".to_owned(),
     ];
-    for folder in library.folders.iter().map(|folder| folder.for_processor(layout, &processor)) {
-        let find =
-            |end: &str| stems.iter().find_map(|stem| folder.file(layout, &format!("{stem}{end}")));
-        if let Some(root) = find(".dat") {
-            return Ok((Job { install, owner, device, processor, folder }, root));
-        } else if let Some(other) = find(".yaml").or_else(|| find(".dat.zlib")) {
+    let entered = library.entered(layout, device);
+    for folder in &entered {
+        let find = |end: &str| {
+            let found = |stem| folder.index(layout, &library.loader, &format!("{stem}{end}"));
+            stems.iter().enumerate().find_map(|(at, stem)| Some((at == 0, found(stem)?)))
+        };
+        if let Some((is_lazy, root)) = find(".dat") {
+            let folder = folder.clone();
+            return Ok((Job { install, library, device, processor, folder, is_lazy }, root));
+        } else if let Some((_, other)) = find(".yaml") {
             let message = format!(
                 "{} was not checked: only MessagePack indexes are read",
                 layout.name(&other)
@@ -99,11 +102,12 @@ fn start<'a>(
             return refusal(Coverage::Unchecked, Code::NotChecked, message);
         }
     }
-    let why = match library.folders.first() {
-        Some(folder) => {
-            let entered = folder.for_processor(layout, &processor);
-            format!("{} has no {}.dat", layout.name(&entered.path), stems[0])
+    let compressed = format!("{}.dat.zlib", stems[0]);
+    let why = match entered.first() {
+        Some(folder) if folder.file(layout, &compressed).is_some() => {
+            format!("it has no zlib decoder to read {compressed}")
         }
+        Some(folder) => format!("{} has no {}.dat", layout.name(&folder.path), stems[0]),
         None => "no folder of Tensile files is where it looks".to_owned(),
     };
     let message = format!("{owner} has no kernel index for {processor}: {why}");
@@ -111,33 +115,45 @@ fn start<'a>(
 }
 
 fn visit(path: &Path, stem: Option<&str>, users: &[(usize, &Job<'_>)]) -> Vec<(usize, Outcome)> {
-    let data = map(path);
-    let index = data.as_ref().map_err(Problem::clone).and_then(|data| Index::parse(data));
-    let step = |job: &Job<'_>| {
-        let mut reach = index.as_ref().map_err(Problem::clone)?.reach(&job.processor)?;
-        let mut outcome = Outcome::new(job.device);
-        let root = index.as_ref().ok().filter(|_| stem.is_none());
-        let damage = root.and_then(|index| mislabelled(job, path, index));
-        let is_empty = root.is_some() && reach.solutions.is_empty() && reach.stems.is_empty();
-        if is_empty || damage.is_some() {
-            let message =
-                format!("{} has no row for {}", job.install.entry(path).name, job.processor);
-            let finding = Finding::new(Code::MissingKernelLibrary, message).file(job.owner);
-            outcome.assessment.add(Coverage::Missing, finding.target(job.device.target));
-        }
-        outcome.assessment.findings.extend(damage);
-        outcome.solutions = reach.solutions.len();
-        outcome.stems = reach.stems;
-        reach.solutions.sort_unstable_by_key(|solution| (solution.from_source, solution.kernel));
-        reach.solutions.dedup();
-        for group in reach.solutions.chunk_by(|a, b| a.from_source == b.from_source) {
-            outcome.has_source_kernels |= group[0].from_source;
-            outcome.merge(job.meet(&demand(job, stem, group)));
-        }
-        Ok(outcome)
+    let each = |data: &[u8]| {
+        let index = Index::parse(data)?;
+        let outcome = |job| {
+            step(job, path, stem, &index).unwrap_or_else(|problem| job.unreadable(path, &problem))
+        };
+        Ok(users.par_iter().map(|&(at, job)| (at, outcome(job))).collect())
     };
-    let outcome = |job| step(job).unwrap_or_else(|problem| Job::unreadable(job, path, &problem));
-    users.par_iter().map(|&(at, job)| (at, outcome(job))).collect()
+    // All jobs are of one library, so any of them can tell whether that reads the file.
+    users[0].1.with_index(path, each).unwrap_or_else(|problem| {
+        users.iter().map(|&(at, job)| (at, job.unreadable(path, &problem))).collect()
+    })
+}
+
+fn step(
+    job: &Job<'_>,
+    path: &Path,
+    stem: Option<&str>,
+    index: &Index<'_>,
+) -> Result<Outcome, Problem> {
+    let mut reach = index.reach(&job.processor)?;
+    let mut outcome = Outcome::new(job.device);
+    let root = stem.is_none().then_some(index);
+    let damage = root.and_then(|index| mislabelled(job, path, index));
+    let is_empty = root.is_some() && reach.solutions.is_empty() && reach.stems.is_empty();
+    if is_empty || damage.is_some() {
+        let message = format!("{} has no row for {}", job.install.entry(path).name, job.processor);
+        let finding = Finding::new(Code::MissingKernelLibrary, message).file(&job.library.owner);
+        outcome.assessment.add(Coverage::Missing, finding.target(job.device.target));
+    }
+    outcome.assessment.findings.extend(damage);
+    outcome.solutions = reach.solutions.len();
+    outcome.stems = reach.stems;
+    reach.solutions.sort_unstable_by_key(|solution| (solution.from_source, solution.kernel));
+    reach.solutions.dedup();
+    for group in reach.solutions.chunk_by(|a, b| a.from_source == b.from_source) {
+        outcome.has_source_kernels |= group[0].from_source;
+        outcome.merge(job.meet(&demand(job, stem, group)));
+    }
+    Ok(outcome)
 }
 
 /// A root index that is named for a GPU may have the fallback row alone, but not another GPU's rows.
@@ -159,7 +175,8 @@ fn demand<'a>(job: &Job<'_>, stem: Option<&str>, solutions: &[Solution<'a>]) -> 
     let (from_source, processor) = (solutions[0].from_source, &job.processor);
     let extension = if from_source { ".hsaco" } else { ".co" };
     match stem {
-        Some(stem) if from_source && stem.contains("fallback") => {
+        // Newer fallback shards have the processor in their own name.
+        Some(stem) if from_source && stem.contains("fallback") && !stem.contains(processor) => {
             Demand::named(&format!("{stem}_{processor}"), extension, kernels)
         }
         Some(stem) => Demand::named(stem, extension, kernels),
@@ -181,69 +198,4 @@ fn demand<'a>(job: &Job<'_>, stem: Option<&str>, solutions: &[Solution<'a>]) -> 
             }
         }
     }
-}
-
-/// The files that the runtime loads although no Tensile index names them.
-fn unindexed_files(job: &Job<'_>, library: &KernelLibrary, has_source_kernels: bool) -> Outcome {
-    let (layout, named) = (&job.install.layout, &library.loader.named_files);
-    let mut outcome = Outcome::new(job.device);
-    // Tensile always builds helper kernels. A library that only borrows its layout has none.
-    if has_source_kernels
-        || named.contains(&HELPER_STEM)
-        || job.folder.names.iter().any(|name| name.starts_with(HELPER_STEM))
-    {
-        outcome.merge(job.meet(&Demand::named(
-            &format!("{HELPER_STEM}-{}", job.processor),
-            ".hsaco",
-            Vec::new(),
-        )));
-    }
-    for name in [MAPPING, EXTENSION_INDEX, TRANSFORM] {
-        let mut folders = [&job.folder].into_iter().chain(&library.folders);
-        match folders.find_map(|folder| folder.file(layout, name)) {
-            Some(path) if name != TRANSFORM => {
-                let data = map(&path);
-                let step = data.and_then(|data| {
-                    if name == MAPPING { mapping(job, &data) } else { extensions(job, &data) }
-                });
-                outcome.merge(step.unwrap_or_else(|problem| job.unreadable(&path, &problem)));
-            }
-            None if named.contains(&name) => outcome.merge(job.absent(name)),
-            _ => {}
-        }
-    }
-    outcome
-}
-
-fn mapping(job: &Job<'_>, data: &[u8]) -> Result<Outcome, Problem> {
-    let mut outcome = Outcome::new(job.device);
-    for name in tensile::mapped_stems(data)?.iter().map(|stem| format!("{stem}.dat")) {
-        let is_ours =
-            gpu::named_in(&name).is_some_and(|named| gpu::overlap(named.1, job.device.target));
-        if is_ours && !job.folder.names.contains(&name) {
-            outcome.merge(job.absent(&name));
-        }
-    }
-    Ok(outcome)
-}
-
-fn extensions(job: &Job<'_>, data: &[u8]) -> Result<Outcome, Problem> {
-    let mut by_file = BTreeMap::<_, BTreeSet<_>>::new();
-    for (file, kernel) in tensile::extension_kernels(data, &job.processor)? {
-        by_file.entry(file_name(file.as_ref())).or_default().insert(kernel);
-    }
-    let mut outcome = Outcome::new(job.device);
-    if by_file.is_empty() {
-        let message = format!("{EXTENSION_INDEX} has no operations for {}", job.processor);
-        let finding = Finding::new(Code::MissingKernelLibrary, message).file(job.owner);
-        outcome.assessment.add(Coverage::Missing, finding.target(job.device.target));
-    }
-    for (file, kernels) in by_file {
-        outcome.merge(job.meet(&Demand {
-            files: vec![file.clone()],
-            expected: file,
-            kernels: Vec::from_iter(kernels),
-        }));
-    }
-    Ok(outcome)
 }

@@ -3,23 +3,26 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use gfxforge_inspect::Problem;
+use gfxforge_inspect::{Problem, tensile};
 use gfxforge_target::Target;
 
-use super::library::Folder;
+use super::folder::Folder;
+use super::library::KernelLibrary;
 use crate::checks::device::gpu::{self, Device, Modes};
 use crate::checks::device::{Assessment, Needs, code};
-use crate::install::{File, Install};
+use crate::install::{File, Install, map};
 use crate::names::text;
 use crate::{Code, Coverage, FileReport, Finding};
 
 /// The check of one kernel library for one GPU.
 pub(super) struct Job<'a> {
     pub(super) install: &'a Install,
-    pub(super) owner: &'a str,
+    pub(super) library: &'a KernelLibrary,
     pub(super) device: &'a Device,
     pub(super) processor: String,
     pub(super) folder: Folder,
+    /// Whether the root index leads to shards.
+    pub(super) is_lazy: bool,
 }
 
 /// Kernels that must be in some of the files that the runtime tries.
@@ -35,6 +38,10 @@ impl<'a> Demand<'a> {
     pub(super) fn named(stem: &str, extension: &str, kernels: Vec<&'a [u8]>) -> Self {
         let files = ["", "-xnack-", "-xnack+"].map(|mode| format!("{stem}{mode}{extension}"));
         Self { expected: files[0].clone(), files: files.into(), kernels }
+    }
+
+    pub(super) fn file(name: &str, kernels: Vec<&'a [u8]>) -> Self {
+        Self { expected: name.to_owned(), files: vec![name.to_owned()], kernels }
     }
 }
 
@@ -74,13 +81,41 @@ impl Outcome {
 
 impl Job<'_> {
     fn finding(&self, code: Code, file: &str, message: String) -> Finding {
-        Finding::new(code, message).file(file).library(self.owner).target(self.device.target)
+        Finding::new(code, message)
+            .file(file)
+            .library(&self.library.owner)
+            .target(self.device.target)
+    }
+
+    /// The file that the runtime reads for the index `name`.
+    pub(super) fn index(&self, name: &str) -> Option<PathBuf> {
+        self.folder.index(&self.install.layout, &self.library.loader, name)
+    }
+
+    /// Hands an index's data to `read`, if the library could expand it.
+    pub(super) fn with_index<T>(
+        &self,
+        path: &Path,
+        read: impl FnOnce(&[u8]) -> Result<T, Problem>,
+    ) -> Result<T, Problem> {
+        let (file, loader) = (map(path)?, &self.library.loader);
+        let refusal = |method| {
+            let owner = &self.library.owner;
+            Problem::Damaged(format!("it is compressed with {method}, which {owner} cannot read"))
+        };
+        match tensile::compression(&file) {
+            Some("zlib") if !loader.reads_zlib => Err(refusal("zlib")),
+            Some("zstd") if !loader.reads_zstd => Err(refusal("zstd")),
+            _ => read(&tensile::expand(&file)?),
+        }
     }
 
     pub(super) fn absent(&self, name: &str) -> Outcome {
         let path = self.install.layout.name(&self.folder.path.join(name));
-        let message =
-            format!("{path} is absent, and {} loads it on {}", self.owner, self.device.target);
+        let message = format!(
+            "{path} is absent, and {} loads it on {}",
+            self.library.owner, self.device.target
+        );
         let mut outcome = Outcome::new(self.device);
         outcome
             .assessment
@@ -210,7 +245,7 @@ impl Job<'_> {
                 self.device.describe_lacking(outcome.modes)
             );
             let finding = Finding::new(Code::PartialTarget, message)
-                .file(self.owner)
+                .file(&self.library.owner)
                 .target(self.device.target);
             outcome.assessment.add(Coverage::Partial, finding);
         }

@@ -1,8 +1,16 @@
-//! The Tensile kernel libraries of rocBLAS and hipBLASLt.
+//! Tensile kernel libraries. Each library that has one is a module, which `loader` lists.
 
+mod convention;
+mod extras;
+mod folder;
 mod follow;
+mod hipblaslt;
+mod hipsparselt;
 mod kernels;
 mod library;
+mod loader;
+mod modes;
+mod rocblas;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,9 +21,10 @@ use rayon::prelude::*;
 use super::kind::{Followed, GpuData, Scene};
 use crate::checks::device::gpu::Device;
 use crate::install::kernel_files::TRANSFORM;
-use crate::install::{Entry, File, FileId, Install, is_platform_library};
+use crate::install::{Entry, FileId, Install, is_platform_library};
 use crate::{Code, Error, Finding};
-use library::{KernelLibrary, Loader};
+use library::KernelLibrary;
+use loader::Loader;
 
 struct Tensile {
     host: Option<FileId>,
@@ -26,12 +35,16 @@ pub(super) fn find(scene: &Scene<'_>) -> Result<Vec<Box<dyn GpuData>>, Error> {
     let Scene { install, in_play, options, .. } = scene;
     let layout = &install.layout;
     let overrides = layout.option_folders(&options.tensile_dir)?;
-    let hosts: Vec<_> =
-        in_play.par_iter().filter_map(|&id| Some((id, loader_in(&install.files[id])?))).collect();
-    let kinds = library::kinds(hosts.iter().map(|host| &host.1));
+    let with_loader = |&id: &FileId| {
+        let file = &install.files[id];
+        (!is_platform_library(&file.soname())).then(|| Some((id, Loader::of(file)?)))?
+    };
+    let hosts: Vec<_> = in_play.par_iter().filter_map(with_loader).collect();
+    let kinds: BTreeSet<_> = hosts.iter().map(|host| host.1.convention.project).collect();
     let hosted = |&(id, ref loader): &(FileId, Loader)| {
-        let (name, origins) = (install.files[id].name(), scene.origins(id));
-        let library = KernelLibrary::of(layout, name, loader, &origins, &overrides, kinds);
+        let (name, default) = (install.files[id].name(), scene.folder_beside(id, &loader.places()));
+        let library =
+            KernelLibrary::of(layout, name, loader, default, &overrides, kinds.len() == 1);
         Tensile { host: Some(id), library }
     };
     let mut all: Vec<_> = hosts.iter().map(hosted).collect();
@@ -48,13 +61,6 @@ pub(super) fn find(scene: &Scene<'_>) -> Result<Vec<Box<dyn GpuData>>, Error> {
         all.extend(unhosted.map(|library| Tensile { host: None, library }));
     }
     Ok(all.into_iter().map(|each| Box::new(each) as _).collect())
-}
-
-fn loader_in(file: &File) -> Option<Loader> {
-    let binary = file.binary.as_ref().filter(|_| !is_platform_library(&file.soname()))?;
-    // A program without kernels that names the variable only sets it for a library.
-    let is_program = binary.linkage.is_program;
-    (!is_program || !file.units.is_empty()).then(|| Loader::of(&binary.elf()?, is_program))?
 }
 
 impl GpuData for Tensile {
@@ -80,7 +86,7 @@ impl GpuData for Tensile {
     }
 
     fn follow(&self, install: &Install, devices: &[Device]) -> Vec<Followed> {
-        let outcomes = follow::follow(install, &self.library, devices).into_iter();
+        let outcomes = modes::follow_each(install, &self.library, devices).into_iter();
         let followed = |kernels::Outcome { assessment, solutions, files, .. }| Followed {
             assessment,
             solutions,
