@@ -1,9 +1,10 @@
 //! Files as format 1 wrote them still open, and those of a newer format are refused untouched.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use crate::project::{Project, items, succeed};
+use crate::project::{Project, contents, items, succeed};
 
 const LONG: &str = "notes-53d393b01fdf291fa4565381edcda64d";
 const VERIFY: [&str; 6] =
@@ -84,4 +85,57 @@ fn a_newer_file_is_named_and_left_as_it_is() {
         assert_eq!(project.read(file), newer, "{file}");
         assert_eq!(project.prefixes(), ["notes", "notes"], "{file}");
     }
+}
+
+/// All that the binary of release 0.1 left after two builds and `matrix --lock`, less its logs.
+fn of_release_0_1() -> Project {
+    let project = Project::new();
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/release-0.1/.");
+    succeed(Command::new("cp").arg("-R").arg(samples).arg(&project.root));
+    // Git keeps no empty folder.
+    std::fs::create_dir_all(project.path("base/empty")).unwrap();
+    project
+}
+
+fn prefixes_in(project: &Project, store: &str) -> BTreeMap<String, BTreeMap<String, Vec<u8>>> {
+    let found = project.json(&["find", "--store", store], 0);
+    let files = |each: &serde_json::Value| {
+        (each["hash"].to_string(), contents(Path::new(each["prefix"].as_str().unwrap())))
+    };
+    items(&found["packages"]).iter().map(files).collect()
+}
+
+#[test]
+fn the_store_and_cache_of_release_0_1_open_whole() {
+    let project = of_release_0_1();
+    let stored = prefixes_in(&project, "store");
+    assert_eq!(stored.values().map(BTreeMap::len).sum::<usize>(), 12);
+    project.run(&["find", "top ^base~fast"]).expect(0).says(&["be94daf"]);
+    project.run(&["gc"]).expect(0).says(&["freed 0 B"]);
+
+    project.run(&["cache", "pull", "--cache=cache", "--store=pulled"]).expect(0);
+    project.run(&["cache", "push", "--cache=new-cache"]).expect(0);
+    project.run(&["cache", "pull", "--cache=new-cache", "--store=passed-on"]).expect(0);
+    for store in ["pulled", "passed-on"] {
+        assert_eq!(prefixes_in(&project, store), stored);
+        let link = format!("{store}/top-be94daff1d687d862dc792068dd75c60/share/notes");
+        assert_eq!(project.read(&link), "kept since 0.1\n");
+    }
+
+    // Nothing says what those builds read, so new ones are made beside them.
+    project.run(&["run", "top", "--cache=cache", "--", "greet"]).expect(0).says(&["built top"]);
+    let after = prefixes_in(&project, "store");
+    assert!(after.len() == 6 && stored.iter().all(|(hash, files)| after[hash] == *files));
+}
+
+#[test]
+fn the_lock_file_of_release_0_1_pins_the_same() {
+    let project = of_release_0_1();
+    let locked = project.read("recipes/matrix.lock");
+    project.run(&["matrix", "--locked", "--list"]).expect(0);
+    project.run(&["matrix", "--lock"]).expect(0);
+    assert_eq!(project.read("recipes/matrix.lock"), locked);
+
+    project.append("recipes/base.toml", "[[version]]\nnumber = '2.0'\npath = '../base'\n");
+    project.run(&["matrix", "--package=base"]).expect(0).says(&["built base@1.0+fast"]);
 }

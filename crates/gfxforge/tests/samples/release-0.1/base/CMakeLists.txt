@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(base NONE)
+file(WRITE "${CMAKE_BINARY_DIR}/home" "${CMAKE_INSTALL_PREFIX}\n")
+install(FILES notes added extra/table "${CMAKE_BINARY_DIR}/home" DESTINATION share)
+install(PROGRAMS greet DESTINATION bin)
