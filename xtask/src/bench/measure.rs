@@ -12,8 +12,12 @@ pub(super) fn median_seconds(runs: usize, mut work: impl FnMut() -> Result<()>) 
         work()?;
         times.push(start.elapsed().as_secs_f64());
     }
+    median(times)
+}
+
+pub(super) fn median(mut times: Vec<f64>) -> Result<f64> {
     times.sort_by(f64::total_cmp);
-    times.get(runs / 2).copied().context("no run was made")
+    times.get(times.len() / 2).copied().context("no run was made")
 }
 
 /// The user and system time of every process that has been waited for, with its descendants.

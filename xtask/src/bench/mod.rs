@@ -5,6 +5,7 @@ mod gemm;
 mod launcher;
 mod measure;
 mod rebuild;
+mod store;
 mod verify;
 
 use anyhow::Result;
@@ -13,7 +14,7 @@ use xshell::Shell;
 
 use crate::checkout;
 
-/// Measures speed, and prints the figures. With no suite: concretize, rebuild and launcher
+/// Measures speed, and prints the figures. With no suite: concretize, store and launcher
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -25,6 +26,7 @@ enum Suite {
     Verify(verify::Args),
     Concretize(concretize::Args),
     Rebuild(rebuild::Args),
+    Store(store::Args),
     Launcher(launcher::Args),
     Gemm(gemm::Args),
 }
@@ -34,8 +36,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if let Some(suite) = args.suite {
         return suite.run(&shell);
     }
-    // The others need an install or a GPU.
-    ["concretize", "rebuild", "launcher"].into_iter().try_for_each(|name| {
+    // `store` has the quick part of `rebuild`, and the others need an install or a GPU.
+    ["concretize", "store", "launcher"].into_iter().try_for_each(|name| {
         println!("\n== {name}");
         Suite::try_parse_from(["bench", name])?.run(&shell)
     })
@@ -47,6 +49,7 @@ impl Suite {
             Self::Verify(args) => verify::run(args, shell),
             Self::Concretize(args) => concretize::run(args, shell),
             Self::Rebuild(args) => rebuild::run(args, shell),
+            Self::Store(args) => store::run(args, shell),
             Self::Launcher(args) => launcher::run(args, shell),
             Self::Gemm(args) => gemm::run(args, shell),
         }

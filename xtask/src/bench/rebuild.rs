@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::measure::{children_cpu_seconds, median_seconds};
+use super::measure::{children_cpu_seconds, median};
 use crate::checkout;
 
 const REPEATS: usize = 21;
@@ -24,19 +24,38 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
     let gfxforge = checkout::release_binary(shell)?;
     let scratch = shell.create_temp_dir()?;
     let store = scratch.path().join("store");
-    for variant in ["~tensile", "+tensile"] {
-        let words = ["build", variant, "--target", "gfx90a"];
-        measure(shell, &gfxforge, &store, &words)?;
-        let median =
-            median_seconds(REPEATS, || measure(shell, &gfxforge, &store, &words).map(drop))?;
-        println!("up-to-date `{}`: {median:.3} s, median of {REPEATS}", words.join(" "));
-    }
+    up_to_date(shell, &gfxforge, None)?;
     if args.matrix {
         for words in [["matrix"].as_slice(), &["matrix", "--no-launcher"]] {
             shell.remove_path(&store)?;
             let Cost { wall, cpu } = measure(shell, &gfxforge, &store, words)?;
             println!("cold `{}`: {cpu:.0} CPU s, {wall:.0} s", words.join(" "));
         }
+    }
+    Ok(())
+}
+
+/// Each program builds the stack that it carries, into a store of its own.
+pub(super) fn up_to_date(shell: &Shell, gfxforge: &Path, earlier: Option<&Path>) -> Result<()> {
+    let scratch = shell.create_temp_dir()?;
+    let _inside = shell.push_dir(scratch.path());
+    for variant in ["~tensile", "+tensile"] {
+        let words = ["build", variant, "--target", "gfx90a"];
+        let (mut now, mut then) = (Vec::new(), Vec::new());
+        for _ in 0..=REPEATS {
+            now.push(measure(shell, gfxforge, Path::new("now"), &words)?.wall);
+            if let Some(earlier) = earlier {
+                then.push(measure(shell, earlier, Path::new("then"), &words)?.wall);
+            }
+        }
+        // The first run of each is the one that builds.
+        let now = median(now.split_off(1))?;
+        print!("up-to-date `{}`: {now:.3} s, median of {REPEATS}", words.join(" "));
+        if earlier.is_some() {
+            let then = median(then.split_off(1))?;
+            print!("; the earlier release {then:.3} s, ratio {:.2}", now / then);
+        }
+        println!();
     }
     Ok(())
 }
