@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use gfxforge_store::user_cache;
+use gfxforge_target::Processor;
 
 use crate::shell::command_line;
 
@@ -29,6 +30,9 @@ const PACKAGES: &[(&str, &str)] = &[
     ("sbatch", "slurm-client"),
     ("unshare", "util-linux"),
 ];
+
+/// `apt-get update` cannot wait for its lock: it fails at once while another one runs.
+pub(crate) const SECONDS_BETWEEN_UPDATES: [u64; 3] = [1, 5, 20];
 
 /// A toolchain that can be installed.
 pub(crate) struct Offer {
@@ -88,6 +92,17 @@ pub fn installed_nvcc() -> PathBuf {
     nvcc_folder().join("nvidia/cu13/bin/nvcc")
 }
 
+/// Whether one of the install commands only renews the list of packages.
+pub(crate) fn is_update(command: &Command) -> bool {
+    command.get_args().any(|word| word == "update")
+}
+
+/// Every release's hipcc builds the processors up to gfx90c, and gfx10.
+pub(crate) fn hipcc_builds(processor: Processor) -> bool {
+    let families = ["gfx6", "gfx7", "gfx8", "gfx90", "gfx10"];
+    !processor.is_generic() && families.iter().any(|start| processor.name().starts_with(start))
+}
+
 impl Need {
     /// The package that has a program, or a file that is given by its absolute path.
     pub fn of(tool: &'static str) -> Self {
@@ -105,7 +120,13 @@ impl Needs {
         self.0.iter().map(name).collect::<Vec<_>>().join(", ")
     }
 
-    pub(crate) fn debian_packages(&self) -> Vec<&'static str> {
+    /// The package manager, if it is needed and this system has none.
+    pub(crate) fn lacking_manager(&self) -> Option<&'static str> {
+        let is_needed = !self.debian_packages().is_empty();
+        (is_needed && which::which("apt-get").is_err()).then_some("apt-get")
+    }
+
+    fn debian_packages(&self) -> Vec<&'static str> {
         let package = |need: &Need| match need {
             Need::Debian(package) => Some(*package),
             Need::Nvcc => which::which("pip3").is_err().then_some("python3-pip"),
@@ -118,6 +139,7 @@ impl Needs {
             let is_root = rustix::process::geteuid().is_root();
             let mut command = Command::new(if is_root { "apt-get" } else { "sudo" });
             command.args((!is_root).then_some("apt-get")).args(words);
+            command.env("DEBIAN_FRONTEND", "noninteractive");
             command
         };
         let mut commands = Vec::new();

@@ -6,12 +6,10 @@ use std::{io, thread};
 
 use gfxforge_store::At;
 
+use crate::debian::{SECONDS_BETWEEN_UPDATES, is_update};
 use crate::error::refuse;
 use crate::shell::command_line;
 use crate::{Error, Need, Needs, Result};
-
-/// `apt-get update` cannot wait for its lock: it fails at once while another one runs.
-const SECONDS_BETWEEN_UPDATES: [u64; 3] = [1, 5, 20];
 
 /// Finds a program on PATH, or names the package that has it.
 pub(crate) fn program(name: &'static str) -> Result<PathBuf> {
@@ -36,12 +34,12 @@ impl Needs {
 
     /// Runs the install commands, with their output on stderr.
     pub fn install(&self) -> Result<()> {
-        if !self.debian_packages().is_empty() && which::which("apt-get").is_err() {
-            refuse!("this system has no apt-get; install its own packages for {}", self.names());
+        if let Some(manager) = self.lacking_manager() {
+            refuse!("this system has no {manager}; install its own packages for {}", self.names());
         }
         for mut command in self.commands() {
-            command.env("DEBIAN_FRONTEND", "noninteractive").stdout(io::stderr());
-            let is_update = command.get_args().any(|word| word == "update");
+            command.stdout(io::stderr());
+            let is_update = is_update(&command);
             let mut run = || command.status().at("start", Path::new(command.get_program()));
             let mut status = run()?;
             for seconds in SECONDS_BETWEEN_UPDATES {

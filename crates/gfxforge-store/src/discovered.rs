@@ -1,6 +1,7 @@
 //! What a build found on the machine by itself. Its prefix is good only while all that still holds.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -68,7 +69,10 @@ impl Surveyor<'_> {
                 }
                 // One missing folder stands for all the files that were looked for in it.
                 state if state == ABSENT => (
-                    path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(path),
+                    path.ancestors()
+                        .take_while(|above| above.symlink_metadata().is_err())
+                        .last()
+                        .unwrap_or(path),
                     state,
                 ),
                 state => (&**path, state),
@@ -98,11 +102,24 @@ impl Surveyor<'_> {
     }
 
     fn state(&self, path: &Path, is_listed: bool) -> String {
-        let Ok(metadata) = path.metadata() else { return ABSENT.to_owned() };
+        let Ok(own) = path.symlink_metadata() else { return ABSENT.to_owned() };
+        if !own.is_symlink() {
+            return self.state_of(path, &own, is_listed);
+        }
+        // A build may use what a link says, such as a version, beside what it leads to.
+        let link = || format!("link to {}", path.read_link().unwrap_or_default().display());
+        match path.metadata() {
+            Ok(metadata) if metadata.is_dir() => self.state_of(path, &metadata, is_listed),
+            Ok(metadata) => format!("{} by a {}", self.state_of(path, &metadata, false), link()),
+            Err(_) => link(),
+        }
+    }
+
+    fn state_of(&self, path: &Path, metadata: &Metadata, is_listed: bool) -> String {
         let mode = metadata.permissions().mode();
         let real = || path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let state = if metadata.is_file() {
-            let digest = self.digests.of(path, &metadata);
+            let digest = self.digests.of(path, metadata);
             // A file that others may not read may be a short secret.
             let digest =
                 if mode & 0o004 == 0 { digest.and_then(|d| (self.salted)(&d)) } else { digest };

@@ -13,6 +13,7 @@ use gfxforge_target::{Processor, Target};
 use super::build::Build;
 use super::driver::{BuildSystem, Driver, Planning, Staged};
 use super::environment::{Environment, add_flags, prefix_maps};
+use super::job::Job;
 use super::stage;
 use crate::process::ask;
 use crate::shell::quoted;
@@ -24,6 +25,8 @@ use crate::{Error, Needs, Phase, Result, Toolchain};
 pub(super) const SYSTEM: BuildSystem = BuildSystem {
     tool: "cmake",
     survey: |memo| Tools::find(memo).map(|tools| (tools.cmake, tools.version)),
+    plumbing: &[],
+    add_variables: add_launcher,
     driver: |memo, recipe| {
         let Some(System::Cmake(options)) = &recipe.system else { return Ok(None) };
         Ok(Some(Box::new(CmakeDriver { options: options.clone(), tools: Tools::find(memo)? })))
@@ -121,6 +124,14 @@ impl Driver for CmakeDriver {
 
     fn test_folder(&self, build: &Build<'_>) -> PathBuf {
         build.folder("build")
+    }
+}
+
+fn add_launcher(job: &Job<'_>, environment: &mut Environment) {
+    let Some(launcher) = job.launcher else { return };
+    for language in ["C", "CXX", "HIP"] {
+        let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
+        environment.insert(name, launcher.join(";".as_ref()));
     }
 }
 

@@ -21,6 +21,10 @@ pub(crate) struct BuildSystem {
     pub tool: &'static str,
     /// The path and version of that.
     pub survey: fn(&Memo<'_>) -> Result<(PathBuf, String)>,
+    /// The starts of the names of the user's variables that tell its tool how to reach a registry.
+    pub plumbing: &'static [&'static str],
+    /// Adds the variables that its tool needs in any build, as one system may call another.
+    pub add_variables: fn(&Job<'_>, &mut Environment),
     /// The driver for a recipe; `None` if that is for another system.
     pub driver: fn(&Memo<'_>, &Resolved) -> Result<Option<AnyDriver>>,
 }

@@ -13,10 +13,7 @@ use crate::shell::quoted;
 use crate::toolchain::Kind;
 
 /// Variables that say how to reach a registry or a GPU, and never what to build.
-const PLUMBING: [&str; 5] =
-    ["HOME", "CARGO_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "SSH_AUTH_SOCK"];
-const PLUMBING_PREFIXES: [&str; 4] =
-    ["CARGO_HTTP_", "CARGO_NET_", "CARGO_REGISTRIES_", "CARGO_REGISTRY_"];
+const PLUMBING: [&str; 4] = ["HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "SSH_AUTH_SOCK"];
 const PLUMBING_SUFFIXES: [&str; 3] = ["_PROXY", "_proxy", "_VISIBLE_DEVICES"];
 
 /// What hipcc builds when a project passes it no target and no GPU is present. Pinned, so that such
@@ -25,17 +22,20 @@ const HIPCC_DEFAULT_TARGET: &str = "gfx803";
 
 pub(crate) type Environment = BTreeMap<String, OsString>;
 
-/// The environment of `job`, before its driver's and its recipe's additions. `tools` go on PATH.
-pub(super) fn for_build(job: &Job<'_>, tools: &[&Path]) -> Environment {
-    let (work, private) = (job.equipment, job.private);
+/// The user's variables that every build gets, with those whose names have one of these `starts`.
+pub(super) fn plumbing(starts: &[&str]) -> Environment {
     let is_plumbing = |name: &str| {
         PLUMBING.contains(&name)
-            || PLUMBING_PREFIXES.iter().any(|start| name.starts_with(start))
+            || starts.iter().any(|start| name.starts_with(start))
             || PLUMBING_SUFFIXES.iter().any(|end| name.ends_with(end))
     };
-    let inherited =
-        env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-    let mut environment: Environment = inherited.filter(|(name, _)| is_plumbing(name)).collect();
+    let all = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    all.filter(|(name, _)| is_plumbing(name)).collect()
+}
+
+/// The environment of `job`, before the drivers' and its recipe's additions. `tools` go on PATH.
+pub(super) fn for_build(job: &Job<'_>, tools: &[&Path], inherited: Environment) -> Environment {
+    let (work, private, mut environment) = (job.equipment, job.private, inherited);
     environment.insert("LC_ALL".into(), "C.UTF-8".into());
     // Clang takes each `%` in this path for a place to put a random digit.
     if !private.to_string_lossy().contains('%') {
@@ -45,12 +45,8 @@ pub(super) fn for_build(job: &Job<'_>, tools: &[&Path]) -> Environment {
     environment.extend(work.prerequisites.iter().map(|(name, root)| (name.clone(), root.into())));
     // The store may lie in a checkout, which is none of this build's sources.
     environment.insert("GIT_CEILING_DIRECTORIES".into(), job.store.root().into());
-    if let Some(launcher) = job.launcher {
+    if job.launcher.is_some() {
         environment.insert("GFXFORGE_STORE".into(), job.store.root().into());
-        for language in ["C", "CXX", "HIP"] {
-            let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
-            environment.insert(name, launcher.join(";".as_ref()));
-        }
     }
 
     let prefixes: Vec<&Path> = job.visible.iter().map(|each| each.prefix).collect();

@@ -9,10 +9,9 @@ mod environment;
 mod job;
 mod stage;
 mod steps;
+mod systems;
 
 pub(crate) use self::driver::{Driver, PROBE_FOLDER, Planning};
 pub(crate) use self::job::{Equipment, Job, Neighbour};
 pub(crate) use self::steps::Steps;
-
-/// Every build system.
-pub(crate) const SYSTEMS: &[driver::BuildSystem] = &[cmake::SYSTEM, cargo::SYSTEM];
+pub(crate) use self::systems::{SYSTEMS, inherited};

@@ -11,6 +11,7 @@ use gfxforge_store::{At, Look, digest_file};
 use super::build::Build;
 use super::driver::{Driver, Staged};
 use super::job::Job;
+use super::systems::{SYSTEMS, inherited};
 use super::{environment, stage};
 use crate::error::refuse;
 use crate::paths::{find_outside, joined};
@@ -36,7 +37,8 @@ impl<'a> Steps<'a> {
             .sources
             .lay_out(&Fetcher { store, log, offline, scratch: &scratch }, private)?;
 
-        let mut environment = environment::for_build(&job, &driver.programs());
+        let mut environment = environment::for_build(&job, &driver.programs(), inherited());
+        SYSTEMS.iter().for_each(|system| (system.add_variables)(&job, &mut environment));
         driver.add_environment(&job, &mut environment);
         let mut keyed = driver.keyed_folders();
         // The launcher changes no result.

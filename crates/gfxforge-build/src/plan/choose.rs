@@ -6,7 +6,7 @@ use gfxforge_concretize::{Graph, Node};
 use gfxforge_spec::{Spec, Version};
 use gfxforge_target::Target;
 
-use crate::debian::{CLANG, GCC, HIPCC, NVCC, Offer};
+use crate::debian::{CLANG, GCC, HIPCC, NVCC, Offer, hipcc_builds};
 use crate::error::refuse;
 use crate::paths::library_places;
 use crate::system::missing;
@@ -139,13 +139,7 @@ fn main_toolchain(
 
 /// The toolchain that `--install-deps` can add for these targets.
 fn to_install(targets: &[Target], requests: &[Spec]) -> Option<&'static Offer> {
-    // Every Debian release's hipcc builds the processors up to gfx90c, and gfx10.
-    let is_old = |target: &Target| {
-        let Target::Amd(id) = target else { return false };
-        let families = ["gfx6", "gfx7", "gfx8", "gfx90", "gfx10"];
-        !id.processor.is_generic()
-            && families.iter().any(|start| id.processor.name().starts_with(start))
-    };
+    let is_old = |target: &Target| matches!(target, Target::Amd(id) if hipcc_builds(id.processor));
     let offers: &[Offer] = match targets.first() {
         Some(Target::Amd(_)) if targets.iter().all(is_old) => &[HIPCC, CLANG],
         Some(Target::Amd(_)) => &[CLANG],

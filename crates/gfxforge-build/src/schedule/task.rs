@@ -11,7 +11,7 @@ use gfxforge_target::Target;
 
 use super::jobs::Jobs;
 use super::{Event, Observer, Outcome, Settings, Span, Status, TestOutcome, UnusedDefine};
-use crate::drivers::{Job, Neighbour, Steps};
+use crate::drivers::{Job, Neighbour, Steps, inherited};
 use crate::plan::Work;
 use crate::process::Log;
 use crate::secrets::Secrets;
@@ -244,11 +244,8 @@ impl<'a> Task<'a> {
             let Ok(text) = template.expand(|_| Ok::<_, std::convert::Infallible>("\n".to_owned()));
             secrets.add(name, &text);
         }
-        for (name, value) in std::env::vars_os() {
-            let name = name.to_string_lossy();
-            if name.starts_with("CARGO_") && is_secret_name(&name) {
-                secrets.add(&name, &value.to_string_lossy());
-            }
+        for (name, value) in inherited().iter().filter(|(name, _)| is_secret_name(name)) {
+            secrets.add(name, &value.to_string_lossy());
         }
         secrets
     }

@@ -9,6 +9,8 @@ use libc::{
 pub(super) enum Access {
     Probe,
     Read,
+    /// It starts the file, and the kernel may read an interpreter for that.
+    Run,
     /// It may read or write, as Fortran and SQLite open every file.
     Update,
     Write,
@@ -44,6 +46,7 @@ const fn at(number: c_long, path: usize, kind: Kind) -> Call {
 
 const PROBE: Kind = Kind::Always(Access::Probe);
 const READ: Kind = Kind::Always(Access::Read);
+const RUN: Kind = Kind::Always(Access::Run);
 const WRITE: Kind = Kind::Always(Access::Write);
 
 pub(super) const CALLS: &[Call] = &[
@@ -55,8 +58,8 @@ pub(super) const CALLS: &[Call] = &[
     at(libc::SYS_faccessat2, 1, PROBE),
     at(libc::SYS_readlinkat, 1, PROBE),
     plain(libc::SYS_chdir, 0, PROBE),
-    plain(libc::SYS_execve, 0, READ),
-    at(libc::SYS_execveat, 1, READ),
+    plain(libc::SYS_execve, 0, RUN),
+    at(libc::SYS_execveat, 1, RUN),
     at(libc::SYS_linkat, 1, READ),
     at(libc::SYS_renameat, 3, WRITE),
     at(libc::SYS_renameat2, 3, WRITE),
@@ -118,6 +121,9 @@ pub(super) fn filter() -> Vec<sock_filter> {
         program.push(step(BPF_JMP | BPF_JEQ | BPF_K, call.number as u32, body.len() as u8));
         program.extend(body);
     }
+    // What goes through a ring passes no filter. Programs do without one, as on an older kernel.
+    program.push(step(BPF_JMP | BPF_JEQ | BPF_K, libc::SYS_io_uring_setup as u32, 1));
+    program.push(step(BPF_RET | BPF_K, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0));
     program.push(allow);
     program
 }

@@ -117,10 +117,10 @@ impl<'a> Reads<'a> {
         let look = match access {
             Access::Write => return,
             Access::Probe => Look::Probed,
-            Access::Read | Access::Update => Look::Opened,
+            Access::Read | Access::Run | Access::Update => Look::Opened,
         };
         if is_private || self.store.owns(&path) {
-            if access == Access::Read || climbs {
+            if matches!(access, Access::Read | Access::Run) || climbs {
                 self.inside.insert(path.into());
             }
         } else if let Some(sight) = self.outside.get_mut(path.as_os_str()) {

@@ -8,7 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, mem, ptr};
+use std::{fs, iter, mem, ptr};
 
 use libc::{c_int, pid_t};
 
@@ -29,6 +29,9 @@ const OPTIONS: c_int = libc::PTRACE_O_TRACESECCOMP
 const PTRACE_GET_SYSCALL_INFO: Request = 0x420e;
 /// Memory is read in pieces that never cross a page.
 const PIECE: u64 = 256;
+/// The kernel's limits on a `#!` line, and on interpreters that are scripts themselves.
+const LONGEST_FIRST_LINE: u64 = 256;
+const MOST_INTERPRETERS: usize = 5;
 
 /// The kernel's `ptrace_syscall_info`, at a stop for a filter.
 #[repr(C)]
@@ -131,8 +134,13 @@ fn resume(pid: pid_t, status: c_int, root: pid_t, reads: &mut Reads<'_>) {
         let address = ptr::from_mut(&mut info) as usize;
         if ptrace(PTRACE_GET_SYSCALL_INFO, pid, size_of::<SyscallInfo>(), address) > 0 {
             if let Some((path, access)) = decode(pid, &info) {
-                reads
-                    .note(path, access, || Path::new(&format!("/proc/{root}/task/{pid}")).exists());
+                let is_first = || Path::new(&format!("/proc/{root}/task/{pid}")).exists();
+                if access == Access::Run {
+                    iter::successors(interpreter(&path), |file| interpreter(file))
+                        .take(MOST_INTERPRETERS)
+                        .for_each(|file| reads.note(file, access, is_first));
+                }
+                reads.note(path, access, is_first);
             }
         } else if io::Error::last_os_error().raw_os_error() != Some(libc::ESRCH) {
             reads.give_up();
@@ -160,6 +168,16 @@ fn decode(pid: pid_t, info: &SyscallInfo) -> Option<(PathBuf, Access)> {
         u64::from_ne_bytes(word)
     };
     Some((path, call.access(&info.arguments, word_at)))
+}
+
+/// The program that a script's `#!` line names. No system call shows that it is read.
+fn interpreter(script: &Path) -> Option<PathBuf> {
+    let file = fs::File::open(script.is_file().then_some(script)?).ok()?;
+    let mut start = Vec::new();
+    file.take(LONGEST_FIRST_LINE).read_to_end(&mut start).ok()?;
+    let line = start.strip_prefix(b"#!")?.split(|byte| *byte == b'\n').next()?;
+    let name = line.split(|byte| b" \t".contains(byte)).find(|word| !word.is_empty())?;
+    Some(PathBuf::from(OsString::from_vec(name.to_vec()))).filter(|path| path.is_absolute())
 }
 
 fn read_path(pid: pid_t, mut address: u64) -> Option<PathBuf> {

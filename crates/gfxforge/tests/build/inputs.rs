@@ -94,6 +94,52 @@ fn modules_programs_listings_and_links() {
 }
 
 #[test]
+fn a_scripts_interpreter_and_what_a_link_says() {
+    // A `#!` line has no room for the space in a project's path.
+    let tools = tempfile::tempdir().unwrap();
+    let interpreter = tools.path().join("interpreter");
+    let install = |program: &str| succeed(Command::new("cp").arg(program).arg(&interpreter));
+    let project = project_with(
+        r#"execute_process(COMMAND "${SYS}/script")
+        file(READ_SYMLINK "${SYS}/release" release)
+        file(REAL_PATH "${SYS}/libsame.so" library)"#,
+    );
+    let script = project.script("sys/script", "");
+    succeed(
+        Command::new("sed").arg("-i").arg(format!("1c#! {} -x", interpreter.display())).arg(script),
+    );
+    let point = |link: &str, to: &str| {
+        let _ = fs::remove_file(project.path(link));
+        symlink(to, project.path(link)).unwrap();
+    };
+    for version in ["1", "2"] {
+        project.write(&format!("sys/libsame.so.{version}"), "the same");
+    }
+    install("/bin/true");
+    point("sys/release", "1.0");
+    point("sys/libsame.so", "libsame.so.1");
+    assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false]);
+
+    install("/bin/false");
+    point("sys/release", "2.0");
+    point("sys/libsame.so", "libsame.so.2");
+    let changed = ["interpreter changed", "sys/release changed", "sys/libsame.so changed"];
+    project.run(&["explain"]).expect(0).says(&changed);
+}
+
+#[test]
+fn no_program_reads_past_the_watch_through_a_ring() {
+    let project = project_with(
+        r#"execute_process(COMMAND cc ring.c -o ring WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}")
+        execute_process(COMMAND "${CMAKE_SOURCE_DIR}/ring" COMMAND_ERROR_IS_FATAL ANY)"#,
+    );
+    let code = "#include <errno.h>\n#include <sys/syscall.h>\n#include <unistd.h>\n\
+                int main(void) { syscall(SYS_io_uring_setup, 1, 0); return errno != ENOSYS; }";
+    project.write("top/ring.c", code);
+    assert!(is_rebuilt(&project));
+}
+
+#[test]
 fn a_dependencys_inputs_rebuild_its_users_and_keep_both_from_being_fetched() {
     let project = project_with("");
     project.quick_package("top", "[[dependency]]\nspec = 'base'");

@@ -25,6 +25,8 @@ use crate::{Error, Result};
 pub(super) const SYSTEM: BuildSystem = BuildSystem {
     tool: "rust",
     survey: |memo| tools::rust(memo).map(|rust| (rust.rustc, rust.version)),
+    plumbing: &["CARGO_HOME", "CARGO_HTTP_", "CARGO_NET_", "CARGO_REGISTRIES_", "CARGO_REGISTRY_"],
+    add_variables: |_, _| {},
     driver: |memo, recipe| {
         let Some(System::Cargo(options)) = &recipe.system else { return Ok(None) };
         let (options, is_consumer) = (options.clone(), !recipe.consumes.is_empty());
