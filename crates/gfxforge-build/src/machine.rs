@@ -1,6 +1,7 @@
 //! What this machine has: GPUs and memory.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -8,16 +9,28 @@ use gfxforge_target::Processor;
 
 const KFD_TOPOLOGY: &str = "/sys/class/kfd/kfd/topology";
 
-/// The AMD GPUs that the kernel's KFD driver lists. `GFXFORGE_KFD_TOPOLOGY` stands in for its folder.
+/// Makes the runtime take every GPU for another. With `_N` after it, it is for node N alone.
+const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
+
+/// The AMD GPUs that the kernel's KFD driver lists, as the runtime would name them.
+/// `GFXFORGE_KFD_TOPOLOGY` stands in for the driver's folder.
 pub fn amd_gpus() -> Vec<Processor> {
     let topology = env::var_os("GFXFORGE_KFD_TOPOLOGY").map_or(KFD_TOPOLOGY.into(), PathBuf::from);
     let nodes = fs::read_dir(topology.join("nodes")).into_iter().flatten().flatten();
     // A CPU node has version 0, and a GPU that a container may not use cannot be read.
     let processor = |node: fs::DirEntry| {
         let version = number_after(&node.path().join("properties"), "gfx_target_version")?;
-        Processor::from_kfd_version(version.try_into().ok()?)
+        let of_node = env::var(format!("{OVERRIDE}_{}", node.file_name().display()));
+        let renamed = of_node.or_else(|_| env::var(OVERRIDE)).ok().filter(|_| version != 0);
+        let renamed = renamed.and_then(|value| Processor::from_override(&value));
+        renamed.or_else(|| Processor::from_kfd_version(version.try_into().ok()?))
     };
     nodes.filter_map(processor).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The variables that a program needs in order to see the GPUs that [`amd_gpus`] gives.
+pub(crate) fn gpu_overrides() -> impl Iterator<Item = (OsString, OsString)> {
+    env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(OVERRIDE.as_bytes()))
 }
 
 /// Whether NVIDIA's driver has a GPU to offer.

@@ -93,7 +93,8 @@ impl<'a> Steps<'a> {
         (job.enter)(Phase::Test);
         job.equipment.sources.fill_in(job.private)?;
         let folder = self.driver.test_folder(&self.build);
-        job.log.run(&mut self.recipe_command(words, &folder, Some(job.prefix.join("bin")))?)
+        let mut command = self.recipe_command(words, &folder, Some(job.prefix.join("bin")))?;
+        job.log.run(command.envs(crate::machine::gpu_overrides()))
     }
 
     fn recipe_command(

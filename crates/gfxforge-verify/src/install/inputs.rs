@@ -64,6 +64,7 @@ impl Inputs {
         let unpacked = (!archives.is_empty())
             .then(|| unpack(&archives, &mut layout, &mut findings))
             .transpose()?;
+        layout.trees = layout.trees.into_iter().flat_map(super::artifacts::stages_of).collect();
         let single = |(given, real): &(&PathBuf, PathBuf)| {
             let link = layout
                 .locate(&given.with_file_name("."))?

@@ -1,5 +1,6 @@
 //! The promised files as one install, with those outside that it loads. Facts only.
 
+mod artifacts;
 mod discover;
 mod file;
 mod inputs;

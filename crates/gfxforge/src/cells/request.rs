@@ -1,10 +1,14 @@
 //! The part of a command line that says what to build.
 
-use anyhow::{Result, bail};
-use gfxforge_recipe::Request;
+use anyhow::{Context, Result, bail};
+use gfxforge_concretize::Concretizer;
+use gfxforge_recipe::{AMDGPU_TARGET, Request};
 use gfxforge_target::Target;
 
+use crate::global::Global;
 use crate::targets::{TargetArgs, Targets};
+
+const AUTO: &str = "backend=rocm amdgpu_target:=auto";
 
 /// One cell.
 #[derive(clap::Args)]
@@ -20,18 +24,30 @@ pub(crate) struct RequestArgs {
 }
 
 impl RequestArgs {
-    pub(crate) fn request(&self) -> Result<Request> {
+    pub(crate) fn request(&self, global: &Global) -> Result<Request> {
         let mut request = Request::from_arguments(&self.specs)?;
         if self.no_tensile {
             request.set_everywhere("~tensile")?;
         }
         match self.targets.parse()? {
-            Targets::Auto => request.set_everywhere("backend=rocm amdgpu_target:=auto")?,
+            Targets::Auto => request.set_everywhere(AUTO)?,
+            Targets::All => request.set_everywhere(&settings(&listed(&request, global)?)?)?,
             Targets::Named(targets) if targets.is_empty() => {}
             Targets::Named(targets) => request.set_everywhere(&settings(&targets)?)?,
         }
         Ok(request)
     }
+}
+
+/// What `auto` would mean for a request on a machine with no GPU.
+fn listed(request: &Request, global: &Global) -> Result<Vec<Target>> {
+    let (repository, mut request) = (global.repository()?, request.clone());
+    request.set_everywhere(AUTO)?;
+    let meaning = "--target: `all` means the GPUs in a recipe's `auto` list";
+    let graph = Concretizer::new(&repository, &[]).concretize(&request).context(meaning)?;
+    let roots = graph.roots.iter().map(|&root| &graph.nodes[root]);
+    let mut lists = roots.chain(&graph.nodes).map(|node| node.values(AMDGPU_TARGET));
+    Ok(gfxforge_target::parse_list(lists.find(|list| !list.is_empty()).context(meaning)?)?)
 }
 
 /// The variants that `--target` stands for.

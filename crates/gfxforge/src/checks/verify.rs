@@ -71,7 +71,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let Args { paths, targets, policy, reports, .. } = &args;
     reports.guard(|| {
         let Targets::Named(targets) = targets.parse()? else {
-            bail!("--target: `auto` is for builds; name a GPU, or leave it out to see which are served");
+            bail!("--target: a recipe's list (`auto`, `all`) is for builds; name a GPU, or leave it out to see which are served");
         };
         let policy = policy.load()?;
         let promise = Promise {

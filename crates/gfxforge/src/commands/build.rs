@@ -24,7 +24,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     args.reports.guard(|| {
-        let request = args.request.request()?;
+        let request = args.request.request(global)?;
         let judge = Judge { policy: args.policy.load()?, scope: Scope::Whole, test: false };
         let workshop = Workshop::open(global)?;
         let orders = [workshop.order(request)?];

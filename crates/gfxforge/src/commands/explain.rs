@@ -35,7 +35,7 @@ struct Explanation<'a> {
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let is_json = global.format.is_json()?;
-    let request = args.request.request()?;
+    let request = args.request.request(global)?;
     let workshop = Workshop::open(global)?;
     let plan = workshop.plan(&[workshop.order(request)?], None)?.remove(0);
     let built = plan.packages().filter(|package| package.node().external.is_none());

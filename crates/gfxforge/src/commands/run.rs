@@ -30,7 +30,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
-    let request = args.request.request()?;
+    let request = args.request.request(global)?;
     let workshop = Workshop::open(global)?;
     let orders = [workshop.order(request)?];
     let plans = workshop.plan(&orders, Some(&args.options))?;

@@ -45,7 +45,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     }
 
     let workshop = Workshop::open(global)?;
-    let order = workshop.order(args.request.request()?)?;
+    let order = workshop.order(args.request.request(global)?)?;
     // The graph is worth seeing even on a machine that could not build it.
     let plan = workshop.plan(std::slice::from_ref(&order), None).map(|mut plans| plans.pop());
     let plan = plan.unwrap_or_else(|error| {

@@ -7,3 +7,4 @@
 mod project;
 mod recipe;
 mod spec;
+mod targets;

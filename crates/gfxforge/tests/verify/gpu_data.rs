@@ -245,3 +245,45 @@ fn miopen_without_hiprtc_needs_its_compiler() {
     folder.write("p/opt/llvm-99/bin/clang++", "");
     expect(&folder, "p", &[]);
 }
+
+#[test]
+fn the_stages_of_therocks_artifacts_are_one_install() {
+    let folder = Folder::default();
+    let artifacts = [
+        ("base_lib_generic", "base/build/stage"),
+        ("blas_lib_generic", "math-libs/BLAS/stage"),
+        ("blas_lib_gfx90a", "math-libs/BLAS/stage"),
+    ];
+    let [base, blas, kernels] = artifacts.map(|(name, stage)| {
+        folder
+            .write(&format!("a/{name}/artifact_manifest.txt"), format!("\u{feff}{stage}\r\n\r\n"));
+        format!("a/{name}/{stage}/lib")
+    });
+    folder.library(&format!("{base}/deps/libbase.so"), crate::BLAS, "");
+    let (source, links) = (
+        source_with(&[ROCBLAS]) + crate::SOLVER,
+        format!("{base}/deps/libbase.so -Wl,-rpath,$ORIGIN/deps"),
+    );
+    folder.library(&format!("{blas}/libx.so"), &source, &links);
+    fill(&folder, &format!("{kernels}/rocblas/library/gfx90a"), "gfx90a");
+    for (name, _) in artifacts {
+        folder.run(&format!("tar -C a/{name} -cf {name}.tar ."));
+    }
+
+    expect(&folder, "a --target gfx90a", &[]);
+    for [base, blas, kernels] in [
+        artifacts.map(|(name, _)| format!("a/{name}")),
+        artifacts.map(|(name, _)| format!("{name}.tar")),
+    ] {
+        expect(&folder, &format!("{base} {blas} {kernels} --target gfx90a"), &[]);
+        expect(
+            &folder,
+            &format!("{base} {blas} --target gfx90a"),
+            &["missing-kernel-library libx.so gfx90a"],
+        );
+    }
+    // A binary outside the stages shows that the folder is something else, and all of it is judged.
+    folder.write("a/stray.so.1", &folder.read(&format!("{blas}/libx.so"))[..100]);
+    let all = crate::findings(&crate::json(&folder, "verify a"));
+    assert!(all.contains(&"damaged-file stray.so.1".to_owned()), "{all:?}");
+}
