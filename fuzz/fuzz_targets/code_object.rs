@@ -8,7 +8,7 @@ use gfxforge_fuzz::{WANTED, check_kernels};
 use gfxforge_inspect::Result;
 use gfxforge_inspect::device::{Query, read_file};
 use gfxforge_inspect::elf::{Elf, Linkage, members};
-use gfxforge_inspect::host::{HostCode, Image};
+use gfxforge_inspect::host::{HostCode, Image, embedded_code};
 
 libfuzzer_sys::fuzz_target!(init: gfxforge_fuzz::prepare("code_object", seeds), |data: &[u8]| {
     for bundle in read_file(data, &Query::new(&WANTED, true)) {
@@ -17,13 +17,14 @@ libfuzzer_sys::fuzz_target!(init: gfxforge_fuzz::prepare("code_object", seeds), 
     for member in members(data).unwrap_or_default() {
         check_units(&HostCode::of_object(&member, true));
     }
-    let _ = read_library(data);
+    let _ = (read_library(data), gfxforge_inspect::foreign_format(data));
 });
 
 fn read_library(data: &[u8]) -> Result<()> {
     let file = Elf::parse(data)?;
     let _ = (file.architecture(), file.is_loadable(), file.is_debug_file());
     file.strings_from("ROCBLAS_").for_each(|string| assert!(string.starts_with(b"ROCBLAS_")));
+    file.strings_with("/bin/").for_each(|string| assert!(!string.contains(&0)));
     let linkage = Linkage::read(&file)?;
     let (image, symbols) = (Image::new(&file, &linkage), linkage.symbols(data));
     for export in symbols.exports() {
@@ -34,6 +35,10 @@ fn read_library(data: &[u8]) -> Result<()> {
     let mut imports: Vec<_> = symbols.imports().collect();
     imports.iter().for_each(|import| _ = symbols.resolve(import));
     symbols.retain_used(&mut imports);
+    symbols.interposable().iter().for_each(|symbol| _ = symbols.overrides(symbol));
+    for bundle in embedded_code(&image, true) {
+        bundle.objects.iter().for_each(|object| check_kernels(object, &[]));
+    }
     check_units(&HostCode::of_image(&image, true)?);
     Ok(())
 }
@@ -62,10 +67,13 @@ fn seeds() -> Vec<Vec<u8>> {
         folder.gpu_library("libx.so", &[bundle("gfx90a", &["a"])], source, &flags);
         seeds.push(folder.read("libx.so"));
     }
+    folder.write("blob", [bundle("gfx90a", &["a"]), object("gfx1100", &["b"])].concat());
+    let among_data = r#"__asm__(".pushsection .rodata; .incbin \"blob\"; .popsection");"#;
+    folder.library("libdata.so", among_data, unpadded);
     folder.split_library("libsplit.so", 2, "k_@GFXARCH@.kpack");
     folder.run("gcc -c data.s");
     folder.run("ar rc libx.a data.o");
-    seeds.extend(["libsplit.so", "libx.a"].map(|name| folder.read(name)));
+    seeds.extend(["libdata.so", "libsplit.so", "libx.a"].map(|name| folder.read(name)));
 
     // Only a real compiler writes the code that registers kernels.
     folder.write(

@@ -1,4 +1,4 @@
-//! The archives that hold a split library's device code.
+//! The archives that hold a split library's device code, and aotriton's packs.
 
 #![no_main]
 
@@ -8,6 +8,7 @@ use gfxforge_inspect::device::Query;
 use gfxforge_inspect::device::kpack::Archive;
 
 libfuzzer_sys::fuzz_target!(init: gfxforge_fuzz::prepare("kpack", seeds), |data: &[u8]| {
+    let _ = gfxforge_inspect::aotriton::check_pack(data);
     let Ok(archive) = Archive::parse(data) else { return };
     let query = Query::new(&WANTED, true);
     for key in archive.keys() {
@@ -20,5 +21,10 @@ libfuzzer_sys::fuzz_target!(init: gfxforge_fuzz::prepare("kpack", seeds), |data:
 fn seeds() -> Vec<Vec<u8>> {
     let entries = [("x#0", "gfx90a:xnack-"), ("x#0", "gfx11-generic"), ("x#1", "gfx90a")]
         .map(|(key, target)| (key, target, object(target, &["a", "b"])));
-    [false, true].iter().flat_map(|&zstd| [1, 3].map(|n| kpack(zstd, &entries[..n]))).collect()
+    let archives = [false, true].map(|zstd| [1, 3].map(|n| kpack(zstd, &entries[..n])));
+    let packs = [
+        [b"AKS2", &[0; 12][..], b"\xfd7zXZ\0", &[0; 24], b"YZ"].concat(),
+        [b"PK\x05\x06", &[0; 18][..]].concat(),
+    ];
+    archives.into_iter().flatten().chain(packs).collect()
 }

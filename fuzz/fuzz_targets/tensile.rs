@@ -1,13 +1,18 @@
-//! Tensile's indexes, and the two that hipBLASLt adds.
+//! Tensile's indexes, and the two that hipBLASLt adds, plain and compressed.
 
 #![no_main]
 
+use gfxforge_fixtures::device::Method;
 use gfxforge_fixtures::msgpack;
-use gfxforge_fixtures::tensile::{hardware, index, matching, placeholder, solution};
-use gfxforge_inspect::tensile::{Index, extension_kernels, mapped_stems};
+use gfxforge_fixtures::tensile::{
+    hardware, index, index_of_format, matching, placeholder, solution,
+};
+use gfxforge_inspect::tensile::{Index, expand, extension_kernels, mapped_stems};
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(init: gfxforge_fuzz::prepare("tensile", seeds), |data: &[u8]| {
+    let Ok(data) = expand(data) else { return };
+    let data = &*data;
     let _ = (mapped_stems(data), extension_kernels(data, "gfx90a"));
     let Ok(index) = Index::parse(data) else { return };
     // No row names this processor, since a name is shorter than its file.
@@ -29,7 +34,11 @@ fn seeds() -> Vec<Vec<u8>> {
     let either = ["gfx90a", "gfx942"].map(|name| json!({ "type": "Processor", "value": name }));
     let row = json!({ "predicate": { "type": "Or", "value": either }, "library": single });
     let extension = json!({ "co_path": "extop.co", "func_name": "a" });
+    let packed = index_of_format(2, &solutions, &matching(&[1]));
     vec![
+        Method::Zlib.compress(&packed),
+        Method::Zstd.compress(&packed),
+        packed,
         index(&[], &hardware(&[(Some("gfx90a"), placeholder("own")), (None, placeholder("any"))])),
         index(&solutions, &hardware(&[(Some("gfx90a"), matching(&[1])), (None, single.clone())])),
         index(&solutions, &tree),

@@ -5,7 +5,7 @@ use gfxforge_fixtures::device::{Method, bundle, bundle_of, compress, object, str
 use gfxforge_fixtures::tensile::{index, index_of_format, matching, solution};
 use gfxforge_inspect::device::{Bundle, Query, read_file};
 use gfxforge_inspect::elf::{Elf, Linkage};
-use gfxforge_inspect::host::{Embedded, Image};
+use gfxforge_inspect::host::{Image, embedded_code};
 use gfxforge_inspect::tensile::{self, Index};
 use gfxforge_inspect::{Problem, foreign_format};
 
@@ -90,15 +90,13 @@ fn code_is_found_among_data_and_mere_magic_strings_are_not() {
         let bytes = folder.read("libx.so");
         let file = Elf::parse(&bytes).unwrap();
         let linkage = Linkage::read(&file).unwrap();
-        let describe = |code: &Embedded| {
-            let targets: Vec<_> =
-                code.bundle.objects.iter().map(|o| o.target.to_string()).collect();
-            format!("{} {} {}", targets.join(","), code.is_bare, code.bundle.problems().count())
+        let describe = |code: &gfxforge_inspect::device::Bundle| {
+            let targets: Vec<_> = code.objects.iter().map(|o| o.target.to_string()).collect();
+            format!("{} {}", targets.join(","), code.problems().count())
         };
-        let found = Embedded::find(&Image::new(&file, &linkage), false);
+        let found = embedded_code(&Image::new(&file, &linkage), false);
         let found: Vec<_> = found.iter().map(describe).collect();
-        let expected =
-            ["gfx90a,gfx942 false 0", "gfx1100 true 0", "gfx1201 false 0", "gfx90a,gfx908 false 1"];
+        let expected = ["gfx90a,gfx942 0", "gfx1100 0", "gfx1201 0", "gfx90a,gfx908 1"];
         // Without sections, only the runtime's records tell the library's own bundle from the rest.
         let others: Vec<_> =
             found.iter().filter(|f| flags.is_empty() || !f.contains("900")).collect();

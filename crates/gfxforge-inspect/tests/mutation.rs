@@ -6,7 +6,7 @@ use gfxforge_fixtures::tensile::{hardware, index, index_of_format, matching, sol
 use gfxforge_inspect::Result;
 use gfxforge_inspect::device::{self, Query, kpack::Archive};
 use gfxforge_inspect::elf::{Elf, Linkage};
-use gfxforge_inspect::host::{Embedded, HostCode, Image};
+use gfxforge_inspect::host::{HostCode, Image, embedded_code};
 use gfxforge_inspect::tensile::{self, Index};
 
 /// `MUTATIONS=1000000` makes a longer run of it.
@@ -92,7 +92,7 @@ fn host_libraries() {
             let (image, symbols) = (Image::new(&file, &linkage), linkage.symbols(bytes));
             symbols.exports().for_each(|symbol| _ = image.stub_status(&symbol));
             symbols.imports().for_each(|import| _ = symbols.resolve(&import));
-            Embedded::find(&image, true);
+            embedded_code(&image, true);
             HostCode::of_image(&image, true).map(drop)
         });
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::error::ParseError;
 use crate::hip::HipRelease;
-use crate::table::{Architecture, Class, Modes, Row, TABLE};
+use crate::table::{Architecture, Class, Features, Row, TABLE};
 
 /// An AMD GPU such as `gfx90a`, or a generic family such as `gfx11-generic`. Sorts oldest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,12 +99,12 @@ impl Processor {
 
     /// Whether it has the `xnack` feature.
     pub fn has_xnack(self) -> bool {
-        matches!(self.row().modes, Modes::Xnack | Modes::Both)
+        matches!(self.row().features, Features::Xnack | Features::Both)
     }
 
     /// Whether it has the `sramecc` feature.
     pub fn has_sramecc(self) -> bool {
-        matches!(self.row().modes, Modes::Ecc | Modes::Both)
+        matches!(self.row().features, Features::Ecc | Features::Both)
     }
 
     /// Which matrix instructions it has.

@@ -7,7 +7,7 @@ use crate::hip::HipRelease;
 
 /// Which of the `xnack` and `sramecc` features a processor has.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Modes {
+pub(crate) enum Features {
     Plain,
     Xnack,
     Ecc,
@@ -49,7 +49,7 @@ pub(crate) struct Row {
     pub(crate) name: &'static str,
     /// The low byte of a code object's `e_flags`.
     pub(crate) machine: u8,
-    pub(crate) modes: Modes,
+    pub(crate) features: Features,
     pub(crate) architecture: Architecture,
     /// The generic processor whose code it also runs, or nothing.
     pub(crate) generic: &'static str,
@@ -61,12 +61,12 @@ pub(crate) struct Row {
 }
 
 macro_rules! rows {
-    ($($name:literal $machine:literal $modes:ident $architecture:ident $generic:literal
+    ($($name:literal $machine:literal $features:ident $architecture:ident $generic:literal
        ($major:literal, $minor:literal) $class:ident $products:literal)*) => {
         &[$(Row {
             name: $name,
             machine: $machine,
-            modes: Modes::$modes,
+            features: Features::$features,
             architecture: Architecture::$architecture,
             generic: $generic,
             since: HipRelease::new($major, $minor),

@@ -5,8 +5,8 @@
 #include <hip/hip_runtime_api.h>
 #include <stdio.h>
 
-// Its header, hip_ext.h, needs a HIP compile. The name is mangled before ROCm 6 and plain since.
-#if HIP_VERSION_MAJOR >= 6
+// Its header, hip_ext.h, needs a HIP compile. The name is mangled before HIP 6.1, and plain since.
+#if HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 601
 extern "C"
 #endif
     hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t, uint32_t, uint32_t, uint32_t,
@@ -40,6 +40,9 @@ Status to_status(hipError_t result) {
                                   "/dev/kfd, or use the cpu backend"};
     case hipErrorNoBinaryForGpu:
     case hipErrorInvalidDeviceFunction:
+    // The newest HIP says it in these two ways.
+    case hipErrorInvalidImage:
+    case hipErrorInvalidKernelFile:
         return {Error::no_code_for_device,
                 "this build has no code for this GPU; add it to amdgpu_target"};
     case hipErrorOutOfMemory:

@@ -2,6 +2,7 @@
 
 mod fibers;
 mod gpus;
+mod hip_releases;
 mod package;
 
 use std::path::{Path, PathBuf};

@@ -13,7 +13,7 @@ pub use image::Image;
 
 use crate::bytes::Fields;
 use crate::device::{self, Bundle, CodeTarget, Query, embedded, kpack, offload};
-use crate::elf::{self, Elf};
+use crate::elf::Elf;
 use crate::problem::{Result, damaged};
 
 const RECORD_SIZE: usize = 24;
@@ -113,42 +113,27 @@ impl<'a> HostCode<'a> {
     }
 }
 
-/// AMD device code that lies among a file's ordinary data, and that its code loads by itself.
-pub struct Embedded {
-    /// Where it is in memory.
-    pub address: u64,
-    /// A bundle, or a bare code object as a bundle of one.
-    pub bundle: Bundle,
-    /// Whether it is a bare code object.
-    pub is_bare: bool,
-}
-
-impl Embedded {
-    /// Searches all the data of a library or program, but for what [`HostCode`] reads.
-    pub fn find(image: &Image<'_, '_>, keep_names: bool) -> Vec<Self> {
-        const ELSEWHERE: [&str; 6] = [
-            ".hip_fatbin",
-            ".nv_fatbin",
-            ".llvm.offloading",
-            ".eh_frame",
-            ".eh_frame_hdr",
-            ".gcc_except_table",
-        ];
-        let registered: BTreeSet<u64> =
-            records(image).keys().filter_map(|at| image.pointer(at.wrapping_add(8))).collect();
-        let mut found = Vec::new();
-        for (start, area) in image.file.data_areas(&ELSEWHERE) {
-            let placed =
-                embedded::find(area).into_iter().map(|(at, code)| (start.wrapping_add(at), code));
-            found.extend(placed.filter(|(address, _)| !registered.contains(address)));
-        }
-        let query = Query::new(&[], keep_names);
-        let read = |(address, code): (u64, Result<&[u8]>)| {
-            let is_bare = code.as_ref().is_ok_and(|code| code.starts_with(elf::MAGIC));
-            Some(Self { address, bundle: embedded::read(address, code, &query)?, is_bare })
-        };
-        found.into_par_iter().filter_map(read).collect()
+/// The AMD device code that lies among a file's ordinary data, and that the file loads by itself.
+/// A bare code object is a bundle of one. What [`HostCode`] reads is left out.
+pub fn embedded_code(image: &Image<'_, '_>, keep_names: bool) -> Vec<Bundle> {
+    const ELSEWHERE: [&str; 6] = [
+        ".hip_fatbin",
+        ".nv_fatbin",
+        ".llvm.offloading",
+        ".eh_frame",
+        ".eh_frame_hdr",
+        ".gcc_except_table",
+    ];
+    let registered: BTreeSet<u64> =
+        records(image).keys().filter_map(|at| image.pointer(at.wrapping_add(8))).collect();
+    let mut found = Vec::new();
+    for (start, area) in image.file.data_areas(&ELSEWHERE) {
+        let placed =
+            embedded::find(area).into_iter().map(|(at, code)| (start.wrapping_add(at), code));
+        found.extend(placed.filter(|(address, _)| !registered.contains(address)));
     }
+    let query = Query::new(&[], keep_names);
+    found.into_par_iter().filter_map(|(at, code)| embedded::read(at, code, &query)).collect()
 }
 
 fn sorted(mut names: Vec<&[u8]>) -> Vec<&[u8]> {

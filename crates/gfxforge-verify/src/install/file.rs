@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use gfxforge_inspect::device::{self, Bundle, CodeObject, Query, kpack};
 use gfxforge_inspect::elf::{self, Architecture, Elf, Linkage, Symbol, Symbols};
-use gfxforge_inspect::host::{Embedded, HostCode, Image};
+use gfxforge_inspect::host::{HostCode, Image, embedded_code};
 use gfxforge_inspect::{Format, Mmap, Problem};
 
 use super::discover::Entry;
@@ -237,8 +237,7 @@ impl File {
         let code = HostCode::of_image(&image, depth == Depth::Names)?;
         // The runtime's own copy kernels cover only the GPUs that need them.
         if !linkage.soname.as_deref().is_some_and(is_platform_library) {
-            let found = Embedded::find(&image, depth == Depth::Names);
-            self.embedded = found.into_iter().map(|code| code.bundle).collect();
+            self.embedded = embedded_code(&image, depth == Depth::Names);
         }
         self.has_untraced_kernels = code.has_untraced_kernels;
         for unit in code.units {

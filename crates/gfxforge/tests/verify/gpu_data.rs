@@ -225,7 +225,8 @@ fn rccl_for_instinct_gpus_needs_its_algorithms() {
     let source = source_with(&["../share/rccl/msccl-algorithms"]);
     folder.gpu_library("p/lib/librccl.so", &[bundle("gfx1100", &["k"])], &source, "");
     expect(&folder, "p", &[]);
-    folder.gpu_library("p/lib/librccl.so", &[bundle("gfx942", &["k"])], &source, "");
+    folder.gpu_library("p/lib/librccl.so", &[bundle("gfx942 gfx1100", &["k"])], &source, "");
+    expect(&folder, "p --target gfx1100", &[]);
     expect(&folder, "p", &["missing-file? librccl.so ../share/rccl/msccl-algorithms"]);
     folder.write("p/share/rccl/msccl-algorithms/allreduce.xml", "");
     expect(&folder, "p", &[]);
@@ -244,6 +245,39 @@ fn miopen_without_hiprtc_needs_its_compiler() {
     expect(&folder, "p", &["missing-file? libMIOpen.so /opt/llvm-99/bin/clang++"]);
     folder.write("p/opt/llvm-99/bin/clang++", "");
     expect(&folder, "p", &[]);
+}
+
+#[test]
+fn miopen_with_models_needs_the_one_for_each_gpu() {
+    let folder = Folder::default();
+    let build = |strings: &[&str]| {
+        let code = [bundle("gfx942 gfx1100", &["k"])];
+        let source = source_with(&[&["MIOPEN_SYSTEM_DB_PATH"], strings].concat());
+        folder.gpu_library("p/lib/libMIOpen.so", &code, &source, "");
+    };
+    let lacks = |arguments, file| {
+        expect(
+            &folder,
+            arguments,
+            &[&format!("missing-file? libMIOpen.so share/miopen/db/{file}")],
+        );
+    };
+    build(&[]);
+    expect(&folder, "p --target gfx942", &[]);
+
+    build(&["_metadata.tn.model"]);
+    lacks("p", "gfx908_metadata.tn.model");
+    folder.write("p/share/miopen/db/gfx942_metadata.tn.model", "{}");
+    lacks("p --target gfx942", "gfx942.tn.model");
+    folder.write("p/share/miopen/db/gfx942.tn.model", "{}");
+    expect(&folder, "p", &[]);
+    expect(&folder, "p --target gfx942", &[]);
+    lacks("p --target gfx942,gfx1100", "gfx908_metadata.tn.model");
+
+    build(&["_metadata.tn.model", "/usr/share/miopen/db"]);
+    folder.path("p/usr/share");
+    folder.rename("p/share", "p/usr/share");
+    expect(&folder, "p --target gfx942", &[]);
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub(crate) fn check(
     let links = Links::of(processes);
     let mut demand = Demand::new(install, promises, &links);
     let scene = Scene { install, processes, in_play: &in_play, options };
-    found.add(data::missing_aids(&scene));
+    found.add(data::missing_aids(&scene, |id| demand.of_file(id).0));
     let all_data = data::find(&scene)?;
     let all_data: Vec<_> =
         all_data.into_iter().map(|data| (asked_of(&*data, install, &demand), data)).collect();

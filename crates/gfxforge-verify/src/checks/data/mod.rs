@@ -6,6 +6,9 @@ mod miopen;
 mod rccl;
 mod tensile;
 
+use std::collections::BTreeSet;
+
+use gfxforge_target::Target;
 use rayon::prelude::*;
 
 pub(crate) use kind::{GpuData, Scene};
@@ -17,12 +20,20 @@ type Finder = fn(&Scene<'_>) -> Result<Vec<Box<dyn GpuData>>, Error>;
 
 const KINDS: &[Finder] = &[tensile::find, aotriton::find];
 
-/// Checks of what a library needs on every GPU alike, and does not link to.
-const AIDS: &[fn(&Scene<'_>, FileId) -> Option<Finding>] = &[miopen::check, rccl::check];
+/// Checks one thing that a library needs besides kernels, and does not link to, for these targets.
+type Aid = fn(&Scene<'_>, FileId, &BTreeSet<Target>) -> Option<Finding>;
 
-pub(crate) fn missing_aids(scene: &Scene<'_>) -> Vec<Finding> {
+const AIDS: &[Aid] = &[miopen::compiler, miopen::models, rccl::algorithms];
+
+pub(crate) fn missing_aids(
+    scene: &Scene<'_>,
+    asked_of: impl Fn(FileId) -> BTreeSet<Target> + Sync,
+) -> Vec<Finding> {
     let subjects: Vec<_> = scene.install.subjects().map(|(id, _)| id).collect();
-    let of_file = |id| AIDS.iter().filter_map(move |check| check(scene, id));
+    let of_file = |id| {
+        let asked = asked_of(id);
+        AIDS.iter().filter_map(move |check| check(scene, id, &asked))
+    };
     subjects.into_par_iter().flat_map_iter(of_file).collect()
 }
 

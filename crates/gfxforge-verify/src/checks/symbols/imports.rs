@@ -31,28 +31,28 @@ impl Rules {
 }
 
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct Resolution {
     pub(super) findings: Vec<Finding>,
     /// For each subject, how many of its imports resolved and how many did not.
     pub(super) counts: Vec<(FileId, usize, usize)>,
 }
 
-pub(super) fn check(install: &Install, process: &Process, rules: &Rules) -> Outcome {
-    let mut check = Check { install, process, rules, outcome: Outcome::default() };
+pub(super) fn check(install: &Install, process: &Process, rules: &Rules) -> Resolution {
+    let mut check = Check { install, process, rules, resolution: Resolution::default() };
     for (at, member) in process.members.iter().enumerate() {
         let file = &install.files[member.file];
         if let Some(binary) = &file.binary {
             check.imports(at, file, binary);
         }
     }
-    check.outcome
+    check.resolution
 }
 
 struct Check<'a> {
     install: &'a Install,
     process: &'a Process,
     rules: &'a Rules,
-    outcome: Outcome,
+    resolution: Resolution,
 }
 
 impl Check<'_> {
@@ -82,13 +82,15 @@ impl Check<'_> {
             unbound.iter().filter_map(|import| unresolved(self.install, self.process, at, import)),
         );
         if file.is_subject {
-            self.outcome.counts.push((self.process.members[at].file, resolved, failures.len()));
+            self.resolution.counts.push((self.process.members[at].file, resolved, failures.len()));
         }
-        self.outcome.findings.append(&mut failures);
+        self.resolution.findings.append(&mut failures);
         self.bare_versions(file, binary);
         for (provider, symbols) in gemms {
             let stubs = stubs::findings(&self.install.files[provider], symbols);
-            self.outcome.findings.extend(stubs.map(|finding| finding.severity(Severity::Warning)));
+            self.resolution
+                .findings
+                .extend(stubs.map(|finding| finding.severity(Severity::Warning)));
         }
     }
 
@@ -107,7 +109,7 @@ impl Check<'_> {
                     need.version
                 );
                 let finding = Finding::new(Code::UnresolvedSymbol, message).file(file.name());
-                self.outcome.findings.push(finding.symbol(&need.version).library(&need.library));
+                self.resolution.findings.push(finding.symbol(&need.version).library(&need.library));
             }
         }
     }

@@ -61,12 +61,12 @@ fn check_imports(
     rules: &imports::Rules,
     found: &mut Examination,
 ) {
-    let outcomes: Vec<_> =
+    let resolutions: Vec<_> =
         processes.par_iter().map(|process| imports::check(install, process, rules)).collect();
     let mut worst = BTreeMap::new();
-    for outcome in outcomes {
-        found.add(outcome.findings);
-        for (file, resolved, failed) in outcome.counts {
+    for resolution in resolutions {
+        found.add(resolution.findings);
+        for (file, resolved, failed) in resolution.counts {
             let counts = worst.entry(file).or_insert((failed, resolved));
             *counts = (failed, resolved).max(*counts);
         }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use gfxforge_inspect::{Problem, tensile};
 
 use super::convention::{Extra, Role};
-use super::kernels::{Demand, Job, Outcome};
-use super::loader::Naming;
+use super::kernels::{Job, Outcome, Wanted};
+use super::signs::Naming;
 use crate::checks::device::gpu;
 use crate::install::kernel_files::HELPER_STEM;
 use crate::names::file_name;
@@ -17,13 +17,13 @@ pub(super) fn check(job: &Job<'_>, indexed: &Outcome) -> Outcome {
     let mut outcome = Outcome::new(job.device);
     // Tensile always builds helper kernels. A library that only borrows its layout has none.
     if indexed.has_source_kernels
-        || job.library.loader.names_helper_kernels
+        || job.library.signs.names_helper_kernels
         || job.folder.names.iter().any(|name| name.starts_with(HELPER_STEM))
     {
         let stem = format!("{HELPER_STEM}-{}", job.processor);
-        outcome.merge(job.meet(&Demand::named(&stem, ".hsaco", Vec::new())));
+        outcome.merge(job.meet(&Wanted::named(&stem, ".hsaco", Vec::new())));
     }
-    for (extra, naming) in job.library.loader.extras() {
+    for (extra, naming) in job.library.signs.extras() {
         let is_needed = naming != Naming::Unknown && (extra.role != Role::Mapping || job.is_lazy);
         let own = extra.name_for(&job.processor);
         match look_at(job, extra, naming, &own) {
@@ -43,7 +43,7 @@ fn look_at(job: &Job<'_>, extra: &Extra, naming: Naming, own: &str) -> Option<Ou
     let folders = [&job.folder].into_iter().chain(&library.folders);
     let shared = folders.filter(|_| naming != Naming::Own).map(|at| (at, extra.shared_name));
     let (folder, name, path) = own_place.into_iter().chain(shared).find_map(|(folder, name)| {
-        Some((folder, name, folder.index(layout, &library.loader, name)?))
+        Some((folder, name, folder.index(layout, &library.signs, name)?))
     })?;
     let found = match extra.role {
         Role::Mapping => job.with_index(&path, |data| mapping(job, data)),
@@ -51,7 +51,7 @@ fn look_at(job: &Job<'_>, extra: &Extra, naming: Naming, own: &str) -> Option<Ou
             let beside = Job { folder: folder.clone(), processor: job.processor.clone(), ..*job };
             job.with_index(&path, |data| operations(&beside, name, data))
         }
-        Role::Code if name == own => Ok(job.meet(&Demand::file(own, Vec::new()))),
+        Role::Code if name == own => Ok(job.meet(&Wanted::file(own, Vec::new()))),
         // The file for all GPUs is judged as any loose file is.
         Role::Code => Ok(Outcome::new(job.device)),
     };
@@ -82,7 +82,7 @@ fn operations(job: &Job<'_>, name: &str, data: &[u8]) -> Result<Outcome, Problem
         outcome.assessment.add(Coverage::Missing, finding.target(job.device.target));
     }
     for (file, kernels) in by_file {
-        outcome.merge(job.meet(&Demand::file(&file, Vec::from_iter(kernels))));
+        outcome.merge(job.meet(&Wanted::file(&file, Vec::from_iter(kernels))));
     }
     Ok(outcome)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use gfxforge_target::Target;
 
 use super::convention::Convention;
-use super::loader::{CONVENTIONS, Loader};
+use super::signs::{CONVENTIONS, Signs};
 use crate::checks::device::gpu;
 use crate::install::Layout;
 use crate::install::kernel_files::is_kernel_file;
@@ -44,9 +44,9 @@ impl Folder {
         is_listed.then(|| layout.resolve(&self.path, name).ok().filter(|path| path.is_file()))?
     }
 
-    /// The file that `loader` reads for the index `name`: a compressed twin comes first.
-    pub(super) fn index(&self, layout: &Layout, loader: &Loader, name: &str) -> Option<PathBuf> {
-        let twin = loader.reads_zlib.then(|| self.file(layout, &format!("{name}.zlib")));
+    /// The file that the library reads for the index `name`: a compressed twin comes first.
+    pub(super) fn index(&self, layout: &Layout, signs: &Signs, name: &str) -> Option<PathBuf> {
+        let twin = signs.reads_zlib.then(|| self.file(layout, &format!("{name}.zlib")));
         twin.flatten().or_else(|| self.file(layout, name))
     }
 

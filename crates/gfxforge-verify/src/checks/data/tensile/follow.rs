@@ -9,7 +9,7 @@ use gfxforge_inspect::tensile::{Index, Solution};
 use rayon::prelude::*;
 
 use super::extras;
-use super::kernels::{Demand, Job, Outcome};
+use super::kernels::{Job, Outcome, Wanted};
 use super::library::KernelLibrary;
 use crate::checks::device::Assessment;
 use crate::checks::device::Needs;
@@ -88,7 +88,7 @@ fn start<'a>(
     let entered = library.entered(layout, device);
     for folder in &entered {
         let find = |end: &str| {
-            let found = |stem| folder.index(layout, &library.loader, &format!("{stem}{end}"));
+            let found = |stem| folder.index(layout, &library.signs, &format!("{stem}{end}"));
             stems.iter().enumerate().find_map(|(at, stem)| Some((at == 0, found(stem)?)))
         };
         if let Some((is_lazy, root)) = find(".dat") {
@@ -151,7 +151,7 @@ fn step(
     reach.solutions.dedup();
     for group in reach.solutions.chunk_by(|a, b| a.from_source == b.from_source) {
         outcome.has_source_kernels |= group[0].from_source;
-        outcome.merge(job.meet(&demand(job, stem, group)));
+        outcome.merge(job.meet(&wanted(job, stem, group)));
     }
     Ok(outcome)
 }
@@ -170,16 +170,16 @@ fn mislabelled(job: &Job<'_>, path: &Path, index: &Index<'_>) -> Option<Finding>
 }
 
 /// Where the runtime looks for the kernels of `solutions`, which are all of one kind.
-fn demand<'a>(job: &Job<'_>, stem: Option<&str>, solutions: &[Solution<'a>]) -> Demand<'a> {
+fn wanted<'a>(job: &Job<'_>, stem: Option<&str>, solutions: &[Solution<'a>]) -> Wanted<'a> {
     let kernels = solutions.iter().map(|solution| solution.kernel).collect();
     let (from_source, processor) = (solutions[0].from_source, &job.processor);
     let extension = if from_source { ".hsaco" } else { ".co" };
     match stem {
         // Newer fallback shards have the processor in their own name.
         Some(stem) if from_source && stem.contains("fallback") && !stem.contains(processor) => {
-            Demand::named(&format!("{stem}_{processor}"), extension, kernels)
+            Wanted::named(&format!("{stem}_{processor}"), extension, kernels)
         }
-        Some(stem) => Demand::named(stem, extension, kernels),
+        Some(stem) => Wanted::named(stem, extension, kernels),
         // The eager layout loads every file that is named for the processor.
         None => {
             let stem = if from_source {
@@ -192,9 +192,9 @@ fn demand<'a>(job: &Job<'_>, stem: Option<&str>, solutions: &[Solution<'a>]) -> 
                     && name.ends_with(extension)
                     && !name.contains("Experimental")
             };
-            Demand {
+            Wanted {
                 files: job.folder.names.iter().filter(is_loaded).cloned().collect(),
-                ..Demand::named(&stem, extension, kernels)
+                ..Wanted::named(&stem, extension, kernels)
             }
         }
     }

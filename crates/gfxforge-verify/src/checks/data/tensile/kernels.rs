@@ -26,14 +26,14 @@ pub(super) struct Job<'a> {
 }
 
 /// Kernels that must be in some of the files that the runtime tries.
-pub(super) struct Demand<'a> {
+pub(super) struct Wanted<'a> {
     /// The name to report if there is no such file.
     pub(super) expected: String,
     pub(super) files: Vec<String>,
     pub(super) kernels: Vec<&'a [u8]>,
 }
 
-impl<'a> Demand<'a> {
+impl<'a> Wanted<'a> {
     /// The runtime tries the plain name, then one for each xnack mode.
     pub(super) fn named(stem: &str, extension: &str, kernels: Vec<&'a [u8]>) -> Self {
         let files = ["", "-xnack-", "-xnack+"].map(|mode| format!("{stem}{mode}{extension}"));
@@ -89,7 +89,7 @@ impl Job<'_> {
 
     /// The file that the runtime reads for the index `name`.
     pub(super) fn index(&self, name: &str) -> Option<PathBuf> {
-        self.folder.index(&self.install.layout, &self.library.loader, name)
+        self.folder.index(&self.install.layout, &self.library.signs, name)
     }
 
     /// Hands an index's data to `read`, if the library could expand it.
@@ -98,14 +98,14 @@ impl Job<'_> {
         path: &Path,
         read: impl FnOnce(&[u8]) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
-        let (file, loader) = (map(path)?, &self.library.loader);
+        let (file, signs) = (map(path)?, &self.library.signs);
         let refusal = |method| {
             let owner = &self.library.owner;
             Problem::Damaged(format!("it is compressed with {method}, which {owner} cannot read"))
         };
         match tensile::compression(&file) {
-            Some("zlib") if !loader.reads_zlib => Err(refusal("zlib")),
-            Some("zstd") if !loader.reads_zstd => Err(refusal("zstd")),
+            Some("zlib") if !signs.reads_zlib => Err(refusal("zlib")),
+            Some("zstd") if !signs.reads_zstd => Err(refusal("zstd")),
             _ => read(&tensile::expand(&file)?),
         }
     }
@@ -130,7 +130,7 @@ impl Job<'_> {
         outcome
     }
 
-    pub(super) fn meet(&self, demand: &Demand<'_>) -> Outcome {
+    pub(super) fn meet(&self, wanted: &Wanted<'_>) -> Outcome {
         // A file for the xnack mode that was not asked for is never opened.
         let is_wanted = |name: &&String| match (gpu::named_in(name), self.device.target) {
             (Some((_, Target::Amd(named))), Target::Amd(asked)) => {
@@ -138,13 +138,13 @@ impl Job<'_> {
             }
             _ => true,
         };
-        let paths = demand
+        let paths = wanted
             .files
             .iter()
             .filter(is_wanted)
             .filter_map(|name| self.folder.file(&self.install.layout, name));
         let files: Vec<_> =
-            paths.map(|path| File::read_code(self.install.entry(&path), &demand.kernels)).collect();
+            paths.map(|path| File::read_code(self.install.entry(&path), &wanted.kernels)).collect();
         let mut outcome = Outcome::new(self.device);
         for file in &files {
             outcome.files.push((file.entry.path.clone(), file.report()));
@@ -162,7 +162,7 @@ impl Job<'_> {
         for finding in files.iter().filter_map(code::mislabelled) {
             outcome.assessment.add(Coverage::Missing, finding.target(self.device.target));
         }
-        let served = self.look_up_kernels(demand, &files, &mut outcome.assessment);
+        let served = self.look_up_kernels(wanted, &files, &mut outcome.assessment);
         if served & self.device.default_modes() != 0 {
             outcome.modes = served;
             return outcome;
@@ -186,13 +186,13 @@ impl Job<'_> {
                 .assessment
                 .add(Coverage::Missing, self.finding(Code::MissingTarget, file.name(), message));
         } else {
-            let twin = demand
+            let twin = wanted
                 .files
                 .iter()
                 .find(|name| name.contains(&other_mode) && self.folder.names.contains(*name));
             let own_mode = if other_mode.contains('+') { "-xnack-." } else { "-xnack+." };
             outcome.merge(self.absent(&twin.map_or_else(
-                || demand.expected.clone(),
+                || wanted.expected.clone(),
                 |twin| twin.replace(&other_mode, own_mode),
             )));
         }
@@ -202,7 +202,7 @@ impl Job<'_> {
     /// Reports the kernels that the loaded code lacks, and returns the modes that have code at all.
     fn look_up_kernels(
         &self,
-        demand: &Demand<'_>,
+        wanted: &Wanted<'_>,
         files: &[File],
         assessment: &mut Assessment,
     ) -> Modes {
@@ -224,7 +224,7 @@ impl Job<'_> {
                 loaded.iter().all(|(.., object)| object.lacks.binary_search(at).is_ok())
             };
             for &at in first.lacks.iter().filter(is_lacking).filter(|&&at| reported.insert(at)) {
-                let kernel = text(demand.kernels[at as usize]);
+                let kernel = text(wanted.kernels[at as usize]);
                 let message =
                     format!("the index names kernel {kernel}, which {} lacks", file.name());
                 assessment.add(

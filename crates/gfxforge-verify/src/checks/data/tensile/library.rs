@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gfxforge_target::Target;
 
 use super::folder::{Folder, is_for_one_gpu};
-use super::loader::Loader;
+use super::signs::Signs;
 use crate::checks::device::gpu::Device;
 use crate::install::Layout;
 use crate::names::file_name;
@@ -16,7 +16,7 @@ pub(super) struct KernelLibrary {
     /// The host library that loads it, or else its folder.
     pub(super) owner: String,
     pub(super) folders: Vec<Folder>,
-    pub(super) loader: Loader,
+    pub(super) signs: Signs,
 }
 
 impl KernelLibrary {
@@ -25,7 +25,7 @@ impl KernelLibrary {
     pub(super) fn of(
         layout: &Layout,
         owner: &str,
-        loader: &Loader,
+        signs: &Signs,
         default: Option<PathBuf>,
         overrides: &[PathBuf],
         is_only_kind: bool,
@@ -33,12 +33,12 @@ impl KernelLibrary {
         let mut folders: Vec<_> =
             overrides.iter().map(|path| Folder::open(layout, path.clone())).collect();
         folders.retain(|folder| {
-            is_only_kind || folder.convention().project == loader.convention.project
+            is_only_kind || folder.convention().project == signs.convention.project
         });
         if folders.is_empty() {
             folders.extend(default.map(|path| Folder::open(layout, path)));
         }
-        Self { owner: owner.to_owned(), folders, loader: loader.clone() }
+        Self { owner: owner.to_owned(), folders, signs: signs.clone() }
     }
 
     /// Kernel files with no host library among the paths, as in a data package.
@@ -64,7 +64,7 @@ impl KernelLibrary {
             let library = libraries.entry(convention.project).or_insert_with(|| Self {
                 owner: layout.name(&folder.path),
                 folders: Vec::new(),
-                loader: Loader::unseen(convention),
+                signs: Signs::unseen(convention),
             });
             library.folders.push(folder);
         }
@@ -78,7 +78,7 @@ impl KernelLibrary {
     /// Whether one of its folders has the subfolder `GFX` + `suffix`, and the library would enter it.
     pub(super) fn has_mode_folder(&self, device: &Device, suffix: &str) -> bool {
         let name = device.processor() + suffix;
-        self.loader.convention.enters_mode_folders
+        self.signs.convention.enters_mode_folders
             && self.folders.iter().any(|folder| folder.names.contains(&name))
     }
 
@@ -86,7 +86,7 @@ impl KernelLibrary {
     /// that exists, so an empty one hides the rest.
     pub(super) fn entered(&self, layout: &Layout, device: &Device) -> Vec<Folder> {
         let mode = match device.target {
-            Target::Amd(id) if self.loader.convention.enters_mode_folders => id.xnack,
+            Target::Amd(id) if self.signs.convention.enters_mode_folders => id.xnack,
             _ => None,
         };
         let of_mode =

@@ -1,4 +1,4 @@
-//! Tensile kernel libraries. Each library that has one is a module, which `loader` lists.
+//! Tensile kernel libraries. Each library that has one is a module, which `signs` lists.
 
 mod convention;
 mod extras;
@@ -8,9 +8,9 @@ mod hipblaslt;
 mod hipsparselt;
 mod kernels;
 mod library;
-mod loader;
 mod modes;
 mod rocblas;
+mod signs;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ use crate::install::kernel_files::TRANSFORM;
 use crate::install::{Entry, FileId, Install, is_platform_library};
 use crate::{Code, Error, Finding};
 use library::KernelLibrary;
-use loader::Loader;
+use signs::Signs;
 
 struct Tensile {
     host: Option<FileId>,
@@ -35,16 +35,15 @@ pub(super) fn find(scene: &Scene<'_>) -> Result<Vec<Box<dyn GpuData>>, Error> {
     let Scene { install, in_play, options, .. } = scene;
     let layout = &install.layout;
     let overrides = layout.option_folders(&options.tensile_dir)?;
-    let with_loader = |&id: &FileId| {
+    let with_signs = |&id: &FileId| {
         let file = &install.files[id];
-        (!is_platform_library(&file.soname())).then(|| Some((id, Loader::of(file)?)))?
+        (!is_platform_library(&file.soname())).then(|| Some((id, Signs::of(file)?)))?
     };
-    let hosts: Vec<_> = in_play.par_iter().filter_map(with_loader).collect();
+    let hosts: Vec<_> = in_play.par_iter().filter_map(with_signs).collect();
     let kinds: BTreeSet<_> = hosts.iter().map(|host| host.1.convention.project).collect();
-    let hosted = |&(id, ref loader): &(FileId, Loader)| {
-        let (name, default) = (install.files[id].name(), scene.folder_beside(id, &loader.places()));
-        let library =
-            KernelLibrary::of(layout, name, loader, default, &overrides, kinds.len() == 1);
+    let hosted = |&(id, ref signs): &(FileId, Signs)| {
+        let (name, default) = (install.files[id].name(), scene.folder_beside(id, &signs.places()));
+        let library = KernelLibrary::of(layout, name, signs, default, &overrides, kinds.len() == 1);
         Tensile { host: Some(id), library }
     };
     let mut all: Vec<_> = hosts.iter().map(hosted).collect();

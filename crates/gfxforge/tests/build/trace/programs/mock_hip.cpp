@@ -216,7 +216,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned x, unsigned y, u
     return launch(__func__, kernel, {x, y, z}, {block_x, block_y, block_z}, shared_bytes, stream);
 }
 
-#if HIP_VERSION_MAJOR >= 6
+#if HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 601
 extern "C"
 #endif
     hipError_t hipExtModuleLaunchKernel(hipFunction_t kernel, uint32_t x, uint32_t y, uint32_t z,

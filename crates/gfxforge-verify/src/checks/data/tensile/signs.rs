@@ -22,7 +22,7 @@ pub(super) enum Naming {
 }
 
 #[derive(Clone)]
-pub(super) struct Loader {
+pub(super) struct Signs {
     pub(super) convention: &'static Convention,
     /// Debian's `rocblas/<version>/library`.
     versioned_folder: Option<String>,
@@ -33,7 +33,7 @@ pub(super) struct Loader {
     pub(super) reads_zstd: bool,
 }
 
-impl Loader {
+impl Signs {
     pub(super) fn of(file: &File) -> Option<Self> {
         let binary = file.binary.as_ref()?;
         let (elf, is_program) = (binary.elf()?, binary.linkage.is_program);
