@@ -83,6 +83,8 @@ fn stage_binary(shell: &Shell, profile: &str, files: &[String], prefix: &Path) -
         if ["README", "CHANGELOG", "LICENSE-", "docs/"].iter().any(|start| file.starts_with(start))
         {
             copy(shell, file, &documents.join(file))?;
+        } else if file.starts_with("spack-gfxforge/") {
+            copy(shell, file, &prefix.join("share/gfxforge").join(file))?;
         }
     }
     licenses::write(shell, &documents.join("third-party"))

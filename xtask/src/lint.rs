@@ -19,11 +19,13 @@ const TOOLS: &[Tool] = &[
     "clang-format-22",
     "clang-tidy-22",
     "shellcheck",
+    "pyflakes3",
+    "/usr/bin/mypy",
 ];
 
 const TRACE_TEST_PROGRAMS: &str = "crates/gfxforge/tests/build/trace/programs";
 
-/// Checks the format of all code, and runs clippy, clang-tidy and shellcheck
+/// Checks the format of all code, and runs clippy, clang-tidy, shellcheck, pyflakes and mypy
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Installs the system packages that are missing, and says which
@@ -44,6 +46,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     cmd!(shell, "clang-format-22 --dry-run --Werror {native...}").quiet().run()?;
     let scripts = tracked(&shell, &["*.sh", ".ci/run"])?;
     cmd!(shell, "shellcheck {scripts...}").run()?;
+    let (python, cache) = (tracked(&shell, &["*.py"])?, checkout::target_dir().join("mypy"));
+    cmd!(shell, "pyflakes3").args(&python).run()?;
+    // Spack's own modules are there only when Spack runs the extension.
+    cmd!(shell, "/usr/bin/mypy --strict --ignore-missing-imports --cache-dir {cache} {python...}")
+        .run()?;
     cmd!(shell, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
     // Selecting the workspace and a test keeps the features, and so the builds, of what it shares.
     cmd!(shell, "cargo clippy --workspace --exclude xtask --no-default-features --features gfxforge/verify --bin gfxforge --test verify -- -D warnings").run()?;

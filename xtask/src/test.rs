@@ -22,6 +22,8 @@ const QUICK: &[Tool] = &[
     "curl",
     "patch",
     "pkg-config",
+    "bzip2",
+    "python3",
 ];
 
 const FULL: &[Tool] = &[
@@ -34,7 +36,6 @@ const FULL: &[Tool] = &[
     "sbatch",
     "munge",
     "hostname",
-    "python3",
     "rpmbuild",
     "shellcheck",
     "strace",

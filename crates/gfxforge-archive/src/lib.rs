@@ -6,6 +6,7 @@
 mod compression;
 mod error;
 mod folder;
+mod metadata;
 mod rpm;
 mod scratch;
 mod tarball;
@@ -18,6 +19,7 @@ use std::path::Path;
 pub use error::Error;
 use folder::Folder;
 pub use folder::{MAX_DEPTH, MAX_ENTRIES, MAX_EXPANDED_BYTES};
+pub use metadata::{Metadata, metadata};
 pub use scratch::{NoScratch, Scratch, ending_signals};
 
 const SUFFIXES: [&str; 17] = [

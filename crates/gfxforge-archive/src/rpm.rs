@@ -28,6 +28,22 @@ pub(crate) fn unpack(mut input: impl Read, folder: &mut Folder) -> Result<(), Er
     unpack_cpio(compression::expand(input)?, folder)
 }
 
+/// The header that describes the package, from its two counts on.
+pub(crate) fn main_header(mut input: impl Read, limit: u64) -> Result<Vec<u8>, Error> {
+    skip(&mut input, LEAD_BYTES)?;
+    let signature = header_length(&mut input)?;
+    skip(&mut input, signature.next_multiple_of(8))?;
+    let mut start = [0; 16];
+    input.read_exact(&mut start).map_err(Error::reading)?;
+    let length = header_length(&start[..])?;
+    if length > limit {
+        return Err(Error::Damaged(format!("its header declares {length} bytes")));
+    }
+    let mut header = start[8..].to_vec();
+    let read = input.take(length).read_to_end(&mut header).map_err(Error::reading)?;
+    if read as u64 == length { Ok(header) } else { Err(Error::truncated()) }
+}
+
 fn skip(input: impl Read, count: u64) -> Result<(), Error> {
     let skipped = io::copy(&mut input.take(count), &mut io::sink()).map_err(Error::reading)?;
     if skipped == count { Ok(()) } else { Err(Error::truncated()) }

@@ -36,7 +36,7 @@ fn conda_payload(archive: &ZipArchive<impl Read + Seek>) -> Option<usize> {
     archive.file_names_raw().position(is_payload)
 }
 
-fn explain(error: ZipError) -> Error {
+pub(crate) fn explain(error: ZipError) -> Error {
     match error {
         ZipError::Io(cause) => Error::reading(cause),
         ZipError::InvalidArchive(_) | ZipError::FileNotFound => Error::Damaged(error.to_string()),

@@ -16,6 +16,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("/usr/sbin/slurmctld", "slurmctld"),
     ("/usr/sbin/slurmd", "slurmd"),
     ("/usr/share/doc/python3-venv", "python3-venv"),
+    ("/usr/bin/mypy", "mypy"),
     ("/usr/bin/time", "time"),
     ("clang++-19", "clang-19"),
     ("clang++-22", "clang-22"),

@@ -100,7 +100,7 @@ pub(crate) fn sentences(findings: &[&Finding], depth: Depth) -> Vec<Block> {
         let mut targets = Vec::from_iter(targets);
         targets.sort_by_key(|target| target_order(target));
         match shape {
-            Shape::Message(parts) => Block::line(parts.join(&list(targets))),
+            Shape::Message(parts) => Block::line(with_targets(&parts, &targets)),
             Shape::Symbols { code, file, library, names } => {
                 let text = about_symbols(code, file, library, &list(targets), names.len());
                 Block::Symbols(text, names.into_iter().map(str::to_owned).collect())
@@ -130,17 +130,30 @@ pub(crate) fn readable(finding: &Finding) -> String {
     }
 }
 
-/// Splits a message at its target, if that stands once and as a word of its own.
+/// Splits a message at each mention of its target, if the first is a word of its own.
 fn around(message: String, target: Option<&str>) -> Vec<String> {
     let parts: Vec<&str> = target.map(|name| message.split(name).collect()).unwrap_or_default();
     match parts[..] {
-        [before, after]
+        [before, after, ..]
             if before.ends_with(' ')
-                && (after.is_empty() || after.starts_with([' ', ',', ';'])) =>
+                && (after.is_empty()
+                    || after.starts_with([' ', ',', ';'])
+                    || after.starts_with(": ")) =>
         {
-            vec![before.to_owned(), after.to_owned()]
+            parts.into_iter().map(str::to_owned).collect()
         }
         _ => vec![message],
+    }
+}
+
+/// Names all the targets at the first mention. A later one is part of a file's name.
+fn with_targets(parts: &[String], targets: &[String]) -> String {
+    let later = if let [only] = targets { only } else { "GPU" };
+    match parts {
+        [first, rest @ ..] if !rest.is_empty() => {
+            format!("{first}{}{}", list(targets), rest.join(later))
+        }
+        _ => parts.concat(),
     }
 }
 

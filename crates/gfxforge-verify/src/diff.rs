@@ -169,7 +169,7 @@ fn read(path: &Path, exclude: &[String], depth: Depth) -> Result<Vec<FileReport>
     // Having code for a GPU is not serving it: one bundle may lack it, or a kernel index be gone.
     let mut survey = Examination::default();
     if depth == Depth::Names {
-        coverage::check(&mut install, &promises, &[], &options, &mut survey)?;
+        coverage::check(&mut install, &promises, &[], &options, &Default::default(), &mut survey)?;
     }
     let survey = survey.report;
     let rows: BTreeMap<_, _> = survey.grid.iter().map(|row| (&*row.file, &row.cells)).collect();

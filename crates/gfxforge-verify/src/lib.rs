@@ -19,12 +19,12 @@ mod promise;
 mod report;
 mod symbol_list;
 
-pub use checks::examine;
+pub use checks::{Examiner, examine};
 pub use error::Error;
 pub use examination::Examination;
 pub use finding::{Code, Finding, Severity, TargetName};
 pub use inspect::inspect;
-pub use options::{InspectOptions, Options};
+pub use options::{InspectOptions, Options, Setting};
 pub use promise::{Consumption, Contains, Origin, Promise, RuntimeLibrary, UnusedDefine};
 pub use report::{
     Checked, ConsumerImport, ConsumerReport, Coverage, DeviceCode, FORMAT, FileKind, FileReport,

@@ -1,6 +1,8 @@
 //! Where to look, beyond the promised files.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// The surroundings in which promises are checked.
 #[derive(Debug, Clone, Default)]
@@ -19,6 +21,22 @@ pub struct Options {
     pub symbols: Vec<String>,
     /// Globs for imports that the loading program supplies.
     pub allow_undefined: Vec<String>,
+    /// What a collection knows of the place of one of its members.
+    pub setting: Setting,
+}
+
+/// What a collection, such as a Spack tree or a folder of packages, knows of a member's place.
+#[derive(Debug, Clone, Default)]
+pub struct Setting {
+    /// Folders as the files name them, each with the real folder that it is here.
+    pub mounts: Vec<(PathBuf, PathBuf)>,
+    /// The real folder that archives were unpacked into, which no link may leave.
+    pub private: Option<PathBuf>,
+    /// The libraries that the collection's packages ship, each with its package. A member that does
+    /// not depend on that package is not given the system's copy.
+    pub shipped: Arc<BTreeMap<String, String>>,
+    /// The prefixes outside the collection that the member is declared to use.
+    pub externals: Vec<PathBuf>,
 }
 
 /// What to inspect, and in how much detail.

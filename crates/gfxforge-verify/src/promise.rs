@@ -19,6 +19,8 @@ pub struct Promise {
     pub contains: Option<Contains>,
     /// The devices that it must serve. It must also serve those of whatever uses it.
     pub targets: Vec<Target>,
+    /// Whether its build was left to find its GPUs by itself, as with Spack's `auto`.
+    pub chose_own_targets: bool,
     /// Symbols that it must export, and really implement. A glob must match at least one.
     pub exports: Vec<SymbolSource>,
     /// Symbols that it must take from one provider, and from nowhere else.
@@ -44,8 +46,8 @@ pub enum Origin {
     External(PathBuf),
 }
 
-/// What a package must install.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What a package must install, the strictest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Contains {
     /// Code of its own for each of its GPUs.
     DeviceCode,
@@ -53,6 +55,8 @@ pub enum Contains {
     HostCode,
     /// Any file.
     Files,
+    /// Whatever it has. It may only stand for its dependencies.
+    Anything,
 }
 
 /// Symbols that a package must take from one provider.

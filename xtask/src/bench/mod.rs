@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: one module for each suite.
 
+mod audit;
 mod concretize;
 mod gemm;
 mod launcher;
@@ -14,7 +15,7 @@ use xshell::Shell;
 
 use crate::checkout;
 
-/// Measures speed, and prints the figures. With no suite: concretize, store and launcher
+/// Measures speed, and prints the figures. With no suite: audit, concretize, store and launcher
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -24,6 +25,7 @@ pub(crate) struct Args {
 #[derive(clap::Parser)]
 enum Suite {
     Verify(verify::Args),
+    Audit(audit::Args),
     Concretize(concretize::Args),
     Rebuild(rebuild::Args),
     Store(store::Args),
@@ -37,7 +39,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         return suite.run(&shell);
     }
     // `store` has the quick part of `rebuild`, and the others need an install or a GPU.
-    ["concretize", "store", "launcher"].into_iter().try_for_each(|name| {
+    ["audit", "concretize", "store", "launcher"].into_iter().try_for_each(|name| {
         println!("\n== {name}");
         Suite::try_parse_from(["bench", name])?.run(&shell)
     })
@@ -47,6 +49,7 @@ impl Suite {
     fn run(self, shell: &Shell) -> Result<()> {
         match self {
             Self::Verify(args) => verify::run(args, shell),
+            Self::Audit(args) => audit::run(args, shell),
             Self::Concretize(args) => concretize::run(args, shell),
             Self::Rebuild(args) => rebuild::run(args, shell),
             Self::Store(args) => store::run(args, shell),

@@ -1,6 +1,6 @@
 //! The pages of `build` (one cell's packages) and `matrix` (the surprises and the grid).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gfxforge_verify::{Code, FileReport, Finding, Severity, Verdict};
@@ -12,6 +12,7 @@ use crate::{findings, install};
 
 const SURPRISES_SHOWN: usize = 20;
 const WARNED_SHOWN: usize = 8;
+const ROWS_SHOWN: usize = 20;
 
 pub(crate) fn page(report: &Cells, depth: Depth) -> Page {
     match &report.cells[..] {
@@ -21,11 +22,12 @@ pub(crate) fn page(report: &Cells, depth: Depth) -> Page {
             headline: cell.spec.clone(),
             blocks: details(cell, depth),
         },
-        cells => matrix(cells, report.outcome(), depth),
+        _ => matrix(report, depth),
     }
 }
 
-fn matrix(cells: &[Cell], outcome: Verdict, depth: Depth) -> Page {
+fn matrix(report: &Cells, depth: Depth) -> Page {
+    let cells = &report.cells;
     let shown = cells.iter().enumerate().filter(|(_, c)| depth > Depth::Brief || !c.as_expected());
     let mut shown: Vec<_> = shown.collect();
     shown.sort_by_key(|(_, cell)| (cell.as_expected(), cell.verdict == CellVerdict::Unchecked));
@@ -42,21 +44,26 @@ fn matrix(cells: &[Cell], outcome: Verdict, depth: Depth) -> Page {
     }
     // A terminal shows the end of its output, and a browser the start.
     let blocks = match depth {
-        Depth::Browser => [grid(cells), vec![Block::Heading("Cells")], folds].concat(),
-        Depth::Brief | Depth::Full => [folds, grid(cells)].concat(),
+        Depth::Browser => [grid(cells, depth), vec![Block::Heading("Cells")], folds].concat(),
+        Depth::Brief | Depth::Full => [folds, grid(cells, depth)].concat(),
     };
-    let verdict = match outcome {
+    let verdict = match report.outcome() {
         Verdict::Complete => Tone::Good.says("passed"),
         Verdict::Incomplete => Tone::Bad.says("failed"),
         Verdict::Unchecked => Tone::Warn.says("unchecked"),
     };
     let good = number(cells.iter().filter(|cell| cell.as_expected()).count());
-    let mut headline = format!("{good} of {} as expected", count(cells.len(), "cell"));
+    let (command, noun, state) = if report.is_audit {
+        ("audit", "member", "complete")
+    } else {
+        ("matrix", "cell", "as expected")
+    };
+    let mut headline = format!("{good} of {} {state}", count(cells.len(), noun));
     let warned = cells.iter().filter(|cell| warnings(cell).next().is_some()).count();
     if warned > 0 {
         headline += &format!(", {} with warnings", number(warned));
     }
-    Page { command: "matrix", verdict, headline, blocks }
+    Page { command, verdict, headline, blocks }
 }
 
 fn warnings(cell: &Cell) -> impl Iterator<Item = &Finding> {
@@ -85,7 +92,7 @@ fn label(cell: &Cell) -> Phrase {
     }
 }
 
-fn grid(cells: &[Cell]) -> Vec<Block> {
+fn grid(cells: &[Cell], depth: Depth) -> Vec<Block> {
     let mut columns: Vec<&str> = Vec::new();
     let mut rows: Vec<(&str, BTreeMap<usize, Phrase>)> = Vec::new();
     for (index, cell) in cells.iter().enumerate() {
@@ -94,7 +101,7 @@ fn grid(cells: &[Cell]) -> Vec<Block> {
             columns.push(title);
             columns.len() - 1
         });
-        let name = if cell.row.is_empty() { &cell.name } else { &cell.row };
+        let name = row_name(cell);
         let tile = match findings::tally(warnings(cell)) {
             some if !some.is_empty()
                 && cell.verdict == CellVerdict::Complete
@@ -106,17 +113,35 @@ fn grid(cells: &[Cell]) -> Vec<Block> {
         };
         let tile = tile.linked(&anchor(index));
         // Two cells with the same labels each get a place.
-        match rows.iter_mut().find(|(row, tiles)| row == name && !tiles.contains_key(&column)) {
+        match rows.iter_mut().find(|(row, tiles)| *row == name && !tiles.contains_key(&column)) {
             Some((_, tiles)) => drop(tiles.insert(column, tile)),
             None => rows.push((name, BTreeMap::from([(column, tile)]))),
         }
     }
+    let all = rows.len();
+    if depth == Depth::Brief && all > ROWS_SHOWN {
+        let surprises: BTreeSet<&str> =
+            cells.iter().filter(|cell| !cell.as_expected()).map(row_name).collect();
+        rows.retain(|(name, _)| surprises.contains(name));
+        rows.truncate(ROWS_SHOWN);
+    }
+    let hidden = all - rows.len();
+    let hidden = (hidden > 0).then(|| {
+        Block::line(
+            Tone::Muted.says(format!("{} not shown; --verbose lists all", count(hidden, "row"))),
+        )
+    });
+    let has_rows = !rows.is_empty();
     let rows = rows.into_iter().map(|(name, mut tiles)| {
         let tiles = (0..columns.len()).map(|column| tiles.remove(&column).unwrap_or_default());
         [name.into()].into_iter().chain(tiles).collect()
     });
     let table = Table::grid(&columns, rows.collect());
-    Vec::from_iter((!cells.is_empty()).then_some(Block::Table(table)))
+    has_rows.then_some(Block::Table(table)).into_iter().chain(hidden).collect()
+}
+
+fn row_name(cell: &Cell) -> &str {
+    if cell.row.is_empty() { &cell.name } else { &cell.row }
 }
 
 fn details(cell: &Cell, depth: Depth) -> Vec<Block> {

@@ -21,6 +21,9 @@ pub struct Cells {
     format: u32,
     /// In the matrix's order.
     pub cells: Vec<Cell>,
+    /// Whether they are the members of a collection that somebody else built.
+    #[serde(skip)]
+    pub is_audit: bool,
 }
 
 /// One request, built and verified.
@@ -31,6 +34,9 @@ pub struct Cell {
     pub name: String,
     /// The request.
     pub spec: String,
+    /// The hash of the Spack root that it stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hash: Option<String>,
     /// Its row in the grid. Empty outside a matrix.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub row: String,
@@ -238,7 +244,7 @@ impl Cell {
 impl Cells {
     /// The report of these cells.
     pub fn new(cells: Vec<Cell>) -> Self {
-        Self { format: FORMAT, cells }
+        Self { format: FORMAT, cells, is_audit: false }
     }
 
     /// Reads what `--format json` wrote.

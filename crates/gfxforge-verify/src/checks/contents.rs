@@ -1,5 +1,7 @@
 //! Whether each package installed what its recipe says, from the settings that it was given.
 
+use std::collections::BTreeSet;
+
 use crate::install::{Depth, Entry, File, Install};
 use crate::{Code, Contains, Examination, FileKind, Finding, Promise, Severity, UnusedDefine};
 use gfxforge_target::Target;
@@ -27,8 +29,12 @@ pub(super) fn check(install: &Install, promises: &[Promise], found: &mut Examina
         let others = plain + kernel_files.count();
         let checked = &mut found.report.checked;
         checked.archives += files.iter().filter(|file| file.kind == FileKind::Object).count();
-        checked.plain_files += if contains == Contains::Files { others } else { 0 };
+        checked.plain_files += if contains >= Contains::Files { others } else { 0 };
 
+        found.add(compilers_fallback(promise, &files));
+        if contains == Contains::Anything {
+            continue;
+        }
         if files.is_empty() && others == 0 {
             found.add([lacks(promise, "nothing")]);
         } else if needs_device_code && !has_device_code {
@@ -50,6 +56,22 @@ fn has_any(install: &Install, package: usize) -> bool {
     let read = |path: &_| File::find(install.entry(path), &install.layout, Depth::Judge, false);
     let paths = install.packages[package].list();
     paths.iter().filter_map(|path| read(path)).any(|file| file.has_code())
+}
+
+/// With no GPU named and none to be seen, hipcc 5 builds for gfx803 and later compilers for gfx906.
+fn compilers_fallback(promise: &Promise, files: &[&File]) -> Option<Finding> {
+    let objects =
+        files.iter().filter(|_| promise.chose_own_targets).flat_map(|file| file.objects());
+    let targets: BTreeSet<_> = objects.map(|object| &object.target).collect();
+    let only = targets.first().filter(|_| targets.len() == 1)?;
+    ["gfx803", "gfx906"].contains(&&*only.to_string()).then(|| {
+        let message = format!(
+            "{} was left to choose its GPUs, and has code only for {only}, which a compiler falls \
+             back on when it sees no GPU; set amdgpu_target, or give --target if that GPU is meant",
+            promise.name
+        );
+        Finding::new(Code::MissingTarget, message).file(&promise.name).target(*only)
+    })
 }
 
 fn lacks(promise: &Promise, what: &str) -> Finding {

@@ -10,13 +10,41 @@ mod loader;
 mod runtime;
 mod symbols;
 
-use crate::install::{Depth, File, Install};
+use crate::install::{Depth, File, Install, Shelf};
 use crate::{Error, Examination, FORMAT, Options, Promise};
+use data::Memo;
 use loader::{Declared, Loader, Process};
 
 /// Checks each promise. A fault is a finding; an `Error` means that the request was wrong.
 pub fn examine(promises: &[Promise], options: &Options) -> Result<Examination, Error> {
-    let mut install = Install::open(promises, options, Depth::Judge)?;
+    examine_with(promises, options, &Examiner { shelf: Shelf::default(), memo: Memo::default() })
+}
+
+/// Examines many installs that share files, and reads each file once. The files must not change.
+pub struct Examiner {
+    shelf: Shelf,
+    memo: Memo,
+}
+
+impl Default for Examiner {
+    fn default() -> Self {
+        Self { shelf: Shelf::that_keeps(), memo: Memo::that_keeps() }
+    }
+}
+
+impl Examiner {
+    /// As [`examine`].
+    pub fn examine(&self, promises: &[Promise], options: &Options) -> Result<Examination, Error> {
+        examine_with(promises, options, self)
+    }
+}
+
+fn examine_with(
+    promises: &[Promise],
+    options: &Options,
+    Examiner { shelf, memo }: &Examiner,
+) -> Result<Examination, Error> {
+    let mut install = Install::open_with(promises, options, Depth::Judge, shelf.clone())?;
     let names: Vec<_> = promises.iter().map(|promise| promise.name.as_str()).collect();
     let mut found = Examination { subject: names.join(", "), ..Examination::default() };
     found.add(std::mem::take(&mut install.findings));
@@ -31,7 +59,7 @@ pub fn examine(promises: &[Promise], options: &Options) -> Result<Examination, E
 
     check_loading(loader.install, promises, &processes, &mut found);
     symbols::check(&mut loader, promises, &processes, options, &mut found)?;
-    coverage::check(&mut install, promises, &processes, options, &mut found)?;
+    coverage::check(&mut install, promises, &processes, options, memo, &mut found)?;
     contents::check(&install, promises, &mut found);
     found.add(dev_files::check(&install));
 

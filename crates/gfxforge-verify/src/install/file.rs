@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use gfxforge_inspect::device::{self, Bundle, CodeObject, Query, kpack};
 use gfxforge_inspect::elf::{self, Architecture, Elf, Linkage, Symbol, Symbols};
@@ -32,9 +33,10 @@ pub(crate) enum Depth {
 }
 
 /// A library or program.
+#[derive(Clone)]
 pub(crate) struct Binary {
-    data: Mmap,
-    pub(crate) linkage: Linkage,
+    data: Arc<Mmap>,
+    pub(crate) linkage: Arc<Linkage>,
     pub(crate) architecture: Architecture,
 }
 
@@ -60,6 +62,7 @@ impl Binary {
 }
 
 /// A bundle that the host code hands to the runtime as it is loaded.
+#[derive(Clone)]
 pub(crate) struct Unit {
     pub(crate) bundle: Bundle,
     /// The registered kernels that are absent or hollow in any of its objects, by position.
@@ -74,6 +77,7 @@ pub(crate) struct LinkSymbols {
     pub(crate) wanted: BTreeSet<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct File {
     pub(crate) entry: Entry,
     /// Whether a promise answers for it. Any other file is only loaded by one of those.
@@ -86,6 +90,8 @@ pub(crate) struct File {
     pub(crate) embedded: Vec<Bundle>,
     /// Whether it registers kernels whose names could not be learned.
     pub(crate) has_untraced_kernels: bool,
+    /// Whether its device code is in kpack archives.
+    pub(super) is_split: bool,
     /// What is wrong with the file as a whole.
     pub(crate) problem: Option<Problem>,
     /// What is wrong with the kpack archives that it leads to.
@@ -105,6 +111,7 @@ impl File {
             units,
             embedded,
             has_untraced_kernels: false,
+            is_split: false,
             problem,
             archive_problems,
         }
@@ -222,7 +229,7 @@ impl File {
             self.add_image(&file, &linkage, layout, depth)
         };
         let architecture = file.architecture();
-        self.binary = Some(Binary { data, linkage, architecture });
+        self.binary = Some(Binary { data: data.into(), linkage: linkage.into(), architecture });
         outcome
     }
 
@@ -244,6 +251,7 @@ impl File {
             self.add_unit(unit.bundle, &unit.registered);
         }
         if let Some((reference, units)) = code.split {
+            self.is_split = true;
             let keep_names = depth == Depth::Names;
             let found = split::gather(&self.folders(), layout, &reference, &units, keep_names);
             self.archive_problems = found.problems;

@@ -37,7 +37,7 @@ impl Inputs {
         let root =
             options.root.as_deref().map(|root| Layout::default().folder(root)).transpose()?;
         let in_place = promises.iter().all(|promise| promise.origin != Origin::Given);
-        let mut layout = Layout { trees: Vec::new(), root, in_place };
+        let mut layout = Layout { trees: Vec::new(), root, in_place, ..Layout::default() };
         let (mut folders, mut archives, mut files) = (Vec::new(), Vec::new(), Vec::new());
         for &given in &paths {
             if externals.contains(&given) && !given.is_dir() {

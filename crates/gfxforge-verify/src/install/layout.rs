@@ -5,6 +5,8 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use crate::Setting;
+
 /// How many links one lookup may follow, over all the places that it tries.
 const MAX_LINKS: u32 = 200;
 
@@ -33,6 +35,7 @@ pub(crate) struct Layout {
     /// Whether the trees are already where they will be used, and so neither stand in for `/`
     /// nor fill each other's gaps.
     pub(crate) in_place: bool,
+    pub(crate) setting: Setting,
 }
 
 /// The links that a lookup is in the middle of, and how many it has followed.
@@ -69,6 +72,9 @@ impl Layout {
 
     /// Every real path that an absolute path written in a file may mean, the install's own first.
     pub(crate) fn anchor(&self, absolute: &Path) -> Vec<PathBuf> {
+        if let Some((mount, below)) = self.mount_of(absolute) {
+            return self.resolve(mount, below).into_iter().collect();
+        }
         let relative = absolute.strip_prefix("/").unwrap_or(absolute);
         let as_it_stands = self.tree_of(absolute).map(|_| Path::new("/"));
         let bases = self.overlaid().chain(as_it_stands).chain([self.system()]);
@@ -83,6 +89,18 @@ impl Layout {
         let folders = [folder.to_owned()].into_iter().chain(self.twins(folder));
         let entries = folders.filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    /// The real folder that an absolute path is mounted from, and the rest of the path.
+    fn mount_of<'a>(&'a self, absolute: &'a Path) -> Option<(&'a Path, &'a Path)> {
+        let mounts = self.setting.mounts.iter();
+        let mut holders =
+            mounts.filter_map(|(named, real)| Some((&**real, absolute.strip_prefix(named).ok()?)));
+        holders.next()
+    }
+
+    fn is_private(&self, path: &Path) -> bool {
+        self.setting.private.as_ref().is_some_and(|top| path.starts_with(top))
     }
 
     fn overlaid(&self) -> impl Iterator<Item = &Path> {
@@ -110,8 +128,10 @@ impl Layout {
     }
 
     fn is_ceiling(&self, folder: &Path) -> bool {
+        let is_sealed = |tree: &Tree| tree.unpacked || (!self.in_place && self.is_private(folder));
         folder == self.system()
-            || self.trees.iter().any(|tree| tree.unpacked && tree.path == folder)
+            || self.setting.private.as_deref() == Some(folder)
+            || self.trees.iter().any(|tree| tree.path == folder && is_sealed(tree))
     }
 
     fn enter(&self, folder: &Path, name: &OsStr, trail: &mut Trail) -> Result<PathBuf, Miss> {
@@ -137,8 +157,12 @@ impl Layout {
         let Ok(relative) = target.strip_prefix("/") else {
             return self.walk(link.parent().unwrap_or(link).to_owned(), &target, trail);
         };
-        let host = Some(Path::new("/"));
+        if let Some((mount, below)) = self.mount_of(&target) {
+            return self.walk(mount.to_owned(), below, trail);
+        }
+        let host = Some(Path::new("/")).filter(|_| !self.is_private(link));
         let bases = match self.tree_of(link).filter(|_| !self.in_place) {
+            None if host.is_none() => [self.root.as_deref(), None, None],
             Some(tree) => {
                 [Some(&*tree.path), self.root.as_deref(), host.filter(|_| !tree.unpacked)]
             }

@@ -9,6 +9,7 @@ mod layout;
 mod mapping;
 mod package;
 mod platform;
+mod shelf;
 mod split;
 
 use std::collections::{BTreeMap, HashMap};
@@ -28,6 +29,8 @@ pub(crate) use package::{Package, list};
 pub(crate) use platform::{
     is_dynamic_loader, is_hip_runtime, is_platform_library, is_rocm_runtime,
 };
+use shelf::Reading;
+pub(crate) use shelf::Shelf;
 
 use crate::globs::Globs;
 use crate::names::file_name;
@@ -49,6 +52,7 @@ pub(crate) struct Install {
     pub(crate) given_files: Vec<PathBuf>,
     /// What went wrong in unpacking and listing.
     pub(crate) findings: Vec<Finding>,
+    shelf: Shelf,
     by_path: HashMap<PathBuf, Option<FileId>>,
     _unpacked: Option<Scratch>,
 }
@@ -60,8 +64,19 @@ impl Install {
         options: &Options,
         depth: Depth,
     ) -> Result<Self, Error> {
+        Self::open_with(promises, options, depth, Shelf::default())
+    }
+
+    pub(crate) fn open_with(
+        promises: &[Promise],
+        options: &Options,
+        depth: Depth,
+        shelf: Shelf,
+    ) -> Result<Self, Error> {
         let exclude = Globs::new(&options.exclude, "--exclude")?;
-        let Inputs { layout, singles, mut findings, unpacked } = Inputs::open(promises, options)?;
+        let Inputs { mut layout, singles, mut findings, unpacked } =
+            Inputs::open(promises, options)?;
+        layout.setting = options.setting.clone();
         let places: Vec<_> =
             singles.iter().map(|single| (single.link.clone(), single.name.clone())).collect();
         let found = Discovery::run(&layout, &exclude, &places);
@@ -77,7 +92,8 @@ impl Install {
         let (files, plain_files): (Vec<_>, Vec<_>) =
             others.into_par_iter().with_max_len(1).partition_map(|entry| {
                 let is_given = given_files.contains(&entry.path);
-                match File::find(entry.clone(), &layout, depth, is_given) {
+                let read = || File::find(entry.clone(), &layout, depth, is_given);
+                match shelf.get(&entry, Reading::Found, read) {
                     Some(file) => rayon::iter::Either::Left(file),
                     None => rayon::iter::Either::Right(entry),
                 }
@@ -98,6 +114,7 @@ impl Install {
             plain_files,
             given_files,
             findings,
+            shelf,
             _unpacked: unpacked,
         })
     }
@@ -130,8 +147,9 @@ impl Install {
         }
         let depth =
             if is_platform_library(&file_name(path)) { Depth::Symbols } else { Depth::Judge };
-        let file =
-            path.is_file().then(|| File::read(self.entry(path), &self.layout, depth)).flatten();
+        let entry = self.entry(path);
+        let read = || path.is_file().then(|| File::read(entry.clone(), &self.layout, depth))?;
+        let file = self.shelf.get(&entry, Reading::Loaded, read);
         let id = file.is_some().then_some(self.files.len());
         self.files.extend(file.map(|file| File { is_subject: false, ..file }));
         self.by_path.insert(path.to_owned(), id);

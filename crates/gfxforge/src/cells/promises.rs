@@ -49,6 +49,7 @@ pub(super) fn of(order: &Order, plan: &Plan, outcomes: &Outcomes) -> Vec<Promise
                 gfxforge_recipe::Contains::Files => Contains::Files,
             }),
             targets: targets(order, plan, package),
+            chose_own_targets: false,
             exports: recipe.contracts.iter().map(|contract| source(&contract.symbols)).collect(),
             consumes: consumes.collect(),
             opens: Vec::new(),

@@ -1,5 +1,6 @@
 //! The commands that only read an install, and so build without the `orchestrator` feature.
 
+mod audit;
 mod diff;
 mod inspect;
 mod verify;
@@ -12,6 +13,7 @@ use crate::output::Status;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Verify(Box<verify::Args>),
+    Audit(audit::Args),
     Inspect(inspect::Args),
     Diff(diff::Args),
 }
@@ -20,6 +22,7 @@ impl Command {
     pub(crate) fn run(self, global: &Global) -> Result<Status> {
         match self {
             Self::Verify(args) => verify::run(*args, global),
+            Self::Audit(args) => audit::run(&args, global),
             Self::Inspect(args) => inspect::run(args, global),
             Self::Diff(args) => diff::run(args, global),
         }

@@ -88,6 +88,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
             exclude: args.exclude.clone(),
             symbols: args.symbols.clone(),
             allow_undefined: args.allow_undefined.clone(),
+            ..Options::default()
         };
         let report = policy.judge(gfxforge_verify::examine(&[promise], &options)?);
         let names = paths.iter().map(|path| path.display().to_string()).collect();

@@ -1,5 +1,6 @@
 //! `gfxforge verify` and `inspect`, on small installs that each test makes.
 
+mod audit;
 mod contracts;
 mod damage;
 mod dev_files;

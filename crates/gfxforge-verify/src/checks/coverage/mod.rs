@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gfxforge_target::Target;
 
-use super::data::{self, GpuData, Scene};
+use super::data::{self, GpuData, Memo, Scene};
 use super::device::LooseSet;
 use super::device::gpu::{self, Device};
 use super::loader::Process;
@@ -27,6 +27,7 @@ pub(crate) fn check(
     promises: &[Promise],
     processes: &[Process],
     options: &Options,
+    memo: &Memo,
     found: &mut Examination,
 ) -> Result<(), Error> {
     let mut in_play: BTreeSet<FileId> = install.subjects().map(|(id, _)| id).collect();
@@ -80,7 +81,7 @@ pub(crate) fn check(
     for (asked, files) in loose.into_values() {
         LooseSet::gather(files.into_iter()).iter().for_each(|set| rows.add_loose(set, &asked));
     }
-    all_data.iter().for_each(|(asked, data)| rows.add_data(&**data, asked));
+    all_data.iter().for_each(|(asked, data)| rows.add_data(&**data, asked, memo));
     let mut grid = rows.finish(&demand);
 
     runtimes::check(install, &mut grid, processes, found);

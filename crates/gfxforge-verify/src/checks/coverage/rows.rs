@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::demand::{Asked, Demand};
 use super::grid::Grid;
-use crate::checks::data::GpuData;
+use crate::checks::data::{GpuData, Memo};
 use crate::checks::device::gpu::{self, Device};
 use crate::checks::device::{Assessment, LooseSet, code, named_for};
 use crate::install::{Entry, File, FileId, Install};
@@ -142,7 +142,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    pub(super) fn add_data(&mut self, data: &dyn GpuData, asked: &Asked) {
+    pub(super) fn add_data(&mut self, data: &dyn GpuData, asked: &Asked, memo: &Memo) {
         let host = data.host().map(|id| &self.install.files[id]);
         let is_ours = host.is_none_or(|host| self.is_ours(host));
         let row = self.grid.row(data.host(), data.name(), asked.is_survey());
@@ -163,7 +163,7 @@ impl<'a> Rows<'a> {
                 row.not_built_for(at);
             }
         }
-        for (at, followed) in columns.into_iter().zip(data.follow(self.install, &gpus)) {
+        for (at, followed) in columns.into_iter().zip(memo.follow(data, self.install, &gpus)) {
             self.found.report.checked.solutions += followed.solutions;
             self.kernel_files.extend(followed.files);
             self.found.add(row.take(at, followed.assessment));

@@ -80,6 +80,7 @@ pub(crate) trait GpuData {
 }
 
 /// What one GPU's files came to.
+#[derive(Clone)]
 pub(crate) struct Followed {
     pub(crate) assessment: Assessment,
     /// The index entries that were followed to their kernel.

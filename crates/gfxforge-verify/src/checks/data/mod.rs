@@ -2,6 +2,7 @@
 
 mod aotriton;
 mod kind;
+mod memo;
 mod miopen;
 mod rccl;
 mod tensile;
@@ -12,6 +13,7 @@ use gfxforge_target::Target;
 use rayon::prelude::*;
 
 pub(crate) use kind::{GpuData, Scene};
+pub(crate) use memo::Memo;
 
 use crate::install::FileId;
 use crate::{Error, Finding};

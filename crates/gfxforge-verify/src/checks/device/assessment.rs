@@ -8,6 +8,7 @@ use super::needs::Needs;
 use crate::install::File;
 use crate::{Code, Coverage, Finding, Severity};
 
+#[derive(Clone)]
 pub(crate) struct Assessment {
     pub(crate) coverage: Coverage,
     pub(crate) findings: Vec<Finding>,

@@ -11,13 +11,24 @@ pub(crate) fn missing_libraries(install: &Install, processes: &[Process]) -> Vec
     let mut by_soname = HashMap::new();
     binaries.for_each(|(_, file)| _ = by_soname.entry(file.soname()).or_insert(file));
 
+    let hint = |library: &String| match (
+        by_soname.get(library),
+        install.layout.setting.shipped.get(library),
+    ) {
+        (Some(stray), _) => {
+            format!("; {} is not where the loader looks for that name", stray.name())
+        }
+        (None, Some(package)) => format!("; the package {package} has it, and is not depended on"),
+        (None, None) => String::new(),
+    };
+
     let mut findings = Vec::new();
     for (process, member) in processes.iter().flat_map(|p| p.members.iter().map(move |m| (p, m))) {
         let file = &install.files[member.file];
         let Some(binary) = &file.binary else { continue };
         for (library, found) in &member.needs {
             let finding = match found.map(|at| &install.files[process.members[at].file]) {
-                None => Some(not_found(file, binary, library, by_soname.get(library).copied())),
+                None => Some(not_found(file, binary, library, &hint(library))),
                 Some(provider) => from_outside(install, file, library, provider),
             };
             findings.extend(finding.map(|finding| finding.file(file.name()).library(library)));
@@ -27,11 +38,8 @@ pub(crate) fn missing_libraries(install: &Install, processes: &[Process]) -> Vec
     findings
 }
 
-fn not_found(file: &File, binary: &Binary, library: &String, stray: Option<&File>) -> Finding {
+fn not_found(file: &File, binary: &Binary, library: &String, hint: &str) -> Finding {
     let (name, linkage) = (file.name(), &binary.linkage);
-    let hint = stray.map_or(String::new(), |stray| {
-        format!("; {} is not where the loader looks for that name", stray.name())
-    });
     let message = if linkage.needed.contains(library) {
         format!("{name} needs {library}, which is not found{hint}")
     } else if linkage.version_needs.values().any(|need| need.library == *library) {
@@ -47,7 +55,9 @@ fn not_found(file: &File, binary: &Binary, library: &String, stray: Option<&File
 
 /// Who bundles a part of ROCm's runtime must bundle the parts under it too.
 fn from_outside(install: &Install, file: &File, library: &str, provider: &File) -> Option<Finding> {
-    let is_outside = !provider.is_subject && install.layout.tree_of(&provider.entry.path).is_none();
+    let (layout, path) = (&install.layout, &provider.entry.path);
+    let is_declared = layout.setting.externals.iter().any(|prefix| path.starts_with(prefix));
+    let is_outside = !provider.is_subject && layout.tree_of(path).is_none() && !is_declared;
     let is_half_bundled = || is_rocm_runtime(&file.soname()) && is_rocm_runtime(library);
     (file.is_subject && is_outside && (!is_platform_library(library) || is_half_bundled())).then(
         || {

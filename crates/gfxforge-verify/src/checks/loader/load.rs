@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::declared::Declared;
 use super::process::{Member, Process};
 use super::search::{self, Found, Search};
-use crate::install::{File, FileId, Install, is_dynamic_loader};
+use crate::install::{
+    File, FileId, Install, is_dynamic_loader, is_platform_library, is_rocm_runtime,
+};
 use crate::names::{file_name, is_versioned_library_name, library_family, library_stem, text};
 use crate::{Error, Options};
 
@@ -209,7 +211,20 @@ impl<'a> Loader<'a> {
         })
     }
 
+    /// What a collection ships, a member must get from there.
     fn find(&mut self, process: &Process, needer: usize, name: &str) -> Option<Found> {
+        let found = self.look_for(process, needer, name)?;
+        let Install { layout, files, .. } = &*self.install;
+        let is_inside = |id: FileId| layout.tree_of(&files[id].entry.path).is_some();
+        let is_base_system = is_platform_library(name) && !is_rocm_runtime(name);
+        let is_undeclared = layout.setting.shipped.contains_key(name)
+            && !is_base_system
+            && is_inside(process.members[needer].file)
+            && !is_inside(found.0);
+        (!is_undeclared).then_some(found)
+    }
+
+    fn look_for(&mut self, process: &Process, needer: usize, name: &str) -> Option<Found> {
         let (member, architecture) = (&process.members[needer], process.architecture);
         if let Some((folder, _)) = name.rsplit_once('/') {
             let folders = search::expand(
