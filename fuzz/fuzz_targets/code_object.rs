@@ -35,7 +35,7 @@ fn read_library(data: &[u8]) -> Result<()> {
     let mut imports: Vec<_> = symbols.imports().collect();
     imports.iter().for_each(|import| _ = symbols.resolve(import));
     symbols.retain_used(&mut imports);
-    symbols.interposable().iter().for_each(|symbol| _ = symbols.overrides(symbol));
+    symbols.interposable(&file).iter().for_each(|symbol| _ = symbols.overrides(symbol));
     for bundle in embedded_code(&image, true) {
         bundle.objects.iter().for_each(|object| check_kernels(object, &[]));
     }

@@ -51,7 +51,7 @@ pub(crate) struct Segment<'a> {
 }
 
 pub(crate) struct Section<'a> {
-    name: &'a [u8],
+    pub(super) name: &'a [u8],
     pub(super) kind: elf::SectionType,
     link: u32,
     /// Whether it is loaded, and is not code.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use object::elf;
 
+use super::file::Elf;
 use super::linkage::{HashTable, Linkage, VersionNeed};
 use super::symbol::{Symbol, SymbolTable};
 use crate::bytes::Fields;
@@ -30,13 +31,39 @@ pub struct Import<'a> {
     gnu_hash: u32,
 }
 
+/// What a defined symbol names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    /// Code.
+    Function,
+    /// Data that nothing changes once it is loaded.
+    Constant,
+    /// A variable whose first value is in the file.
+    Preset,
+    /// A variable that starts as zeros, as one with a constructor does.
+    Zeroed,
+}
+
+impl Storage {
+    fn of(symbol: &Symbol<'_>, file: &Elf<'_>) -> Self {
+        let is_constant =
+            |name: &[u8]| name.starts_with(b".rodata") || name.starts_with(b".data.rel.ro");
+        match file.sections.get(usize::from(symbol.section.0)) {
+            _ if symbol.is_function() => Self::Function,
+            Some(section) if is_constant(section.name) => Self::Constant,
+            Some(section) if section.kind != elf::SHT_NOBITS => Self::Preset,
+            _ => Self::Zeroed,
+        }
+    }
+}
+
 /// A strong symbol that a library defines, and yet leaves to the loader to look up.
 #[derive(Clone, Copy)]
 pub struct Interposable<'a> {
     /// The mangled, unversioned name.
     pub name: &'a [u8],
-    /// Whether it names code.
-    pub is_function: bool,
+    /// What it names.
+    pub storage: Storage,
     version: Option<&'a String>,
     gnu_hash: u32,
 }
@@ -97,7 +124,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// Its own symbols that a library loaded before it can take over.
-    pub fn interposable(self) -> Vec<Interposable<'a>> {
+    pub fn interposable(self, file: &Elf<'_>) -> Vec<Interposable<'a>> {
         let used = self.linkage.relocations(self.data).map(|relocation| relocation.symbol);
         let used: BTreeSet<u32> = used.filter(|&index| index != 0).collect();
         let symbols = used.into_iter().filter_map(|index| self.table.get(index));
@@ -108,7 +135,7 @@ impl<'a> Symbols<'a> {
         };
         let describe = |symbol: Symbol<'a>| Interposable {
             name: symbol.name(),
-            is_function: symbol.is_function(),
+            storage: Storage::of(&symbol, file),
             version: self.own_version(symbol),
             gnu_hash: elf::gnu_hash(symbol.name()),
         };

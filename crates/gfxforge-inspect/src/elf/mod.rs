@@ -10,5 +10,5 @@ pub(crate) use file::MAGIC;
 pub use file::{Architecture, Elf, members};
 pub(crate) use linkage::Relocation;
 pub use linkage::{Linkage, VersionNeed};
-pub use lookup::{Import, Interposable, Symbols};
+pub use lookup::{Import, Interposable, Storage, Symbols};
 pub use symbol::{Symbol, SymbolTable};

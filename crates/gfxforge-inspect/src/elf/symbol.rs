@@ -55,7 +55,7 @@ pub struct Symbol<'a> {
     name: &'a [u8],
     pub(crate) address: u64,
     pub(crate) size: u64,
-    section: elf::SymbolSection,
+    pub(super) section: elf::SymbolSection,
     info: elf::SymbolInfo,
     pub(crate) other: elf::SymbolOther,
 }

@@ -1,7 +1,7 @@
 //! The per-GPU files of today's rocBLAS, hipBLASLt, hipSPARSELt and aotriton, and what MIOpen and
 //! RCCL need at run time.
 
-use gfxforge_fixtures::device::{Method, bundle, object};
+use gfxforge_fixtures::device::{Method, bundle, object, stripped};
 use gfxforge_fixtures::tensile::{
     hardware, index, index_of_format, matching, placeholder, solution,
 };
@@ -208,15 +208,20 @@ fn aotriton_needs_each_pack_that_it_names_for_the_gpu_or_its_series() {
 }
 
 #[test]
-fn folders_named_for_gpus_are_alternatives_at_any_depth() {
+fn tritons_kernels_are_a_cache_beside_other_code() {
     let folder = Folder::default();
-    for gpu in ["gfx942", "gfx950"] {
-        folder.write(&format!("p/pkg/hsa/{gpu}/moe/silu/a.co"), object(gpu, &["a"]));
-    }
-    folder.write("p/pkg/hsa/gfx950/only_here.co", object("gfx950", &["b"]));
-    expect(&folder, "p --target gfx942", &[]);
-    folder.write("p/pkg/hsa/gfx942/moe/silu/a.co", object("gfx950", &["a"]));
-    expect(&folder, "p --target gfx942", &["missing-target a.co gfx942"]);
+    let (ask, lack) = ("p --target gfx942", ["missing-target k.hsaco gfx942"]);
+    folder.write("p/aot/m1/k.hsaco", object("gfx950", &["k"]));
+    folder.write("p/aot/m1/k.json", r#"{"target": {"backend": "hip"}, "num_warps": 2}"#);
+    expect(&folder, ask, &lack);
+    folder.write("p/hsa/gfx942/a.co", object("gfx942", &["a"]));
+    assert_eq!(expect(&folder, ask, &[])["served"], json!(["gfx942"]));
+
+    folder.write("p/hsa/gfx950/a.co", object("gfx950", &["a"]));
+    folder.edit("p/aot/m1/k.hsaco", |bytes| *bytes = stripped(bytes.clone()));
+    expect(&folder, "p --target gfx950", &["unloadable-code k.hsaco gfx950"]);
+    folder.write("p/aot/m1/k.json", "{}");
+    expect(&folder, ask, &lack);
 }
 
 #[test]

@@ -56,6 +56,21 @@ fn a_strong_symbol_that_an_earlier_library_takes_over_is_named() {
 }
 
 #[test]
+fn a_constant_may_be_defined_twice_and_a_library_may_replace_the_presets_of_one_that_it_links() {
+    let folder = Folder::default();
+    let source = "const int number = 1; const char *const name = \"x\"; int preset = 1, zeroed;
+        static __attribute__((used)) const void *own[] = { &number, &name, &preset, &zeroed };";
+    let [preset, zeroed] =
+        ["duplicate-symbol? libnew.so preset", "duplicate-symbol? libnew.so zeroed"];
+    folder.library("p/libnew.so", source, "");
+    for (links, expected) in [("", &[preset, zeroed][..]), ("p/libnew.so", &[zeroed])] {
+        folder.library("p/libold.so", source, links);
+        folder.library("p/libboth.so", "", "p/libold.so p/libnew.so");
+        expect(&folder, "p", expected);
+    }
+}
+
+#[test]
 fn a_function_that_is_taken_over_matters_between_gpu_libraries() {
     let folder = Folder::default();
     let source = "int launch(void) { return 0; } static __attribute__((used)) void *own = launch;";

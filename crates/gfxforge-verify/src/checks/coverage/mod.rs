@@ -78,8 +78,10 @@ pub(crate) fn check(
             rows.add_file(id, &asked);
         }
     }
-    for (asked, files) in loose.into_values() {
-        LooseSet::gather(files.into_iter()).iter().for_each(|set| rows.add_loose(set, &asked));
+    for (owner, (asked, files)) in loose {
+        let mut own = install.subjects().filter(|(_, file)| install.owner(&file.entry) == owner);
+        let has_libraries = own.any(|(_, file)| file.binary.is_some() && file.has_code());
+        LooseSet::gather(&files, has_libraries).iter().for_each(|set| rows.add_loose(set, &asked));
     }
     all_data.iter().for_each(|(asked, data)| rows.add_data(&**data, asked, memo));
     let mut grid = rows.finish(&demand);

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxforge_inspect::elf::Interposable;
+use gfxforge_inspect::elf::{Interposable, Storage};
 use rayon::prelude::*;
 
 use super::imports::Rules;
@@ -42,16 +42,23 @@ fn overridden(
 ) -> Vec<Finding> {
     let file = &install.files[id];
     let Some(binary) = &file.binary else { return Vec::new() };
-    let mut own = binary.symbols().interposable();
+    let Some(elf) = binary.elf() else { return Vec::new() };
+    let mut own = binary.symbols().interposable(&elf);
     own.retain(|symbol| rules.covers(symbol.name) && !is_a_linkers_mark(symbol.name));
     let mut findings = Vec::new();
     for other in earlier.iter().map(|&id| &install.files[id]) {
-        let Some(symbols) = other.binary.as_ref().map(|binary| binary.symbols()) else { continue };
-        // Ordinary libraries often share helper functions of one source, to no harm. One that
-        // launches kernels brings its own GPUs with it.
-        let counts = |symbol: &&Interposable<'_>| {
-            !symbol.is_function || (file.has_code() && other.has_code())
+        let Some(theirs) = &other.binary else { continue };
+        // A library that links this one replaces its parts on purpose, or shares its sources.
+        let is_meant = theirs.linkage.needed.contains(&file.soname());
+        let counts = |symbol: &&Interposable<'_>| match symbol.storage {
+            // Ordinary libraries often share helper functions of one source, to no harm. One that
+            // launches kernels brings its own GPUs with it.
+            Storage::Function => !is_meant && file.has_code() && other.has_code(),
+            Storage::Constant => false,
+            Storage::Preset => !is_meant,
+            Storage::Zeroed => true,
         };
+        let symbols = theirs.symbols();
         let taken = own.iter().filter(counts).filter(|symbol| symbols.overrides(symbol));
         findings.extend(taken.map(|symbol| {
             let (name, first, symbol) = (file.name(), other.name(), text(symbol.name));
