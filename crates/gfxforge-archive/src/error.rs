@@ -18,6 +18,9 @@ pub enum Error {
     /// The archive uses a feature that is not understood.
     #[error("the archive cannot be read: {0}")]
     Unsupported(String),
+    /// A part of an image is missing, altered or of a later version, so its files are not known.
+    #[error("the image cannot be read: {0}")]
+    Image(String),
     /// The archive cannot be opened, or the folder cannot be written.
     #[error("cannot use {}: {cause}", path.display())]
     Io {

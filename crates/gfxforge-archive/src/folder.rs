@@ -1,14 +1,15 @@
-//! The only code that writes: it keeps every entry inside the folder and within the limits.
+//! Finds each entry its place, inside the folder and within the limits.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, OpenOptionsExt, symlink};
+use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use crate::Error;
+use crate::content::{Blank, Header, Wanted};
+use crate::layer::{self, Layer};
 
 /// The most bytes that one archive may expand to.
 pub const MAX_EXPANDED_BYTES: u64 = 64 << 30;
@@ -20,66 +21,100 @@ pub const MAX_DEPTH: usize = 128;
 const MAX_LINK_HOPS: u32 = 40;
 /// Linux's `PATH_MAX`.
 pub(crate) const MAX_NAME_BYTES: u64 = 4096;
-const CHUNK: usize = 1 << 17;
-static ZEROS: [u8; CHUNK] = [0; CHUNK];
 
-/// What an archive says about a regular file.
-pub(crate) struct Header {
-    pub size: u64,
-    pub mode: u32,
-    /// Seconds since 1970. Makefiles in source archives depend on it.
-    pub modified: Option<u64>,
-    /// The most that one byte of the archive can expand to.
-    pub ratio: u64,
-}
-
-pub(crate) struct Folder {
+pub(crate) struct Folder<'a> {
     top: PathBuf,
     archive_length: u64,
+    is_wanted: Wanted<'a>,
+    /// Whether it stands for `/`, so that an absolute link leads to its top and `..` stops there.
+    is_root: bool,
+    layer: Option<Layer>,
     entries: u64,
     bytes: u64,
-    buffer: Vec<u8>,
 }
 
 pub(crate) fn path_of(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
 
-impl Folder {
-    pub(crate) fn new(top: &Path, archive_length: u64) -> Result<Self, Error> {
+impl<'a> Folder<'a> {
+    pub(crate) fn new(
+        top: &Path,
+        archive_length: u64,
+        is_wanted: Wanted<'a>,
+    ) -> Result<Self, Error> {
         // This would bring back a scratch folder that a signal has just removed.
         let _held = crate::scratch::hold_signals();
         fs::create_dir_all(top).map_err(Error::at(top))?;
-        let buffer = vec![0; CHUNK];
-        Ok(Self { top: top.to_owned(), archive_length, entries: 0, bytes: 0, buffer })
+        let top = top.to_owned();
+        Ok(Self {
+            top,
+            archive_length,
+            is_wanted,
+            is_root: false,
+            layer: None,
+            entries: 0,
+            bytes: 0,
+        })
+    }
+
+    pub(crate) fn for_root(self) -> Self {
+        Self { is_root: true, ..self }
+    }
+
+    /// For a layer of an image, whose entries replace whatever has their name.
+    pub(crate) fn for_layer(self) -> Self {
+        Self { layer: Some(Layer::default()), ..self.for_root() }
+    }
+
+    /// A name as an archive spells it. A layer's may start at `/`.
+    pub(crate) fn name(&self, bytes: &[u8]) -> PathBuf {
+        let slashes = bytes.iter().take_while(|&&byte| self.is_root && byte == b'/').count();
+        path_of(&bytes[slashes..])
+    }
+
+    /// Applies an entry if it is a layer's whiteout, and tells whether it was.
+    pub(crate) fn white_out(&mut self, name: &Path) -> Result<bool, Error> {
+        let Some(hidden) = layer::hidden_by(name).filter(|_| self.layer.is_some()) else {
+            return Ok(false);
+        };
+        self.admit(name)?;
+        let folder = self.locate(name)?.with_file_name("");
+        self.layer.iter().try_for_each(|layer| layer.white_out(&folder, hidden))?;
+        Ok(true)
     }
 
     pub(crate) fn directory(&mut self, name: &Path) -> Result<(), Error> {
         self.admit(name)?;
+        if self.layer.is_some() && name.file_name().is_some() {
+            let path = self.claim(name)?;
+            if path.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
+                fs::remove_file(&path).map_err(Error::at(&path))?;
+            }
+        }
+        self.make_folders(name)
+    }
+
+    pub(crate) fn make_folders(&self, name: &Path) -> Result<(), Error> {
         self.enter(&mut PathBuf::new(), name, name, &mut 0)
     }
 
     pub(crate) fn file(
         &mut self,
         name: &Path,
-        header: &Header,
+        header: Header,
         content: impl Read,
     ) -> Result<(), Error> {
+        self.blank(name, header)?.fill(Ok(content))
+    }
+
+    pub(crate) fn blank(&mut self, name: &Path, header: Header) -> Result<Blank<'a>, Error> {
         self.reserve(name, header.size, header.ratio)?;
         let path = self.vacate(name)?;
         let mode = if header.mode & 0o111 == 0 { 0o644 } else { 0o755 };
         let file = OpenOptions::new().write(true).create_new(true).mode(mode).open(&path);
         let file = file.map_err(Error::at(&path))?;
-        if let Err(error) = self.fill(&file, &path, header.size, content) {
-            // Half a file would pass for a whole one.
-            let _ = fs::remove_file(&path);
-            return Err(error);
-        }
-        let since_1970 = header.modified.map(Duration::from_secs);
-        match since_1970.and_then(|time| SystemTime::UNIX_EPOCH.checked_add(time)) {
-            Some(time) => file.set_modified(time).map_err(Error::at(&path)),
-            None => Ok(()),
-        }
+        Ok(Blank { file, path, name: name.to_owned(), header, is_wanted: self.is_wanted })
     }
 
     /// Makes a link whose target is the entry's content.
@@ -157,17 +192,27 @@ impl Folder {
     /// The place for a new entry, with nothing there: a file is replaced, never written through.
     fn vacate(&mut self, name: &Path) -> Result<PathBuf, Error> {
         self.admit(name)?;
-        let path = self.locate(name)?;
+        let path = self.claim(name)?;
         match fs::remove_file(&path) {
             Ok(()) => Ok(path),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(path),
-            Err(_) if path.is_dir() => Err(clash(name)),
+            Err(_) if path.is_dir() && self.layer.is_none() => Err(clash(name)),
+            Err(_) if path.is_dir() => {
+                fs::remove_dir_all(&path).map_err(Error::at(&path))?;
+                Ok(path)
+            }
             Err(error) => Err(Error::at(&path)(error)),
         }
     }
 
+    fn claim(&mut self, name: &Path) -> Result<PathBuf, Error> {
+        let path = self.locate(name)?;
+        self.layer.iter_mut().for_each(|layer| layer.record(&path));
+        Ok(path)
+    }
+
     /// Where `name` lies, by a path with no link in its folders.
-    fn locate(&self, name: &Path) -> Result<PathBuf, Error> {
+    pub(crate) fn locate(&self, name: &Path) -> Result<PathBuf, Error> {
         let (Some(parent), Some(last)) = (name.parent(), name.file_name()) else {
             return Err(Error::Damaged("a file has no name".into()));
         };
@@ -188,7 +233,11 @@ impl Folder {
             let step = match part {
                 Component::Normal(step) => step,
                 Component::CurDir => continue,
-                Component::ParentDir if here.pop() => continue,
+                Component::ParentDir if here.pop() || self.is_root => continue,
+                Component::RootDir if self.is_root => {
+                    here.clear();
+                    continue;
+                }
                 _ => return Err(Error::Escapes(entry.to_owned())),
             };
             let path = self.top.join(&*here).join(step);
@@ -202,38 +251,17 @@ impl Folder {
                     let target = fs::read_link(&path).map_err(Error::at(&path))?;
                     self.enter(here, &target, entry, hops)?;
                 }
-                Ok(_) => return Err(clash(entry)),
-                Err(_) => {
+                Ok(_) if self.layer.is_none() => return Err(clash(entry)),
+                found => {
+                    if found.is_ok() {
+                        fs::remove_file(&path).map_err(Error::at(&path))?;
+                    }
                     fs::create_dir(&path).map_err(Error::at(&path))?;
                     here.push(step);
                 }
             }
         }
         Ok(())
-    }
-
-    /// Copies exactly `size` bytes, leaving holes for zeros.
-    fn fill(
-        &mut self,
-        file: &File,
-        path: &Path,
-        size: u64,
-        mut content: impl Read,
-    ) -> Result<(), Error> {
-        let mut offset = 0;
-        while offset < size {
-            let chunk = &mut self.buffer[..(size - offset).min(CHUNK as u64) as usize];
-            content.read_exact(chunk).map_err(Error::reading)?;
-            if *chunk != ZEROS[..chunk.len()] {
-                file.write_all_at(chunk, offset).map_err(Error::at(path))?;
-            }
-            offset += chunk.len() as u64;
-        }
-        // Reading to the end is also what makes a zip entry check its checksum.
-        if content.read(&mut [0]).map_err(Error::reading)? != 0 {
-            return Err(Error::Damaged("an entry is longer than it declares".into()));
-        }
-        file.set_len(size).map_err(Error::at(path))
     }
 }
 

@@ -35,7 +35,7 @@ pub fn metadata(package: &Path) -> Result<Metadata, Error> {
     }
 }
 
-fn of_deb(input: impl Read) -> Result<Metadata, Error> {
+fn of_deb(input: impl Read + Send) -> Result<Metadata, Error> {
     let mut members = ar::Archive::new(input);
     while let Some(member) = members.next_entry() {
         let member = member.map_err(Error::reading)?;
@@ -46,7 +46,7 @@ fn of_deb(input: impl Read) -> Result<Metadata, Error> {
     Err(lacks("control.tar"))
 }
 
-fn of_zip(input: impl Read + Seek) -> Result<Metadata, Error> {
+fn of_zip(input: impl Read + Seek + Send) -> Result<Metadata, Error> {
     let mut archive = ZipArchive::new(input).map_err(zipped::explain)?;
     let at_top = |name: &[u8]| name.iter().filter(|&&byte| byte == b'/').count() == 1;
     let conda = archive
@@ -63,18 +63,19 @@ fn of_zip(input: impl Read + Seek) -> Result<Metadata, Error> {
     }
 }
 
-fn from_tar(stored: impl Read, name: &str) -> Result<Vec<u8>, Error> {
-    let stream = compression::expand(stored)?.stream;
-    // The `tar` crate holds an entry's long names in memory, so the whole search is bounded.
-    let mut archive = tar::Archive::new(stream.take(4 * MAX_BYTES));
-    for entry in archive.entries().map_err(Error::reading)? {
-        let entry = entry.map_err(Error::reading)?;
-        let path = entry.path_bytes();
-        if path.strip_prefix(b"./").unwrap_or(&path) == name.as_bytes() {
-            return whole(entry);
+fn from_tar(stored: impl Read + Send, name: &str) -> Result<Vec<u8>, Error> {
+    compression::expand(stored, |stream, _| {
+        // The `tar` crate holds an entry's long names in memory, so the whole search is bounded.
+        let mut archive = tar::Archive::new(stream.take(4 * MAX_BYTES));
+        for entry in archive.entries().map_err(Error::reading)? {
+            let entry = entry.map_err(Error::reading)?;
+            let path = entry.path_bytes();
+            if path.strip_prefix(b"./").unwrap_or(&path) == name.as_bytes() {
+                return whole(entry);
+            }
         }
-    }
-    Err(lacks(name))
+        Err(lacks(name))
+    })
 }
 
 fn whole(content: impl Read) -> Result<Vec<u8>, Error> {

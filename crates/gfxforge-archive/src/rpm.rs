@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use crate::Error;
-use crate::compression::{self, Expanded};
-use crate::folder::{Folder, Header, MAX_NAME_BYTES};
+use crate::compression;
+use crate::content::Header;
+use crate::folder::{Folder, MAX_NAME_BYTES};
 
 const LEAD_BYTES: u64 = 96;
 const HEADER_MAGIC: [u8; 4] = [0x8e, 0xad, 0xe8, 1];
@@ -19,13 +20,13 @@ const DIRECTORY: u32 = 0o040_000;
 const REGULAR: u32 = 0o100_000;
 const SYMLINK: u32 = 0o120_000;
 
-pub(crate) fn unpack(mut input: impl Read, folder: &mut Folder) -> Result<(), Error> {
+pub(crate) fn unpack(mut input: impl Read + Send, folder: &mut Folder<'_>) -> Result<(), Error> {
     skip(&mut input, LEAD_BYTES)?;
     let signature = header_length(&mut input)?;
     skip(&mut input, signature.next_multiple_of(8))?;
     let tags = header_length(&mut input)?;
     skip(&mut input, tags)?;
-    unpack_cpio(compression::expand(input)?, folder)
+    compression::expand(input, |stream, ratio| unpack_cpio(stream, ratio, folder))
 }
 
 /// The header that describes the package, from its two counts on.
@@ -61,8 +62,7 @@ fn header_length(mut input: impl Read) -> Result<u64, Error> {
     Ok(number(entries) * INDEX_ENTRY_BYTES + number(data))
 }
 
-fn unpack_cpio(payload: Expanded<'_>, folder: &mut Folder) -> Result<(), Error> {
-    let Expanded { mut stream, ratio } = payload;
+fn unpack_cpio(mut stream: impl Read, ratio: u64, folder: &mut Folder<'_>) -> Result<(), Error> {
     // Of the names of one file, only the last carries the content.
     let mut waiting: BTreeMap<u32, Vec<PathBuf>> = BTreeMap::new();
     loop {
@@ -75,18 +75,15 @@ fn unpack_cpio(payload: Expanded<'_>, folder: &mut Folder) -> Result<(), Error> 
             return compression::finish(stream);
         }
         let name = PathBuf::from(entry.name().trim_start_matches('/'));
-        let header = Header {
-            size: entry.file_size().into(),
-            mode: entry.mode(),
-            modified: Some(entry.mtime().into()),
-            ratio,
-        };
+        let size = entry.file_size().into();
+        let header =
+            Header { size, mode: entry.mode(), modified: Some(entry.mtime().into()), ratio };
         match entry.mode() & FILE_TYPE {
             DIRECTORY => folder.directory(&name)?,
             SYMLINK => folder.symlink_from(&name, &mut content)?,
             REGULAR => {
-                folder.file(&name, &header, &mut content)?;
-                if entry.nlink() > 1 && header.size == 0 {
+                folder.file(&name, header, &mut content)?;
+                if entry.nlink() > 1 && size == 0 {
                     waiting.entry(entry.ino()).or_default().push(name);
                 } else {
                     for other in waiting.remove(&entry.ino()).unwrap_or_default() {
@@ -94,7 +91,7 @@ fn unpack_cpio(payload: Expanded<'_>, folder: &mut Folder) -> Result<(), Error> 
                     }
                 }
             }
-            _ => folder.skip(&name, header.size, ratio)?,
+            _ => folder.skip(&name, size, ratio)?,
         }
         content.finish().map_err(Error::reading)?;
     }

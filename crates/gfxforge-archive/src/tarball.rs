@@ -1,13 +1,15 @@
 //! Tar archives, alone or inside a Debian package.
 
 use std::cell::Cell;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
 
 use tar::EntryType;
 
 use crate::Error;
-use crate::compression::{self, Expanded};
-use crate::folder::{Folder, Header, path_of};
+use crate::compression;
+use crate::content::Header;
+use crate::folder::{Folder, path_of};
 
 /// The `tar` crate holds an entry's long names and extended headers in memory.
 const MAX_HEADER_BYTES: u64 = 1 << 22;
@@ -27,8 +29,56 @@ impl<R: Read> Read for Rationed<'_, R> {
     }
 }
 
-pub(crate) fn unpack(stored: impl Read, folder: &mut Folder) -> Result<(), Error> {
-    let Expanded { stream, ratio } = compression::expand(stored)?;
+impl<R: Seek> Seek for Rationed<'_, R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.stream.seek(to)
+    }
+}
+
+/// An entry of a tar file that is not compressed.
+pub(crate) enum Member {
+    File {
+        offset: u64,
+        size: u64,
+    },
+    /// Its target, from the archive's top.
+    Link(PathBuf),
+}
+
+/// The files and links of a plain tar file, from its headers alone. `None` if it is anything else,
+/// or has more than `most` entries.
+pub(crate) fn list(stream: impl Read + Seek, most: usize) -> Option<Vec<(PathBuf, Member)>> {
+    let allowance = Cell::new(MAX_HEADER_BYTES);
+    let mut archive = tar::Archive::new(Rationed { stream, allowance: &allowance });
+    let mut members = Vec::new();
+    for (index, entry) in archive.entries_with_seek().ok()?.enumerate() {
+        let entry = entry.ok().filter(|_| index < most)?;
+        allowance.set(MAX_HEADER_BYTES);
+        let name = path_of(&entry.path_bytes());
+        let target = path_of(&entry.link_name_bytes().unwrap_or_default());
+        let member = match entry.header().entry_type() {
+            EntryType::Regular => {
+                Member::File { offset: entry.raw_file_position(), size: entry.size() }
+            }
+            EntryType::Symlink => Member::Link(name.with_file_name("").join(target)),
+            EntryType::Link => Member::Link(target),
+            EntryType::GNUSparse => return None,
+            _ => continue,
+        };
+        members.push((name, member));
+    }
+    Some(members)
+}
+
+pub(crate) fn unpack(stored: impl Read + Send, folder: &mut Folder<'_>) -> Result<(), Error> {
+    compression::expand(stored, |stream, ratio| unpack_expanded(stream, ratio, folder))
+}
+
+pub(crate) fn unpack_expanded(
+    stream: &mut dyn Read,
+    ratio: u64,
+    folder: &mut Folder<'_>,
+) -> Result<(), Error> {
     let allowance = Cell::new(MAX_HEADER_BYTES);
     let mut archive = tar::Archive::new(Rationed { stream, allowance: &allowance });
     for (index, entry) in archive.entries().map_err(Error::reading)?.enumerate() {
@@ -48,17 +98,20 @@ pub(crate) fn unpack(stored: impl Read, folder: &mut Folder) -> Result<(), Error
 fn unpack_entry(
     mut entry: tar::Entry<'_, impl Read>,
     ratio: u64,
-    folder: &mut Folder,
+    folder: &mut Folder<'_>,
 ) -> Result<(), Error> {
-    let name = path_of(&entry.path_bytes());
-    let target = path_of(&entry.link_name_bytes().unwrap_or_default());
+    let name = folder.name(&entry.path_bytes());
+    if folder.white_out(&name)? {
+        return Ok(());
+    }
+    let target = entry.link_name_bytes().unwrap_or_default();
     let kind = entry.header().entry_type();
     match kind {
         EntryType::Directory => folder.directory(&name),
         // Before POSIX, a folder was a file whose name ends in a slash.
         EntryType::Regular if entry.path_bytes().ends_with(b"/") => folder.directory(&name),
-        EntryType::Symlink => folder.symlink(&name, &target),
-        EntryType::Link => folder.hard_link(&name, &target),
+        EntryType::Symlink => folder.symlink(&name, &path_of(&target)),
+        EntryType::Link => folder.hard_link(&name, &folder.name(&target)),
         EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
             let header = Header {
                 size: entry.size(),
@@ -66,7 +119,7 @@ fn unpack_entry(
                 modified: entry.header().mtime().ok(),
                 ratio: if kind == EntryType::GNUSparse { u64::MAX } else { ratio },
             };
-            folder.file(&name, &header, entry)
+            folder.file(&name, header, entry)
         }
         _ => {
             folder.skip(&name, entry.size(), ratio)?;
@@ -75,7 +128,7 @@ fn unpack_entry(
     }
 }
 
-pub(crate) fn unpack_deb(input: impl Read, folder: &mut Folder) -> Result<(), Error> {
+pub(crate) fn unpack_deb(input: impl Read + Send, folder: &mut Folder<'_>) -> Result<(), Error> {
     let mut members = ar::Archive::new(input);
     while let Some(member) = members.next_entry() {
         let member = member.map_err(Error::reading)?;

@@ -88,3 +88,64 @@ fn archives_are_known_by_name() {
         assert!(!gfxforge_archive::is_archive(Path::new(name)), "{name}");
     }
 }
+
+#[test]
+fn xz_may_have_many_blocks_and_padded_streams() {
+    let content: Vec<u8> = (0..50_000_u32).flat_map(u32::to_le_bytes).collect();
+    let tar = make::tar(&[Entry::File("x", &content)]);
+    let mut blocks = liblzma::stream::MtStreamBuilder::new();
+    let stream = blocks.threads(2).preset(0).block_size(10_000).encoder().unwrap();
+    let mut archive = Vec::new();
+    let mut encoder = liblzma::read::XzEncoder::new_stream(&tar[..150_000], stream);
+    std::io::copy(&mut encoder, &mut archive).unwrap();
+    assert!(make::unpack(&archive[..archive.len() / 2]).result.unwrap_err().is_damage());
+    let done = make::unpack(&[archive, vec![0; 8], make::xz(&tar[150_000..])].concat());
+    done.result.unwrap();
+    assert!(fs::read(done.folder.join("x")).unwrap() == content);
+}
+
+#[test]
+fn a_large_zip_entry_is_whole_or_absent() {
+    let content = vec![7; 1 << 20];
+    let mut archive = make::zip(&[Entry::File("a", &content), Entry::File("b", &content)]);
+    make::unpack(&archive).result.unwrap();
+    archive[200] ^= 0x55;
+    let done = make::unpack(&archive);
+    assert!(done.result.unwrap_err().is_damage() && !done.folder.join("a").exists());
+    assert!(fs::read(done.folder.join("b")).unwrap() == content);
+}
+
+#[test]
+fn a_wheel_is_laid_out_as_pip_would() {
+    let around = tempfile::tempdir().unwrap();
+    let (wheel, folder) = (around.path().join("p-1-py3-none-any.whl"), around.path().join("site"));
+    let entries = [
+        Entry::File("p-1.data/platlib/p/x.so", b"x"),
+        Entry::File("p-1.data/purelib/p/y.py", b"y"),
+        Entry::Link("p/link.so", "x.so"),
+    ];
+    fs::write(&wheel, make::zip(&entries)).unwrap();
+    gfxforge_archive::unpack(&wheel, &folder).unwrap();
+    for (name, content) in [("p/x.so", "x"), ("p/y.py", "y"), ("p/link.so", "x.so")] {
+        assert_eq!(fs::read_to_string(folder.join(name)).unwrap(), content);
+    }
+}
+
+#[test]
+fn what_is_not_wanted_is_not_written_and_can_still_be_told_apart() {
+    let (one, other) = (vec![1; 300_000], [vec![1; 299_999], vec![2]].concat());
+    let files = [("a.txt", &one), ("b.txt", &one), ("c.txt", &other), ("d.so", &one)];
+    let around = tempfile::tempdir().unwrap();
+    let (archive, folder) = (around.path().join("x.tar"), around.path().join("x"));
+    fs::write(&archive, make::tar(&files.map(|(name, data)| Entry::File(name, data)))).unwrap();
+    let unpacker = gfxforge_archive::Unpacker {
+        is_wanted: &|name, _| name == Path::new("d.so"),
+        image: &[],
+        progress: Default::default(),
+    };
+    unpacker.unpack(&archive, &folder).unwrap();
+    let [a, b, c, d] = files.map(|(name, _)| fs::read(folder.join(name)).unwrap());
+    assert!(a.len() < 20 && a == b && a != c && d == one);
+    let length = archive.metadata().unwrap().len();
+    assert_eq!(unpacker.progress.bytes(), (length, length));
+}
