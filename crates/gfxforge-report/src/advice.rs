@@ -8,6 +8,14 @@ pub(crate) fn advice(code: Code) -> &'static str {
             "build or download the file again, and see whether strip, patchelf or a cut-off copy \
              changed it"
         }
+        Code::ConflictingFiles => {
+            "give one release of each package, or ship the file in one package only; to compare two \
+             releases, use diff"
+        }
+        Code::PassedOver => {
+            "give the archive as a path of its own, use audit for a folder of packages, or leave it \
+             out with --exclude"
+        }
         Code::MissingLibrary => {
             "install the library or mend the RUNPATH; if it is elsewhere on purpose, add its \
              package to the paths, or name its folder with --search or --root"

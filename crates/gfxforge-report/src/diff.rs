@@ -8,7 +8,7 @@ use gfxforge_verify::diff::{Change, Delta, Diff, TargetSize};
 use crate::page::{
     self, Align, Bar, Block, Chart, Depth, Fold, Page, Phrase, Segment, Table, Tone,
 };
-use crate::words::{count, counts, list, size, target_order};
+use crate::words::{count, counts, list, number, size, target_order};
 use crate::{Detail, Error, Format, Render, findings};
 
 const CHANGES_SHOWN: usize = 20;
@@ -27,6 +27,13 @@ fn lay_out(diff: &Diff, depth: Depth) -> Page {
     let mut blocks =
         vec![Block::line(Tone::Muted.says(format!("from {} to {}", diff.old, diff.new)))];
     blocks.extend(diff.problems.iter().map(|problem| Block::line(Tone::Warn.says(problem))));
+    let warnings = diff.warnings.iter().map(|warning| Block::line(Tone::Warn.says(warning)));
+    blocks.extend(page::limit(warnings.collect(), KERNEL_LISTS_SHOWN, depth));
+    if diff.internals > 0 {
+        let gone = number(diff.internals);
+        let note = format!("weak template instances and private kernels do not count: {gone} gone");
+        blocks.push(Block::line(Tone::Muted.says(note)));
+    }
     if !diff.consumers.is_empty() {
         blocks.push(Block::Heading("Consumers"));
         blocks.push(consumers(diff, depth));
@@ -41,12 +48,24 @@ fn lay_out(diff: &Diff, depth: Depth) -> Page {
         CHANGES_SHOWN,
         depth,
     ));
+    blocks.extend(findings::waived(&diff.waived, depth));
     blocks.extend(sizes(&diff.sizes));
 
+    let has_loss = changes.iter().any(|change| change.is_loss());
+    let losses = tally(diff, |delta| &delta.lost, true);
     let (verdict, headline) = match diff.verdict {
-        Verdict::Incomplete => (Tone::Bad.says("lost"), tally(diff, |delta| &delta.lost, true)),
+        Verdict::Incomplete if !has_loss => {
+            (Tone::Bad.says("lost"), "what a consumer uses".to_owned())
+        }
+        Verdict::Incomplete => (Tone::Bad.says("lost"), losses),
         Verdict::Unchecked => (Tone::Warn.says("unchecked"), "a file could not be read".to_owned()),
-        Verdict::Complete if changes.is_empty() => {
+        Verdict::Complete if has_loss => {
+            (Tone::Good.says("passed"), format!("--fail-on allows the loss of {losses}"))
+        }
+        Verdict::Complete if !diff.waived.is_empty() => {
+            (Tone::Good.says("passed"), "each loss is waived".to_owned())
+        }
+        Verdict::Complete if !changes.iter().any(|change| change.is_gain()) => {
             (Tone::Good.says("nothing lost"), "the same exports, targets and kernels".to_owned())
         }
         Verdict::Complete => (
@@ -99,13 +118,22 @@ fn fold(change: &Change, depth: Depth) -> Block {
         (Some(old), None) => (Tone::Bad.says("removed"), old.clone()),
         (None, new) => (Tone::Good.says("added"), new.clone().unwrap_or_default()),
         (Some(old), Some(new)) => (
-            if change.is_loss() { Tone::Bad.says("loses") } else { Tone::Good.says("gains") },
+            match (change.is_loss(), change.is_gain()) {
+                (true, _) => Tone::Bad.says("loses"),
+                (false, true) => Tone::Good.says("gains"),
+                (false, false) => Tone::Muted.says("relinked"),
+            },
             if old == new { old.clone() } else { format!("{old} → {new}") },
         ),
     };
     let mut blocks = side(change, "lost", |delta| &delta.lost, depth);
     blocks.extend(symbols("turned into stubs:", &change.stubbed, "export", ""));
     blocks.extend(side(change, "gained", |delta| &delta.gained, depth));
+    for (verb, names) in
+        [("now needs", &change.needed.gained), ("no longer needs", &change.needed.lost)]
+    {
+        blocks.extend((!names.is_empty()).then(|| Block::line(format!("{verb} {}", list(names)))));
+    }
     Block::Fold(Fold::new(label, title, blocks))
 }
 

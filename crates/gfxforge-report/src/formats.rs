@@ -35,7 +35,7 @@ impl Render for Inspection {
     fn render(&self, format: Format, detail: Detail) -> Result<String, Error> {
         match format {
             Format::Json => json(self),
-            _ => page::render(format, detail, |depth| install::contents_page(&self.files, depth)),
+            _ => page::render(format, detail, |depth| install::contents_page(self, depth)),
         }
     }
 }

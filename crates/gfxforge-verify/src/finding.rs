@@ -50,6 +50,7 @@ macro_rules! codes {
 
 codes! {
     DamagedFile "damaged-file" Error "A file is truncated, mislabelled or inconsistent",
+    ConflictingFiles "conflicting-files" Error "Two inputs ship one binary or kernel file with different content",
     MissingLibrary "missing-library" Error "A needed library is not found",
     UnresolvedSymbol "unresolved-symbol" Error "Nothing that is loaded defines an imported symbol",
     MissingExport "missing-export" Error "A required symbol is not exported",
@@ -72,6 +73,7 @@ codes! {
     ExecutableStack "executable-stack" Warning "A library asks for an executable stack, which dlopen may refuse",
     MissingFile "missing-file" Warning "A CMake or pkg-config file, or a library, names a file that is absent",
     UnusedDefine "unused-define" Warning "The build never read a setting that its recipe gave it",
+    PassedOver "passed-over" Warning "An archive among the files, or another platform of an image, was not opened",
     NotChecked "not-checked" Warning "A format is not understood, or a limit was passed",
     UnusedWaiver "unused-waiver" Warning "A waiver matches no finding",
 }

@@ -1,27 +1,64 @@
 //! `inspect`, which lists and does not judge.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use gfxforge_inspect::elf::Symbol;
 use rayon::prelude::*;
 
 use crate::install::{Binary, Depth, File, Install};
-use crate::names::text;
+use crate::names::{demangle, file_name, text};
 use crate::{
     Code, Error, FORMAT, FileKind, FileReport, InspectOptions, Inspection, Options, Promise,
+    TargetTotal,
 };
 
 /// Lists what is inside the given files, folders and archives.
 pub fn inspect(options: &InspectOptions) -> Result<Inspection, Error> {
-    let places = Options { exclude: options.exclude.clone(), ..Options::default() };
+    let places = Options {
+        exclude: options.exclude.clone(),
+        unpacking: options.unpacking.clone(),
+        ..Options::default()
+    };
     let depth = if options.kernel_names { Depth::Names } else { Depth::Count };
     let install = Install::open(&[Promise::of(options.paths.clone())], &places, depth)?;
-    Ok(Inspection { format: FORMAT, files: list(&install, options.symbols) })
+    let files = list(&install, options.symbols);
+    Ok(Inspection {
+        format: FORMAT,
+        sizes: totals(&files),
+        files,
+        passed_over: passed_over(&install),
+    })
+}
+
+pub(crate) fn passed_over(install: &Install) -> Vec<String> {
+    let findings = install.findings.iter().filter(|finding| finding.code == Code::PassedOver);
+    findings.map(|finding| finding.message.clone()).collect()
+}
+
+/// The device code of all files, by target.
+pub(crate) fn totals(files: &[FileReport]) -> Vec<TargetTotal> {
+    // A split library already counts what its archives hold.
+    let is_split = |file: &FileReport| file.kind == FileKind::Kpack;
+    let others = || files.iter().filter(|file| !is_split(file)).flat_map(|file| &file.device_code);
+    let counted: BTreeSet<_> = others().map(|code| &code.target).collect();
+    let archived = files.iter().filter(|file| is_split(file)).flat_map(|file| &file.device_code);
+    let mut totals = BTreeMap::<_, TargetTotal>::new();
+    for code in others().chain(archived.filter(|code| !counted.contains(&code.target))) {
+        let total = totals.entry(&code.target).or_default();
+        total.target.clone_from(&code.target);
+        total.files += 1;
+        total.kernels += code.kernels;
+        total.bytes += code.bytes;
+    }
+    totals.into_values().collect()
 }
 
 /// The install's files, sorted by path.
 pub(crate) fn list(install: &Install, with_symbols: bool) -> Vec<FileReport> {
     let mut files: Vec<_> =
-        install.files.par_iter().map(|file| describe(file, with_symbols)).collect();
-    for finding in install.findings.iter().filter(|finding| finding.code != Code::MissingLibrary) {
+        install.files.par_iter().map(|file| describe(install, file, with_symbols)).collect();
+    let is_problem = |code| ![Code::MissingLibrary, Code::PassedOver].contains(&code);
+    for finding in install.findings.iter().filter(|finding| is_problem(finding.code)) {
         let path = finding.file.clone().unwrap_or_default();
         files.push(FileReport {
             path,
@@ -34,8 +71,11 @@ pub(crate) fn list(install: &Install, with_symbols: bool) -> Vec<FileReport> {
     files
 }
 
-fn describe(file: &File, with_symbols: bool) -> FileReport {
+fn describe(install: &Install, file: &File, with_symbols: bool) -> FileReport {
     let mut report = file.report();
+    report.registers_kernels = file.registered_kernels() > 0 || file.has_untraced_kernels;
+    report.lacks_soname_link = !install.given_files.contains(&file.entry.path)
+        && file.entry.paths().all(|path| file_name(path) != file.soname());
     match &file.binary {
         Some(binary) if with_symbols => add_dynamic_symbols(binary, &mut report),
         None if with_symbols && file.kind == FileKind::Object => {
@@ -55,6 +95,9 @@ fn describe(file: &File, with_symbols: bool) -> FileReport {
 fn add_dynamic_symbols(binary: &Binary, report: &mut FileReport) {
     let symbols = binary.symbols();
     report.exports = symbols.exports().map(|symbol| text(symbol.name())).collect();
+    let weak = symbols.exports().filter(|symbol| !symbol.is_strong());
+    report.weak_exports =
+        weak.map(|symbol| text(symbol.name())).filter(|name| is_made_on_use(name)).collect();
     report.stubs = binary.stubs(symbols.exports()).into_iter().map(|stub| stub.0).collect();
     let versioned =
         |(symbol, version): (Symbol<'_>, _)| format!("{}@{version}", text(symbol.name()));
@@ -64,4 +107,14 @@ fn add_dynamic_symbols(binary: &Binary, report: &mut FileReport) {
         let version = import.version.map(|need| (text(import.name), need.version.clone()));
         report.import_versions.extend(version);
     }
+}
+
+/// Whether each user of a weak symbol compiles its own copy. The virtual table and the type
+/// information of an ordinary class are weak too, and lie in one library only.
+fn is_made_on_use(name: &str) -> bool {
+    let is_shared = name.starts_with("_ZT") && {
+        let plain = demangle(name);
+        !plain.contains('<') && !plain.contains("std::")
+    };
+    name.starts_with("_Z") && !is_shared
 }

@@ -24,10 +24,11 @@ pub use error::Error;
 pub use examination::Examination;
 pub use finding::{Code, Finding, Severity, TargetName};
 pub use inspect::inspect;
-pub use options::{InspectOptions, Options, Setting};
+pub use install::Toolkit;
+pub use options::{InspectOptions, Options, Setting, Unpacking};
 pub use promise::{Consumption, Contains, Origin, Promise, RuntimeLibrary, UnusedDefine};
 pub use report::{
-    Checked, ConsumerImport, ConsumerReport, Coverage, DeviceCode, FORMAT, FileKind, FileReport,
-    GridRow, HipNeed, Inspection, Report, Verdict, Waived, check_format,
+    Alternative, Checked, ConsumerImport, ConsumerReport, Coverage, DeviceCode, FORMAT, FileKind,
+    FileReport, GridRow, HipNeed, Inspection, Report, TargetTotal, Verdict, Waived, check_format,
 };
 pub use symbol_list::SymbolSource;

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gfxforge_archive::Progress;
+
 /// The surroundings in which promises are checked.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -21,8 +23,21 @@ pub struct Options {
     pub symbols: Vec<String>,
     /// Globs for imports that the loading program supplies.
     pub allow_undefined: Vec<String>,
+    /// `rocm`, `cuda` or globs: the libraries that the user's machine is to supply.
+    pub assume: Vec<String>,
+    /// How archives are opened.
+    pub unpacking: Unpacking,
     /// What a collection knows of the place of one of its members.
     pub setting: Setting,
+}
+
+/// How archives and images are opened.
+#[derive(Debug, Clone, Default)]
+pub struct Unpacking {
+    /// The names and platforms that the image must go by, where an archive has several.
+    pub image: Vec<String>,
+    /// Counts what has been read, for another thread to show.
+    pub progress: Progress,
 }
 
 /// What a collection, such as a Spack tree or a folder of packages, knows of a member's place.
@@ -42,6 +57,8 @@ pub struct Setting {
 /// What to inspect, and in how much detail.
 #[derive(Debug, Clone, Default)]
 pub struct InspectOptions {
+    /// How archives are opened.
+    pub unpacking: Unpacking,
     /// Folders, files and archives.
     pub paths: Vec<PathBuf>,
     /// Globs for files and folders to leave out.

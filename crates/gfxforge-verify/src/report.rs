@@ -60,6 +60,14 @@ pub struct Report {
     /// The oldest HIP release on which it can run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub needs_hip: Option<HipNeed>,
+    /// The assumed libraries that it takes from the user's machine, sorted.
+    pub needs: Vec<String>,
+    /// The releases of ROCm that have those and can load its code, as in `6.0 to 6.4`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_rocm: Option<String>,
+    /// The builds of one library for several releases or makers, of which a program loads one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<Alternative>,
     /// A row for each library or folder that holds or loads device code.
     pub grid: Vec<GridRow>,
     /// How much was looked at.
@@ -85,6 +93,18 @@ pub struct HipNeed {
     pub reason: String,
 }
 
+/// One of several builds of a library.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alternative {
+    /// Its path.
+    pub file: String,
+    /// False if it is for the GPUs of a maker that was not asked about.
+    pub judged: bool,
+    /// The releases of ROCm that have the assumed libraries that it needs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs_rocm: Option<String>,
+}
+
 /// A finding that a waiver accepts.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Waived {
@@ -102,6 +122,25 @@ pub struct Inspection {
     pub format: u32,
     /// Each real file once, sorted by path.
     pub files: Vec<FileReport>,
+    /// All device code, by target.
+    #[serde(default)]
+    pub sizes: Vec<TargetTotal>,
+    /// A sentence for each archive that was not opened.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passed_over: Vec<String>,
+}
+
+/// All the code that some files have for one target.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TargetTotal {
+    /// What the code itself says.
+    pub target: String,
+    /// The files that have any.
+    pub files: usize,
+    /// Its kernels.
+    pub kernels: usize,
+    /// Its size, after decompression.
+    pub bytes: u64,
 }
 
 /// How one library, with its kernel files and all that it loads, serves each GPU.
@@ -241,6 +280,15 @@ pub struct FileReport {
     /// For `diff`, the GPUs for which it lacks code or kernel files.
     #[serde(skip)]
     pub unserved: Vec<String>,
+    /// With `exports`, the C++ template instances and inline functions among them.
+    #[serde(skip)]
+    pub weak_exports: Vec<String>,
+    /// Whether its host code registers its kernels, so that nobody looks them up by name.
+    #[serde(skip)]
+    pub registers_kernels: bool,
+    /// Whether no file or link has its SONAME as a name, so that the loader cannot find it.
+    #[serde(skip)]
+    pub lacks_soname_link: bool,
 }
 
 /// A file's code for one target.

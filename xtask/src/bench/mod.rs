@@ -7,6 +7,7 @@ mod launcher;
 mod measure;
 mod rebuild;
 mod store;
+mod unpack;
 mod verify;
 
 use anyhow::Result;
@@ -25,6 +26,7 @@ pub(crate) struct Args {
 #[derive(clap::Parser)]
 enum Suite {
     Verify(verify::Args),
+    Unpack(unpack::Args),
     Audit(audit::Args),
     Concretize(concretize::Args),
     Rebuild(rebuild::Args),
@@ -50,6 +52,7 @@ impl Suite {
         match self {
             Self::Verify(args) => verify::run(args, shell),
             Self::Audit(args) => audit::run(args, shell),
+            Self::Unpack(args) => unpack::run(args, shell),
             Self::Concretize(args) => concretize::run(args, shell),
             Self::Rebuild(args) => rebuild::run(args, shell),
             Self::Store(args) => store::run(args, shell),

@@ -106,7 +106,7 @@ fn xz_may_have_many_blocks_and_padded_streams() {
 
 #[test]
 fn a_large_zip_entry_is_whole_or_absent() {
-    let content = vec![7; 1 << 20];
+    let content: Vec<u8> = (0..1_u32 << 18).flat_map(u32::to_le_bytes).collect();
     let mut archive = make::zip(&[Entry::File("a", &content), Entry::File("b", &content)]);
     make::unpack(&archive).result.unwrap();
     archive[200] ^= 0x55;

@@ -87,7 +87,7 @@ impl<'a> Symbol<'a> {
     }
 
     /// Whether it is meant to be the only one of its name, unlike a weak or a unique one.
-    pub(super) fn is_strong(&self) -> bool {
+    pub fn is_strong(&self) -> bool {
         self.info.st_bind() == elf::STB_GLOBAL && !self.is_absolute()
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gfxforge_verify::{DeviceCode, FileKind, FileReport};
+use gfxforge_verify::{DeviceCode, FileKind, FileReport, Inspection, TargetTotal};
 
-use crate::page::{Align, Bar, Block, Chart, Depth, Fold, Page, Segment, Table, Tone};
+use crate::page::{self, Align, Bar, Block, Chart, Depth, Fold, Page, Segment, Table, Tone};
 use crate::words::{count, distinct_tails, file_name, list, number, shorten, size, target_order};
 
 /// `inspect` shows more loose code objects than this, in one folder, as one.
@@ -73,17 +73,38 @@ pub(crate) fn targets_of(files: Vec<&FileReport>) -> Vec<String> {
     code.iter().map(|code| format!("{} ({})", code.target, count(code.kernels, "kernel"))).collect()
 }
 
-pub(crate) fn page(files: &[FileReport], depth: Depth) -> Page {
+pub(crate) fn page(inspection: &Inspection, depth: Depth) -> Page {
+    let Inspection { files, sizes, passed_over, .. } = inspection;
     let holders = holders(files, if depth == Depth::Full { usize::MAX } else { LOOSE_FILES_SHOWN });
-    let mut blocks = size_chart(&holders);
+    let unopened = passed_over.iter().map(|sentence| Block::line(Tone::Warn.says(sentence)));
+    let mut blocks = page::limit(unopened.collect(), LOOSE_FILES_SHOWN, depth);
+    blocks.extend(size_chart(&holders));
     blocks.push(Block::Heading("Files"));
     blocks.extend(holders.iter().map(|holder| Block::Fold(fold(holder, depth))));
-    let code = files.iter().flat_map(|file| &file.device_code);
-    let headline = match code.map(|code| &code.target).collect::<BTreeSet<_>>().len() {
+    if files.iter().filter(|file| !file.device_code.is_empty()).count() > 1 {
+        blocks.extend([Block::Heading("Totals"), Block::Table(totals(sizes))]);
+    }
+    let headline = match sizes.len() {
         0 => "no device code".to_owned(),
         targets => format!("device code for {}", count(targets, "target")),
     };
     Page { command: "inspect", verdict: count(files.len(), "file").into(), headline, blocks }
+}
+
+fn totals(sizes: &[TargetTotal]) -> Table {
+    let mut sizes = Vec::from_iter(sizes);
+    sizes.sort_by_key(|total| target_order(&total.target));
+    let all: u64 = sizes.iter().map(|total| total.bytes).sum();
+    let row = |total: &TargetTotal| {
+        let share = format!("{:.0} %", 100.0 * total.bytes as f64 / all.max(1) as f64);
+        let TargetTotal { target, files, kernels, bytes } = total;
+        [target.clone(), number(*files), number(*kernels), size(*bytes), share]
+            .map(Into::into)
+            .into()
+    };
+    let mut columns = vec![("total for", Align::Left)];
+    columns.extend(["files", "kernels", "size", "share"].map(|title| (title, Align::Right)));
+    Table::new(&columns, sizes.into_iter().map(row).collect())
 }
 
 pub(super) fn fold(holder: &Holder, depth: Depth) -> Fold {

@@ -2,6 +2,7 @@
 
 mod contents;
 mod grid;
+mod needs;
 mod verdict;
 
 use gfxforge_verify::{Code, FORMAT, Report, Verdict};
@@ -19,6 +20,9 @@ pub struct Verification {
     /// Why the verdict is `unchecked`.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+    /// An option that may mend every error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<String>,
     /// The paths that were checked, as the user gave them.
     #[serde(skip)]
     pub(crate) paths: Vec<String>,
@@ -29,7 +33,12 @@ impl Verification {
     pub fn new(paths: Vec<String>, report: Report) -> Self {
         let reason = report.findings.iter().find(|finding| finding.code == Code::NotChecked);
         let reason = reason.filter(|_| report.verdict == Verdict::Unchecked);
-        Self { error: reason.map(|finding| finding.message.clone()), report, paths }
+        Self {
+            error: reason.map(|finding| finding.message.clone()),
+            advice: needs::advice(&report),
+            report,
+            paths,
+        }
     }
 
     /// Stands in for the report of a run that did not reach its end.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use gfxforge_verify::{Finding, Report, Severity, Verdict};
 
 use super::contents::{self, Holder, folder_of};
-use super::grid;
+use super::{grid, needs};
 use crate::findings;
 use crate::page::{Block, Depth, Fold, Page, Tone};
 use crate::words::{count, list, number};
@@ -13,6 +13,8 @@ use crate::words::{count, list, number};
 pub(crate) fn page(report: &Report, paths: &[String], depth: Depth) -> Page {
     let mut blocks = Vec::from_iter(findings::checked(&report.checked));
     blocks.extend(findings::needs_hip(report.needs_hip.as_ref()));
+    blocks.extend(needs::blocks(report));
+    blocks.extend(needs::advice(report).map(Block::Advice));
     let mut section = |heading: &'static str, content: Vec<Block>| {
         blocks.extend((!content.is_empty()).then_some(Block::Heading(heading)));
         blocks.extend(content);

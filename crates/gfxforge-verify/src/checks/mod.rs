@@ -1,5 +1,6 @@
 //! The checks: promises and facts in, findings out.
 
+mod alternatives;
 mod contents;
 pub(crate) mod coverage;
 mod data;
@@ -7,13 +8,21 @@ mod dev_files;
 mod device;
 mod externals;
 mod loader;
+mod needs;
+mod reading;
 mod runtime;
 mod symbols;
 
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use gfxforge_archive::Wanted;
+
 use crate::install::{Depth, File, Install, Shelf};
 use crate::{Error, Examination, FORMAT, Options, Promise};
+use alternatives::Alternatives;
 use data::Memo;
-use loader::{Declared, Loader, Process};
+use loader::{Assumed, Declared, Loader, Process};
 
 /// Checks each promise. A fault is a finding; an `Error` means that the request was wrong.
 pub fn examine(promises: &[Promise], options: &Options) -> Result<Examination, Error> {
@@ -42,15 +51,37 @@ impl Examiner {
 fn examine_with(
     promises: &[Promise],
     options: &Options,
-    Examiner { shelf, memo }: &Examiner,
+    examiner: &Examiner,
 ) -> Result<Examination, Error> {
-    let mut install = Install::open_with(promises, options, Depth::Judge, shelf.clone())?;
+    let has_left_out = AtomicBool::new(false);
+    let found = examine_files(promises, options, examiner, &|path: &Path, start: &[u8]| {
+        let is_wanted = reading::is_likely(promises, path, start);
+        has_left_out.fetch_or(!is_wanted, Ordering::Relaxed);
+        is_wanted
+    })?;
+    if has_left_out.into_inner() && found.report.findings.iter().any(reading::may_be_of_an_omission)
+    {
+        return examine_files(promises, options, examiner, &|_, _| true);
+    }
+    Ok(found)
+}
+
+fn examine_files(
+    promises: &[Promise],
+    options: &Options,
+    Examiner { shelf, memo }: &Examiner,
+    is_wanted: Wanted<'_>,
+) -> Result<Examination, Error> {
+    let assumed = Assumed::new(&options.assume)?;
+    let mut install =
+        Install::open_with(promises, options, Depth::Judge, shelf.clone(), is_wanted)?;
+    let alternatives = Alternatives::choose(&mut install, promises, &assumed);
     let names: Vec<_> = promises.iter().map(|promise| promise.name.as_str()).collect();
     let mut found = Examination { subject: names.join(", "), ..Examination::default() };
     found.add(std::mem::take(&mut install.findings));
 
     let declared = Declared::all(&install, promises)?;
-    let mut loader = Loader::new(&mut install, &declared, options)?;
+    let mut loader = Loader::new(&mut install, &declared, assumed, options)?;
     let mut processes = loader.processes();
     if externals::adopt(loader.install, promises, &processes)? {
         processes = loader.processes();
@@ -62,6 +93,8 @@ fn examine_with(
     coverage::check(&mut install, promises, &processes, options, memo, &mut found)?;
     contents::check(&install, promises, &mut found);
     found.add(dev_files::check(&install));
+    needs::list(&install, &processes, &mut found);
+    alternatives.settle(&install, &processes, &mut found.report);
 
     let report = &mut found.report;
     report.format = FORMAT;

@@ -3,33 +3,33 @@
 use std::collections::BTreeSet;
 
 use super::devices::devices;
-use super::unit::{self, Import, Pair, Unit};
+use super::part::{self, Import, Pair, Part};
 use crate::{Code, FileKind, FileReport, Finding};
 
 pub(super) fn breaks(consumer: &FileReport, pairs: &[Pair]) -> Vec<Finding> {
-    let old: Vec<&Unit> = pairs.iter().filter_map(|pair| pair.0).collect();
-    let new: Vec<&Unit> = pairs.iter().filter_map(|pair| pair.1).collect();
-    let successor = |unit: &Unit| {
+    let old: Vec<&Part> = pairs.iter().filter_map(|pair| pair.0).collect();
+    let new: Vec<&Part> = pairs.iter().filter_map(|pair| pair.1).collect();
+    let successor = |part: &Part| {
         pairs
             .iter()
-            .find(|pair| pair.0.is_some_and(|old| old.path == unit.path))
+            .find(|pair| pair.0.is_some_and(|old| old.path == part.path))
             .and_then(|pair| pair.1)
     };
     let needed = needed_by(&consumer.needed, &old);
     let mut findings: Vec<Finding> =
-        needed.iter().filter_map(|unit| lost_library(consumer, unit, &new)).collect();
-    let own = unit::imports(consumer);
+        needed.iter().filter_map(|part| lost_library(consumer, part, &new)).collect();
+    let own = part::imports(consumer);
     let (loaded_before, loaded_after) = if needed.is_empty() {
         // An object file or a plug-in says only by its imports what it uses.
         let used = own.iter().filter_map(|&import| provider(import, &old)).collect();
         (with_dependencies(used, &old), new.clone())
     } else {
-        let successors = needed.iter().filter_map(|unit| successor(unit)).collect();
+        let successors = needed.iter().filter_map(|part| successor(part)).collect();
         (with_dependencies(needed, &old), with_dependencies(successors, &new))
     };
 
-    let indirect = loaded_before.iter().filter_map(|unit| successor(unit));
-    let importers = indirect.map(|unit| (Some(unit.link_name()), &unit.imports));
+    let indirect = loaded_before.iter().filter_map(|part| successor(part));
+    let importers = indirect.map(|part| (Some(part.link_name()), &part.imports));
     for (through, imports) in [(None, &own)].into_iter().chain(importers) {
         for &wanted @ (import, version) in imports {
             let Some(before) = provider(wanted, &loaded_before) else { continue };
@@ -48,60 +48,63 @@ pub(super) fn breaks(consumer: &FileReport, pairs: &[Pair]) -> Vec<Finding> {
             findings.push(Finding::new(code, message).file(file).library(library).symbol(import));
         }
     }
-    let kernel_folders = old.iter().filter(|unit| is_kernel_folder_of(unit, &loaded_before, &old));
-    for unit in loaded_before.iter().chain(kernel_folders) {
-        findings.extend(lost_targets(consumer, unit, successor(unit)));
+    let kernel_folders = old.iter().filter(|part| is_kernel_folder_of(part, &loaded_before, &old));
+    for part in loaded_before.iter().chain(kernel_folders) {
+        findings.extend(lost_targets(consumer, part, successor(part)));
     }
     findings
 }
 
-fn is_stub(unit: &Unit, symbol: &str) -> bool {
-    unit.stubs.contains(symbol)
+fn is_stub(part: &Part, symbol: &str) -> bool {
+    part.stubs.contains(symbol)
 }
 
-fn provider<'a>(import: Import<'_>, units: &[&'a Unit<'a>]) -> Option<&'a Unit<'a>> {
-    units.iter().copied().find(|unit| unit.provides(import))
+fn provider<'a>(import: Import<'_>, parts: &[&'a Part<'a>]) -> Option<&'a Part<'a>> {
+    parts.iter().copied().find(|part| part.provides(import))
 }
 
-fn needed_by<'a>(needed: &[String], units: &[&'a Unit<'a>]) -> Vec<&'a Unit<'a>> {
-    let named = |name: &String| units.iter().copied().find(|unit| unit.link_name() == name);
+fn needed_by<'a>(needed: &[String], parts: &[&'a Part<'a>]) -> Vec<&'a Part<'a>> {
+    let named = |name: &String| parts.iter().copied().find(|part| part.link_name() == name);
     needed.iter().filter_map(named).collect()
 }
 
-/// Each unit once, in the loader's breadth-first order.
-fn with_dependencies<'a>(first: Vec<&'a Unit<'a>>, all: &[&'a Unit<'a>]) -> Vec<&'a Unit<'a>> {
+/// Each part once, in the loader's breadth-first order.
+fn with_dependencies<'a>(first: Vec<&'a Part<'a>>, all: &[&'a Part<'a>]) -> Vec<&'a Part<'a>> {
     let mut queue = std::collections::VecDeque::from(first);
     let (mut seen, mut loaded) = (BTreeSet::new(), Vec::new());
-    while let Some(unit) = queue.pop_front() {
-        if seen.insert(&unit.path) {
-            queue.extend(needed_by(unit.needed, all));
-            loaded.push(unit);
+    while let Some(part) = queue.pop_front() {
+        if seen.insert(&part.path) {
+            queue.extend(needed_by(part.needed, all));
+            loaded.push(part);
         }
     }
     loaded
 }
 
-fn lost_library(consumer: &FileReport, needed: &Unit, new: &[&Unit]) -> Option<Finding> {
+fn lost_library(consumer: &FileReport, needed: &Part, new: &[&Part]) -> Option<Finding> {
     let (file, library) = (&consumer.path, needed.link_name());
     let message = format!("{file} needs {library}, which the new install lacks");
     let finding = Finding::new(Code::MissingLibrary, message).file(file).library(library);
-    new.iter().all(|unit| unit.link_name() != library).then_some(finding)
+    let is_found = |part: &&Part| {
+        part.link_name() == library && (!part.lacks_soname_link || needed.lacks_soname_link)
+    };
+    (!new.iter().any(is_found)).then_some(finding)
 }
 
 /// `rocblas/library` belongs to `librocblas`. A folder with no such namesake may be any library's.
-fn is_kernel_folder_of(folder: &Unit, loaded: &[&Unit], all: &[&Unit]) -> bool {
+fn is_kernel_folder_of(folder: &Part, loaded: &[&Part], all: &[&Part]) -> bool {
     let owner = format!("lib{}", folder.name().split('/').next().unwrap_or_default());
-    let has_owner = |units: &[&Unit]| units.iter().any(|unit| unit.name() == owner);
+    let has_owner = |parts: &[&Part]| parts.iter().any(|part| part.name() == owner);
     folder.kind == FileKind::DeviceCode
         && !loaded.is_empty()
         && (has_owner(loaded) || !has_owner(all))
 }
 
 /// A consumer with device code of its own never ran on the GPUs that it has none for.
-fn lost_targets(consumer: &FileReport, old: &Unit, new: Option<&Unit>) -> Vec<Finding> {
+fn lost_targets(consumer: &FileReport, old: &Part, new: Option<&Part>) -> Vec<Finding> {
     let own: BTreeSet<String> =
         consumer.device_code.iter().flat_map(|code| devices(&code.target)).collect();
-    let mut lost = old.targets_lost_in(new.unwrap_or(&Unit::default()));
+    let mut lost = old.targets_lost_in(new.unwrap_or(&Part::default()));
     lost.retain(|target| own.is_empty() || !own.is_disjoint(&devices(target)));
     let finding = |target: String| {
         let (file, library) = (&consumer.path, &old.path);

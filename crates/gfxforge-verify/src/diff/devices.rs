@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gfxforge_target::TargetId;
 
 /// Kernel names by target.
-pub(super) type Code<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
+pub(super) type Kernels<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
 
 /// Each processor and feature mode that code for `target` runs on. Other vendors' targets stand
 /// for themselves.
@@ -22,7 +22,7 @@ fn modes(id: TargetId) -> Vec<TargetId> {
 }
 
 /// The GPUs and modes that `these` serve and `those` do not, in as few names as can be.
-pub(super) fn targets_only_in(these: &Code, those: &Code) -> Vec<String> {
+pub(super) fn targets_only_in(these: &Kernels, those: &Kernels) -> Vec<String> {
     let served: BTreeSet<String> = those.keys().flat_map(|target| devices(target)).collect();
     let mut unnamed: BTreeSet<String> = these.keys().flat_map(|target| devices(target)).collect();
     unnamed.retain(|device| !served.contains(device));
@@ -53,7 +53,7 @@ fn narrowings(target: &str) -> Vec<String> {
 }
 
 /// For each target of `these`, the kernels that `those` lack on a device that they do serve.
-pub(super) fn kernels_only_in(these: &Code, those: &Code) -> Vec<(String, Vec<String>)> {
+pub(super) fn kernels_only_in(these: &Kernels, those: &Kernels) -> Vec<(String, Vec<String>)> {
     let mut theirs: BTreeMap<String, Vec<&BTreeSet<&str>>> = BTreeMap::new();
     for (target, kernels) in those {
         devices(target).into_iter().for_each(|d| theirs.entry(d).or_default().push(kernels));

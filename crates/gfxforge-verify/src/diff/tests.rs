@@ -1,5 +1,9 @@
 use super::*;
-use crate::DeviceCode;
+use crate::{DeviceCode, FileKind};
+
+fn compare(old: &[FileReport], new: &[FileReport], consumers: &[FileReport]) -> Diff {
+    super::compare(old, new, consumers, &DiffOptions::default())
+}
 
 fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(str::to_owned).collect()

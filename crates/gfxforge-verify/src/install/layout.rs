@@ -5,6 +5,8 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use gfxforge_archive::Image;
+
 use crate::Setting;
 
 /// How many links one lookup may follow, over all the places that it tries.
@@ -21,6 +23,17 @@ pub(crate) struct Tree {
     pub(crate) is_external: bool,
 }
 
+impl Tree {
+    pub(super) fn unpacked(path: PathBuf) -> Self {
+        Self { path, label: PathBuf::new(), unpacked: true, is_external: false }
+    }
+
+    /// Whether it is an archive of `--search`, and so no part of the install.
+    pub(crate) fn is_searched(&self) -> bool {
+        self.unpacked && self.is_external
+    }
+}
+
 /// Why a path leads to no file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Miss {
@@ -32,6 +45,8 @@ pub(crate) enum Miss {
 pub(crate) struct Layout {
     pub(crate) trees: Vec<Tree>,
     pub(crate) root: Option<PathBuf>,
+    /// The name and the settings of the archive or image that `root` was unpacked from.
+    pub(crate) image: Option<(String, Image)>,
     /// Whether the trees are already where they will be used, and so neither stand in for `/`
     /// nor fill each other's gaps.
     pub(crate) in_place: bool,
@@ -53,9 +68,14 @@ impl Layout {
 
     /// How reports spell a real path.
     pub(crate) fn name(&self, path: &Path) -> String {
-        let inside = self.tree_of(path).and_then(|tree| {
-            Some(tree.label.iter().chain(path.strip_prefix(&tree.path).ok()?).collect::<PathBuf>())
-        });
+        let below = |label: &Path, top: &Path| {
+            Some(label.iter().chain(path.strip_prefix(top).ok()?).collect::<PathBuf>())
+        };
+        // `site-packages` comes before the prefix that holds it.
+        let unpacked = self.trees.iter().filter(|tree| tree.unpacked);
+        let inside = (unpacked.chain(self.tree_of(path)))
+            .find_map(|tree| below(&tree.label, &tree.path))
+            .or_else(|| below(self.image.as_ref()?.0.as_ref(), self.system()));
         let name = inside.as_deref().unwrap_or(path).to_string_lossy();
         if name.is_empty() { ".".to_owned() } else { name.into_owned() }
     }
@@ -68,6 +88,18 @@ impl Layout {
     /// What stands for `/`.
     pub(crate) fn system(&self) -> &Path {
         self.root.as_deref().unwrap_or(Path::new("/"))
+    }
+
+    /// Whether a real path lies in an image or root file system that was given to be checked.
+    pub(crate) fn is_in_given_system(&self, path: &Path) -> bool {
+        self.image.is_some() && self.tree_of(path).is_some_and(|tree| tree.path == self.system())
+    }
+
+    /// The real folders that a variable of the image lists. `None` if it does not set it.
+    pub(crate) fn folders_in(&self, variable: &str) -> Option<Vec<PathBuf>> {
+        let (_, image) = self.image.as_ref()?;
+        let names = image.variable(variable).filter(|value| !value.is_empty())?.split([':', ';']);
+        Some(names.flat_map(|name| self.anchor(&image.working_folder.join(name))).collect())
     }
 
     /// Every real path that an absolute path written in a file may mean, the install's own first.
@@ -131,7 +163,10 @@ impl Layout {
         let is_sealed = |tree: &Tree| tree.unpacked || (!self.in_place && self.is_private(folder));
         folder == self.system()
             || self.setting.private.as_deref() == Some(folder)
-            || self.trees.iter().any(|tree| tree.path == folder && is_sealed(tree))
+            || (self.trees.iter().any(|tree| tree.path == folder && is_sealed(tree))
+                && !self
+                    .tree_of(folder)
+                    .is_some_and(|outer| outer.unpacked && outer.path != folder))
     }
 
     fn enter(&self, folder: &Path, name: &OsStr, trail: &mut Trail) -> Result<PathBuf, Miss> {

@@ -1,6 +1,8 @@
 //! The promised files as one install, with those outside that it loads. Facts only.
 
+mod archives;
 mod artifacts;
+mod conflicts;
 mod discover;
 mod file;
 mod inputs;
@@ -11,19 +13,24 @@ mod package;
 mod platform;
 mod shelf;
 mod split;
+mod toolkit;
+mod wheels;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use gfxforge_archive::Scratch;
+use gfxforge_archive::{Scratch, Wanted, is_archive};
 use rayon::prelude::*;
 
+use archives::Unpacked;
+pub(crate) use archives::sole_folder;
 use discover::Discovery;
 pub(crate) use discover::Entry;
 pub(crate) use file::{Binary, Depth, File, Unit};
 use inputs::Inputs;
+pub(crate) use inputs::is_one_install;
 use kernel_files::IndexedFolders;
-pub(crate) use layout::Layout;
+pub(crate) use layout::{Layout, Tree};
 pub(crate) use mapping::map;
 pub(crate) use package::{Package, list};
 pub(crate) use platform::{
@@ -31,10 +38,12 @@ pub(crate) use platform::{
 };
 use shelf::Reading;
 pub(crate) use shelf::Shelf;
+pub(crate) use toolkit::Releases;
+pub use toolkit::Toolkit;
 
 use crate::globs::Globs;
 use crate::names::file_name;
-use crate::{Error, Finding, Options, Promise};
+use crate::{Code, Error, Finding, Options, Promise};
 
 /// A file's place in [`Install::files`].
 pub(crate) type FileId = usize;
@@ -64,7 +73,7 @@ impl Install {
         options: &Options,
         depth: Depth,
     ) -> Result<Self, Error> {
-        Self::open_with(promises, options, depth, Shelf::default())
+        Self::open_with(promises, options, depth, Shelf::default(), &|_, _| true)
     }
 
     pub(crate) fn open_with(
@@ -72,15 +81,24 @@ impl Install {
         options: &Options,
         depth: Depth,
         shelf: Shelf,
+        is_wanted: Wanted<'_>,
     ) -> Result<Self, Error> {
         let exclude = Globs::new(&options.exclude, "--exclude")?;
-        let Inputs { mut layout, singles, mut findings, unpacked } =
-            Inputs::open(promises, options)?;
+        let Inputs { mut layout, singles, unpacked } = Inputs::open(promises, options, is_wanted)?;
+        let Unpacked { scratch, mut findings, mut overlaps } = unpacked;
         layout.setting = options.setting.clone();
         let places: Vec<_> =
             singles.iter().map(|single| (single.link.clone(), single.name.clone())).collect();
         let found = Discovery::run(&layout, &exclude, &places);
         findings.extend(found.findings);
+        if is_one_install(promises) {
+            overlaps.extend(conflicts::overlaps(&layout, &found.entries, &singles));
+            let named = promises[0].files.iter().chain(&options.root).chain(&options.search);
+            let opened: Vec<_> = named.flat_map(|path| path.canonicalize()).collect();
+            let others = found.entries.iter().filter(|entry| !opened.contains(&entry.path));
+            findings.extend(others.filter_map(passed_over));
+        }
+        findings.extend(conflicts::findings(&layout, &overlaps, &exclude));
         let packages = Package::all(promises, &layout, found.linked_folders);
         let given_files: Vec<_> = singles.into_iter().map(|single| single.real).collect();
         let indexed = IndexedFolders::among(&found.entries);
@@ -115,7 +133,7 @@ impl Install {
             given_files,
             findings,
             shelf,
-            _unpacked: unpacked,
+            _unpacked: scratch,
         })
     }
 
@@ -166,4 +184,14 @@ impl Install {
             links: Vec::new(),
         })
     }
+}
+
+/// An archive or image among the files, other than the packs that aotriton reads.
+fn passed_over(Entry { name, .. }: &Entry) -> Option<Finding> {
+    let path = Path::new(name);
+    let is_packed = is_archive(path) || path.ends_with("oci-layout");
+    (is_packed && !name.contains("aotriton.images/")).then(|| {
+        let what = if is_archive(path) { "is an archive that" } else { "is part of an image that" };
+        Finding::new(Code::PassedOver, format!("{name} {what} was not opened")).file(name)
+    })
 }

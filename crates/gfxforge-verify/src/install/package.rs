@@ -38,7 +38,8 @@ impl Package {
         let mut prefix = None;
         match &promise.origin {
             Origin::Given => {
-                let unpacked = layout.trees.iter().filter(|tree| tree.unpacked);
+                let unpacked =
+                    layout.trees.iter().filter(|tree| tree.unpacked && !tree.is_external);
                 parts.extend(unpacked.map(|tree| tree.path.clone()));
             }
             Origin::Built => {}

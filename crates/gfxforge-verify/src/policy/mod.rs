@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 pub use expectation::{Surprise, surprise};
 pub use verdict::{verdict, verdict_of};
+pub(crate) use waivers::Matcher;
 pub use waivers::Waivers;
 
 use crate::examination::Gap;

@@ -56,11 +56,11 @@ impl Waivers {
         Ok(Self { all, groups })
     }
 
-    pub(super) fn matcher(&self) -> Matcher<'_> {
+    pub(crate) fn matcher(&self) -> Matcher<'_> {
         Matcher { waivers: self, known: HashMap::new() }
     }
 
-    pub(super) fn unused(&self, used: &BTreeSet<usize>) -> impl Iterator<Item = Finding> {
+    pub(crate) fn unused(&self, used: &BTreeSet<usize>) -> impl Iterator<Item = Finding> {
         let unused = self.all.iter().enumerate().filter(|(at, _)| !used.contains(at));
         unused.map(|(_, Waiver { source, line, code, .. })| {
             let message = format!("{source}:{line}: this waiver of {code} matches no finding");
@@ -69,7 +69,7 @@ impl Waivers {
     }
 }
 
-pub(super) struct Matcher<'a> {
+pub(crate) struct Matcher<'a> {
     waivers: &'a Waivers,
     /// The waivers whose patterns fit a value, by the group's first member, the key and the value.
     known: HashMap<(usize, usize, String), Vec<usize>>,
@@ -77,7 +77,7 @@ pub(super) struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     /// The reason of the first waiver that accepts a finding. All that do are added to `used`.
-    pub(super) fn reason(
+    pub(crate) fn reason(
         &mut self,
         finding: &Finding,
         used: &mut BTreeSet<usize>,

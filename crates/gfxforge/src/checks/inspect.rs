@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use gfxforge_verify::InspectOptions;
 
+use super::unpacking::UnpackArgs;
 use crate::global::Global;
 use crate::output::Status;
 use crate::reports::Reports;
@@ -14,7 +15,7 @@ use crate::reports::Reports;
 /// Exits 0, or 1 if a file is damaged or not understood, or 2 if there is nothing to list.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Folders, files and archives (.deb, .rpm, .whl, .conda, .tar.*)
+    /// Folders, files, container images and archives (.deb, .rpm, .whl, .conda, .tar.*)
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Names the kernels of each target
@@ -27,14 +28,17 @@ pub(crate) struct Args {
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
     #[command(flatten)]
+    unpack: UnpackArgs,
+    #[command(flatten)]
     reports: Reports,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
-    let Args { paths, kernels, symbols, exclude, reports } = args;
-    let options = InspectOptions { paths, exclude, kernel_names: kernels, symbols };
+    let Args { paths, kernels, symbols, exclude, unpack, reports } = args;
+    let options =
+        |unpacking| InspectOptions { unpacking, paths, exclude, kernel_names: kernels, symbols };
     reports.guard(|| {
-        let inspection = gfxforge_verify::inspect(&options)?;
+        let inspection = unpack.watch(|unpacking| gfxforge_verify::inspect(&options(unpacking)))?;
         ensure!(
             !inspection.files.is_empty(),
             "the given paths hold no library, program or device code"

@@ -3,6 +3,7 @@
 mod audit;
 mod diff;
 mod inspect;
+mod unpacking;
 mod verify;
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ pub(crate) enum Command {
     Verify(Box<verify::Args>),
     Audit(audit::Args),
     Inspect(inspect::Args),
-    Diff(diff::Args),
+    Diff(Box<diff::Args>),
 }
 
 impl Command {
@@ -24,7 +25,7 @@ impl Command {
             Self::Verify(args) => verify::run(*args, global),
             Self::Audit(args) => audit::run(&args, global),
             Self::Inspect(args) => inspect::run(args, global),
-            Self::Diff(args) => diff::run(args, global),
+            Self::Diff(args) => diff::run(*args, global),
         }
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use gfxforge_report::Verification;
 use gfxforge_verify::{Options, Promise, RuntimeLibrary, SymbolSource};
 
+use super::unpacking::UnpackArgs;
 use crate::global::Global;
 use crate::output::Status;
 use crate::policy::PolicyArgs;
@@ -19,7 +20,7 @@ use crate::targets::{TargetArgs, Targets};
 /// Exits 0 if it is complete, 1 if it is not, and 2 if it could not be checked.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Folders, files and archives (.deb, .rpm, .whl, .conda, .tar.*) that together are one install
+    /// Folders, files, container images and archives (.deb, .rpm, .whl, .conda, .tar.*) that together are one install
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,6 +34,9 @@ pub(crate) struct Args {
     /// Imports that the program which loads a plug-in supplies
     #[arg(long, value_name = "GLOB")]
     allow_undefined: Vec<String>,
+    /// Libraries that the user's machine is to supply: rocm, cuda or a glob; may repeat or hold a list
+    #[arg(long, value_name = "rocm|cuda|GLOB", value_delimiter = ',')]
+    assume: Vec<String>,
     /// A library that another opens at run time, and a file of the symbols that it looks up
     #[arg(long, value_name = "OPENER=LIBRARY[:FILE]", value_parser = runtime_library)]
     opens: Vec<RuntimeLibrary>,
@@ -41,8 +45,8 @@ pub(crate) struct Args {
     /// Leaves out the files and folders whose name or path matches
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// Looks for libraries here, after the given paths and before the system
-    #[arg(long, value_name = "DIR")]
+    /// Looks for libraries in this folder or archive, after the given paths and before the system
+    #[arg(long, value_name = "PATH")]
     search: Vec<PathBuf>,
     /// Looks for libraries here as if it were in LD_LIBRARY_PATH
     #[arg(long, value_name = "DIR")]
@@ -50,9 +54,11 @@ pub(crate) struct Args {
     /// Looks for Tensile files here as if it were ROCBLAS_TENSILE_LIBPATH
     #[arg(long, value_name = "DIR")]
     tensile_dir: Vec<PathBuf>,
-    /// A folder that stands in for the system's /
-    #[arg(long, value_name = "DIR")]
+    /// A folder, archive or container image that stands in for the system's /
+    #[arg(long, value_name = "PATH")]
     root: Option<PathBuf>,
+    #[command(flatten)]
+    unpack: UnpackArgs,
     #[command(flatten)]
     reports: Reports,
 }
@@ -88,9 +94,11 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
             exclude: args.exclude.clone(),
             symbols: args.symbols.clone(),
             allow_undefined: args.allow_undefined.clone(),
+            assume: args.assume.clone(),
             ..Options::default()
         };
-        let report = policy.judge(gfxforge_verify::examine(&[promise], &options)?);
+        let examine = |unpacking| gfxforge_verify::examine(&[promise], &Options { unpacking, ..options });
+        let report = policy.judge(args.unpack.watch(examine)?);
         let names = paths.iter().map(|path| path.display().to_string()).collect();
         let verification = Verification::new(names, report);
         reports.emit(&verification, global)?;

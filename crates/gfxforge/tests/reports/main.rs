@@ -4,6 +4,7 @@ mod archives;
 mod browser;
 mod diff;
 mod formats;
+mod gate;
 mod hostile;
 mod text;
 mod waivers;

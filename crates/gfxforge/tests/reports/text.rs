@@ -151,7 +151,7 @@ fn inspect_lists_libraries_and_folds_a_folder_of_code_objects() {
         assert!(run.stdout.contains(part), "{}", run.stdout);
     }
     let json = gfxforge(&folder, "inspect p --format json").json();
-    assert_eq!(Vec::from_iter(json.as_object().unwrap().keys()), ["files", "format"]);
+    assert_eq!(Vec::from_iter(json.as_object().unwrap().keys()), ["files", "format", "sizes"]);
 }
 
 #[test]

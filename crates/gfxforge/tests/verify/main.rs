@@ -1,6 +1,7 @@
 //! `gfxforge verify` and `inspect`, on small installs that each test makes.
 
 mod audit;
+mod conflicts;
 mod contracts;
 mod damage;
 mod dev_files;
@@ -8,6 +9,7 @@ mod device_code;
 mod embedded;
 mod gpu_data;
 mod grid;
+mod images;
 mod inputs;
 mod kpack;
 mod loader;
@@ -17,6 +19,7 @@ mod real_loader;
 mod registration;
 mod runtime;
 mod tensile;
+mod wheels;
 
 use gfxforge_fixtures::Folder;
 use serde_json::Value;

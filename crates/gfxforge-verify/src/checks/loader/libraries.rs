@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::process::{Member, Process};
-use crate::install::{Binary, File, Install, is_platform_library, is_rocm_runtime};
+use crate::install::{Binary, File, Install, Tree, is_platform_library, is_rocm_runtime};
 use crate::{Code, Finding, Severity};
 
 pub(crate) fn missing_libraries(install: &Install, processes: &[Process]) -> Vec<Finding> {
@@ -28,6 +28,7 @@ pub(crate) fn missing_libraries(install: &Install, processes: &[Process]) -> Vec
         let Some(binary) = &file.binary else { continue };
         for (library, found) in &member.needs {
             let finding = match found.map(|at| &install.files[process.members[at].file]) {
+                None if member.assumed.contains(library) => None,
                 None => Some(not_found(file, binary, library, &hint(library))),
                 Some(provider) => from_outside(install, file, library, provider),
             };
@@ -57,7 +58,8 @@ fn not_found(file: &File, binary: &Binary, library: &String, hint: &str) -> Find
 fn from_outside(install: &Install, file: &File, library: &str, provider: &File) -> Option<Finding> {
     let (layout, path) = (&install.layout, &provider.entry.path);
     let is_declared = layout.setting.externals.iter().any(|prefix| path.starts_with(prefix));
-    let is_outside = !provider.is_subject && layout.tree_of(path).is_none() && !is_declared;
+    let is_outside =
+        !provider.is_subject && layout.tree_of(path).is_none_or(Tree::is_searched) && !is_declared;
     let is_half_bundled = || is_rocm_runtime(&file.soname()) && is_rocm_runtime(library);
     (file.is_subject && is_outside && (!is_platform_library(library) || is_half_bundled())).then(
         || {

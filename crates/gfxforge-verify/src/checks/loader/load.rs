@@ -3,18 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::assumed::Assumed;
 use super::declared::Declared;
 use super::process::{Member, Process};
 use super::search::{self, Found, Search};
 use crate::install::{
-    File, FileId, Install, is_dynamic_loader, is_platform_library, is_rocm_runtime,
+    File, FileId, Install, Toolkit, is_dynamic_loader, is_platform_library, is_rocm_runtime,
 };
 use crate::names::{file_name, is_versioned_library_name, library_family, library_stem, text};
 use crate::{Error, Options};
 
+const CXX_RUNTIME: &str = "libstdc++.so.6";
+
 pub(crate) struct Loader<'a> {
     pub(crate) install: &'a mut Install,
     pub(crate) declared: &'a [Declared],
+    pub(crate) assumed: Assumed,
     search: Search,
     /// What [`compiler_names`] gave for each file, as many processes share a runtime.
     compilers: BTreeMap<FileId, Vec<String>>,
@@ -24,10 +28,11 @@ impl<'a> Loader<'a> {
     pub(crate) fn new(
         install: &'a mut Install,
         declared: &'a [Declared],
+        assumed: Assumed,
         options: &Options,
     ) -> Result<Self, Error> {
         let search = Search::new(&install.layout, options)?;
-        Ok(Self { search, install, declared, compilers: BTreeMap::new() })
+        Ok(Self { assumed, search, install, declared, compilers: BTreeMap::new() })
     }
 
     /// A process for each subject that no other loads. Together they hold every subject.
@@ -98,7 +103,8 @@ impl<'a> Loader<'a> {
         let names =
             self.compilers.entry(id).or_insert_with(|| compiler_names(&self.install.files[id]));
         let names = names.clone();
-        match names.iter().find(|name| self.open(process, opener, name).is_some()) {
+        let found = names.iter().find(|name| self.open(process, opener, name).is_some());
+        match found.or(names.last().filter(|name| self.assumed.covers(name))) {
             Some(name) => {
                 let first_new = process.members.len();
                 self.need(process, opener, name);
@@ -161,6 +167,13 @@ impl<'a> Loader<'a> {
             Some(at)
         });
         process.members[needer].needs.insert(name.to_owned(), found);
+        if found.is_none() && self.assumed.covers(name) {
+            process.members[needer].assumed.insert(name.to_owned());
+            // A file may count on the C++ runtime that the toolkit's libraries bring.
+            if Toolkit::of(name).is_some() && self.open(process, needer, CXX_RUNTIME).is_some() {
+                self.need(process, needer, CXX_RUNTIME);
+            }
+        }
     }
 
     fn add(
@@ -186,6 +199,7 @@ impl<'a> Loader<'a> {
             file,
             origins,
             needs: BTreeMap::new(),
+            assumed: BTreeSet::new(),
             absent_compiler: None,
             scope: 0,
             inherited,
@@ -211,7 +225,8 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// What a collection ships, a member must get from there.
+    /// What a collection ships, a member must get from there. This machine's copy of an assumed
+    /// library says nothing of the user's.
     fn find(&mut self, process: &Process, needer: usize, name: &str) -> Option<Found> {
         let found = self.look_for(process, needer, name)?;
         let Install { layout, files, .. } = &*self.install;
@@ -221,7 +236,9 @@ impl<'a> Loader<'a> {
             && !is_base_system
             && is_inside(process.members[needer].file)
             && !is_inside(found.0);
-        (!is_undeclared).then_some(found)
+        let is_assumed =
+            self.assumed.covers(name) && !files[found.0].is_subject && !is_inside(found.0);
+        (!is_undeclared && !is_assumed).then_some(found)
     }
 
     fn look_for(&mut self, process: &Process, needer: usize, name: &str) -> Option<Found> {

@@ -1,6 +1,6 @@
 //! A file with all that it loads, and what each import binds to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use gfxforge_inspect::elf::{Architecture, Import, Symbol};
@@ -14,6 +14,8 @@ pub(crate) struct Member {
     pub(crate) origins: Vec<PathBuf>,
     /// The libraries that it needs or opens, and which member each turned out to be.
     pub(crate) needs: BTreeMap<String, Option<usize>>,
+    /// Those of `needs` that are left to the user's machine.
+    pub(crate) assumed: BTreeSet<String>,
     /// The name under which a HIP runtime opens its code object manager, if that is not found.
     pub(super) absent_compiler: Option<String>,
     /// How many members were there to take symbols from when it was loaded.
@@ -53,6 +55,11 @@ impl Process {
         let scope = self.members[..self.members[member].scope].iter();
         let needs = scope.flat_map(|member| &member.needs).filter(|need| need.1.is_none());
         needs.map(|need| need.0.as_str())
+    }
+
+    /// The libraries that it leaves to the user's machine.
+    pub(crate) fn assumed(&self) -> impl Iterator<Item = &String> + Clone {
+        self.members.iter().flat_map(|member| &member.assumed)
     }
 
     /// A member and all that it needs, which is what `dlsym` searches.

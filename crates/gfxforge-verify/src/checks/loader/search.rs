@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use gfxforge_inspect::elf::Architecture;
 
+use super::cache::{self, Cache};
 use crate::globs::Globs;
-use crate::install::{FileId, Install, Layout};
+use crate::install::{FileId, Install, Layout, Tree, sole_folder};
 use crate::names::file_name;
 use crate::{Error, FileKind, Options};
 
@@ -18,6 +19,7 @@ pub(super) type Found = (FileId, PathBuf);
 pub(super) struct Search {
     pub(super) library_path: Vec<PathBuf>,
     search: Vec<PathBuf>,
+    cache: Option<Cache>,
     /// The install's own folders and the system's, for each architecture.
     standard: HashMap<Architecture, [Vec<PathBuf>; 2]>,
     lookups: HashMap<(PathBuf, String), Option<FileId>>,
@@ -25,9 +27,12 @@ pub(super) struct Search {
 
 impl Search {
     pub(super) fn new(layout: &Layout, options: &Options) -> Result<Self, Error> {
+        let mut library_path = layout.option_folders(&options.library_path)?;
+        library_path.extend(layout.folders_in("LD_LIBRARY_PATH").unwrap_or_default());
         Ok(Self {
-            library_path: layout.option_folders(&options.library_path)?,
-            search: layout.option_folders(&options.search)?,
+            library_path,
+            search: layout.search_folders(&options.search)?,
+            cache: cache::of_image(layout),
             standard: HashMap::new(),
             lookups: HashMap::new(),
         })
@@ -59,10 +64,13 @@ impl Search {
         with_system: bool,
     ) -> Option<Found> {
         let layout = &install.layout;
+        let cached = self.cache.iter().filter_map(|cache| cache.get(name)).flatten();
+        let cached: Vec<_> = cached.flat_map(|folder| layout.anchor(folder)).collect();
+        let has_cache = self.cache.is_some();
         let standard = self.standard.entry(architecture);
         let [own, system] = standard
             .or_insert_with(|| {
-                [own_folders(layout, architecture), system_folders(layout, architecture)]
+                [own_folders(layout, architecture), system_folders(layout, architecture, has_cache)]
             })
             .clone();
         if !install.layout.in_place
@@ -71,7 +79,9 @@ impl Search {
         {
             return Some(found);
         }
-        let folders = [self.search.clone(), if with_system { system } else { Vec::new() }].concat();
+        let folders =
+            [self.search.clone(), if with_system { [cached, system].concat() } else { Vec::new() }]
+                .concat();
         self.first_in(install, &folders, name, architecture)
     }
 }
@@ -117,12 +127,13 @@ pub(crate) fn prefix_folders(
 
 fn own_folders(layout: &Layout, architecture: Architecture) -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for tree in &layout.trees {
+    // In a whole system, only the loader's own rules count.
+    let is_own = |tree: &&Tree| !tree.is_searched() && !layout.is_in_given_system(&tree.path);
+    for tree in layout.trees.iter().filter(is_own) {
         folders.extend(prefix_folders(layout, &tree.path, Some(architecture)));
         // A tarball often holds a prefix in one top folder.
-        if let [only] = &Vec::from_iter(layout.list(&tree.path))[..]
-            && tree.unpacked
-            && let Ok(top) = layout.resolve(&tree.path, only)
+        if tree.unpacked
+            && let Some(top) = sole_folder(&tree.path)
         {
             folders.extend(prefix_folders(layout, &top, Some(architecture)));
         }
@@ -130,18 +141,20 @@ fn own_folders(layout: &Layout, architecture: Architecture) -> Vec<PathBuf> {
     folders
 }
 
-/// The folders that `ldconfig` would index, then the loader's built-in ones.
-fn system_folders(layout: &Layout, architecture: Architecture) -> Vec<PathBuf> {
+/// The folders that `ldconfig` would index, then the loader's built-in ones. In a system that
+/// `has_cache`, it has indexed all that it ever will.
+fn system_folders(layout: &Layout, architecture: Architecture, has_cache: bool) -> Vec<PathBuf> {
     let mut names = Vec::new();
     let mut read = Vec::new();
     for pattern in ["/etc/ld.so.conf", "/etc/ld.so.conf.d/*.conf"] {
         configured_folders(layout, Path::new(pattern), &mut read, &mut names);
     }
-    for name in library_folder_names(architecture.name()) {
-        names.extend(["/", "/usr"].map(|top| Path::new(top).join(&name)));
-    }
+    let configured = names.iter().flat_map(|name| layout.anchor(name));
+    let configured = configured.filter(|folder| !has_cache || !folder.starts_with(layout.system()));
+    let built_in = library_folder_names(architecture.name())
+        .map(|name| ["/", "/usr"].map(|top| layout.anchor(&Path::new(top).join(&name))).concat());
     let mut folders = Vec::new();
-    for folder in names.iter().flat_map(|name| layout.anchor(name)) {
+    for folder in configured.chain(built_in.concat()) {
         if !folders.contains(&folder) {
             folders.push(folder);
         }

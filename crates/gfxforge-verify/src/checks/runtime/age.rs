@@ -7,7 +7,7 @@ use gfxforge_target::{HipRelease, Target, TargetId};
 use super::hip::Runtime;
 use crate::checks::device::Needs;
 use crate::checks::loader::Process;
-use crate::install::{FileId, Install};
+use crate::install::{FileId, Install, Releases};
 use crate::names::file_name;
 use crate::{Code, Finding, Severity};
 
@@ -15,6 +15,8 @@ use crate::{Code, Finding, Severity};
 pub(crate) struct Runtimes<'a> {
     copies: BTreeMap<FileId, Runtime<'a>>,
     users: BTreeMap<FileId, BTreeSet<FileId>>,
+    /// For the users of an assumed runtime, the last release that it may be, and the library that says so.
+    assumed: BTreeMap<FileId, (HipRelease, String)>,
 }
 
 impl<'a> Runtimes<'a> {
@@ -23,13 +25,16 @@ impl<'a> Runtimes<'a> {
         let copies: BTreeMap<_, _> =
             loaded.into_iter().filter_map(|id| Some((id, Runtime::of(install, id)?))).collect();
         let mut users = BTreeMap::<_, BTreeSet<_>>::new();
+        let mut assumed = BTreeMap::new();
         for process in processes {
             // The first one gets every call.
             if let Some(runtime) = process.files().find(|id| copies.contains_key(id)) {
                 process.files().for_each(|user| _ = users.entry(user).or_default().insert(runtime));
+            } else if let Some(last) = Releases::with(process.assumed()).last {
+                assumed.extend(process.files().map(|user| (user, last.clone())));
             }
         }
-        Self { copies, users }
+        Self { copies, users, assumed }
     }
 
     /// What keeps a library's code, or else loose code, from being loaded on a GPU. `None` if no
@@ -44,6 +49,9 @@ impl<'a> Runtimes<'a> {
         let Target::Amd(gpu) = target else { return Some(Vec::new()) };
         let object = |runtime: &Runtime<'_>| objections(runtime, name, gpu, needs);
         match library {
+            Some(id) if !self.users.contains_key(&id) => {
+                Some(outgrown(self.assumed.get(&id)?, name, gpu, needs))
+            }
             Some(id) => {
                 Some(self.users.get(&id)?.iter().flat_map(|id| object(&self.copies[id])).collect())
             }
@@ -77,4 +85,23 @@ fn objections(runtime: &Runtime<'_>, name: &str, gpu: TargetId, needs: Needs) ->
         findings.push(finding(gpu.processor.first_hip_release(), lack).target(target));
     }
     findings
+}
+
+/// What no release of ROCm that has an assumed library can load.
+fn outgrown(
+    (last, library): &(HipRelease, String),
+    name: &str,
+    gpu: TargetId,
+    needs: Needs,
+) -> Vec<Finding> {
+    let finding = |(needed, what): (HipRelease, String)| {
+        let message =
+            format!("{name} {what}, which needs HIP {needed}, and {library} ends at ROCm {last}");
+        (needed > *last)
+            .then(|| Finding::new(Code::RuntimeTooOld, message).file(name).library(library))
+    };
+    let ((needed, format), target) = (needs.release(), Target::Amd(gpu));
+    let of_gpu = finding((gpu.processor.first_hip_release(), format!("has code for {target}")));
+    let of_format = finding((needed, format!("uses {format}")));
+    of_format.into_iter().chain(of_gpu.map(|finding| finding.target(target))).collect()
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use gfxforge_inspect::elf::{Import, Symbol};
 
+use super::hosts::Hosts;
 use super::stubs;
 use crate::checks::loader::{Binding, Process};
 use crate::globs::Globs;
-use crate::install::{Binary, File, FileId, Install, is_platform_library};
+use crate::install::{Binary, File, FileId, Install, Toolkit, is_platform_library};
 use crate::names::{function_name, library_stem, text};
 use crate::{Code, Error, Finding, Options, Severity};
 
@@ -37,8 +38,13 @@ pub(super) struct Resolution {
     pub(super) counts: Vec<(FileId, usize, usize)>,
 }
 
-pub(super) fn check(install: &Install, process: &Process, rules: &Rules) -> Resolution {
-    let mut check = Check { install, process, rules, resolution: Resolution::default() };
+pub(super) fn check(
+    install: &Install,
+    process: &Process,
+    rules: &Rules,
+    hosts: &Hosts<'_>,
+) -> Resolution {
+    let mut check = Check { install, process, rules, hosts, resolution: Resolution::default() };
     for (at, member) in process.members.iter().enumerate() {
         let file = &install.files[member.file];
         if let Some(binary) = &file.binary {
@@ -52,6 +58,7 @@ struct Check<'a> {
     install: &'a Install,
     process: &'a Process,
     rules: &'a Rules,
+    hosts: &'a Hosts<'a>,
     resolution: Resolution,
 }
 
@@ -121,6 +128,7 @@ impl Check<'_> {
         self.rules.allowed.matches_symbol(name)
             || ((name.starts_with(b"Py") || name.starts_with(b"_Py"))
                 && (is_extension(importer) || root.is_some_and(is_extension)))
+            || self.hosts.supply(self.install, self.process, name)
     }
 }
 
@@ -147,10 +155,14 @@ pub(super) fn unresolved(
 ) -> Option<Finding> {
     let (name, symbol) = (install.files[process.members[at].file].name(), text(import.name));
     let absent: Vec<_> = process.absent(at).collect();
+    let cannot_have_it = |library: &&str| {
+        process.assumed().any(|assumed| assumed == library)
+            && Toolkit::of(library).is_some_and(|toolkit| !toolkit.may_define(&symbol))
+    };
     let (library, detail) = match import.version {
         Some(need) if absent.contains(&need.library.as_str()) => return None,
         Some(need) => (Some(need.library.clone()), format!(" at version {}", need.version)),
-        None if absent.is_empty() => (None, String::new()),
+        None if absent.iter().all(cannot_have_it) => (None, String::new()),
         None => (Some(namesake(install, process, at, import.name, &absent)?), String::new()),
     };
     let message = format!("{name} imports {symbol}, and nothing that is loaded defines it{detail}");

@@ -3,6 +3,7 @@
 mod clashes;
 mod consumer;
 mod contract;
+mod hosts;
 mod imports;
 mod lookups;
 mod opened;
@@ -61,8 +62,11 @@ fn check_imports(
     rules: &imports::Rules,
     found: &mut Examination,
 ) {
-    let resolutions: Vec<_> =
-        processes.par_iter().map(|process| imports::check(install, process, rules)).collect();
+    let hosts = hosts::Hosts::of(install, processes);
+    let resolutions: Vec<_> = processes
+        .par_iter()
+        .map(|process| imports::check(install, process, rules, &hosts))
+        .collect();
     let mut worst = BTreeMap::new();
     for resolution in resolutions {
         found.add(resolution.findings);

@@ -66,6 +66,7 @@ pub(super) fn check_known_pairs(
                     wanted.filter(|symbol| binary.symbols().export(symbol.as_bytes()).is_none());
                 findings.extend(absent.map(|symbol| absent_symbol(opener.name(), library, symbol)));
             }
+            (None, Some(library)) if loader.assumed.covers(library) => {}
             (None, Some(library)) => {
                 let message = format!(
                     "{} opens {library} at run time for some functions, and it is not found",

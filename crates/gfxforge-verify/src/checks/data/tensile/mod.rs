@@ -42,7 +42,11 @@ pub(super) fn find(scene: &Scene<'_>) -> Result<Vec<Box<dyn GpuData>>, Error> {
     let hosts: Vec<_> = in_play.par_iter().filter_map(with_signs).collect();
     let kinds: BTreeSet<_> = hosts.iter().map(|host| host.1.convention.project).collect();
     let hosted = |&(id, ref signs): &(FileId, Signs)| {
-        let (name, default) = (install.files[id].name(), scene.folder_beside(id, &signs.places()));
+        let default = match layout.folders_in(signs.convention.variable) {
+            Some(set_by_image) => set_by_image.into_iter().next(),
+            None => scene.folder_beside(id, &signs.places()),
+        };
+        let name = install.files[id].name();
         let library = KernelLibrary::of(layout, name, signs, default, &overrides, kinds.len() == 1);
         Tensile { host: Some(id), library }
     };

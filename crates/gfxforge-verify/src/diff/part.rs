@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gfxforge_target::Processor;
 
-use super::devices::{Code, devices, targets_only_in};
+use super::devices::{Kernels, devices, targets_only_in};
+use crate::install::kernel_files::is_kernel_file;
 use crate::{FileKind, FileReport};
 
 /// A library, a program, or the loose code objects of one folder. Tensile's file names change
 /// with each release, so only a whole folder can be compared.
 #[derive(Debug, Default)]
-pub(super) struct Unit<'a> {
+pub(super) struct Part<'a> {
     pub path: String,
     pub kind: FileKind,
     pub soname: Option<&'a str>,
@@ -22,7 +23,13 @@ pub(super) struct Unit<'a> {
     pub unserved: &'a [String],
     pub exports: BTreeSet<&'a str>,
     pub stubs: BTreeSet<&'a str>,
-    pub code: Code<'a>,
+    pub code: Kernels<'a>,
+    /// The C++ template instances and inline functions among its exports.
+    pub weak: BTreeSet<&'a str>,
+    pub lacks_soname_link: bool,
+    pub registers_kernels: bool,
+    /// Whether it is a folder of kernels that only their own index names.
+    pub is_tensile: bool,
 }
 
 /// A name, and the version that is asked of it.
@@ -32,15 +39,33 @@ pub(super) fn imports(file: &FileReport) -> Vec<Import<'_>> {
     file.imports.iter().map(|name| (&**name, file.import_versions.get(name))).collect()
 }
 
-/// An old unit and its new counterpart. One of them may be absent.
-pub(super) type Pair<'a> = (Option<&'a Unit<'a>>, Option<&'a Unit<'a>>);
+/// An old part and its new counterpart. One of them may be absent.
+pub(super) type Pair<'a> = (Option<&'a Part<'a>>, Option<&'a Part<'a>>);
 
-/// Units that give the same text are paired.
-type Likeness<'a> = &'a dyn Fn(&Unit) -> Option<String>;
+/// Parts that give the same text are paired.
+type Likeness<'a> = &'a dyn Fn(&Part) -> Option<String>;
 
-impl<'a> Unit<'a> {
+impl<'a> Part<'a> {
     pub(super) fn real_exports(&self) -> BTreeSet<&'a str> {
         &self.exports - &self.stubs
+    }
+
+    /// The name by which others can load it. A wheel's renamed copy is for that wheel alone.
+    pub(super) fn public_soname(&self) -> BTreeSet<String> {
+        let name =
+            self.soname.filter(|&name| !self.lacks_soname_link && without_hash(name) == name);
+        name.into_iter().map(str::to_owned).collect()
+    }
+
+    /// Whether an export's users have their own copy. rocBLAS instantiates its templates for rocSOLVER.
+    pub(super) fn is_made_on_use(&self, export: &str) -> bool {
+        self.weak.contains(export) && !export.contains("rocblas_internal_")
+    }
+
+    /// Whether nothing outside asks for a kernel by its name, unless it is exported.
+    pub(super) fn keeps_to_itself(&self, kernel: &str) -> bool {
+        let is_static = kernel.starts_with("_ZL") || kernel.contains("_GLOBAL__N_");
+        self.registers_kernels || self.is_tensile || is_static
     }
 
     pub(super) fn provides(&self, (name, version): Import<'_>) -> bool {
@@ -61,8 +86,8 @@ impl<'a> Unit<'a> {
 
     pub(super) fn targets_lost_in(&self, other: &Self) -> Vec<String> {
         let mut lost = targets_only_in(&self.code, &other.code);
-        let has_code = |unit: &Self, gpu: &str| {
-            unit.code.keys().any(|target| !devices(target).is_disjoint(&devices(gpu)))
+        let has_code = |part: &Self, gpu: &str| {
+            part.code.keys().any(|target| !devices(target).is_disjoint(&devices(gpu)))
         };
         let broken = other.unserved.iter().filter(|gpu| {
             !self.unserved.contains(gpu) && has_code(self, gpu) && has_code(other, gpu)
@@ -84,9 +109,19 @@ impl<'a> Unit<'a> {
                 let parts = lasting_parts(&self.path);
                 parts[parts.len().saturating_sub(2)..].join("/")
             }
-            _ => self.link_name().split('.').next().unwrap_or_default().to_owned(),
+            _ => without_hash(self.link_name()).split('.').next().unwrap_or_default().to_owned(),
         }
     }
+}
+
+/// A name less the hashes that auditwheel adds, as in `libgfortran-040039e1-0352e75f.so.5`.
+pub(super) fn without_hash(name: &str) -> String {
+    let is_hash = |text: &str| text.len() == 8 && text.bytes().all(|c| c.is_ascii_hexdigit());
+    let (mut stem, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
+    while let Some((start, _)) = stem.rsplit_once('-').filter(|(_, end)| is_hash(end)) {
+        stem = start;
+    }
+    format!("{stem}{rest}")
 }
 
 fn folder_of(path: &str) -> &str {
@@ -110,53 +145,58 @@ fn is_unit_marker(name: &str) -> bool {
     ["__hip_cuid_", "__hip_gpubin_handle_", "__hip_fatbin_"].iter().any(|s| name.starts_with(s))
 }
 
-/// The path of the unit that a file is part of.
+/// The path of the part that a file is in.
 pub(super) fn path_of(file: &FileReport) -> &str {
     if file.kind == FileKind::DeviceCode { kernel_folder(&file.path) } else { &file.path }
 }
 
-pub(super) fn units(files: &[FileReport]) -> Vec<Unit<'_>> {
+pub(super) fn parts(files: &[FileReport]) -> Vec<Part<'_>> {
     let names = |list| <&[String]>::into_iter(list).map(String::as_str);
-    let mut units: BTreeMap<&str, Unit> = BTreeMap::new();
+    let mut parts: BTreeMap<&str, Part> = BTreeMap::new();
     for file in files.iter().filter(|file| file.kind != FileKind::Kpack) {
         let path = path_of(file);
-        let unit = units.entry(path).or_insert_with(|| Unit {
+        let part = parts.entry(path).or_insert_with(|| Part {
             path: path.to_owned(),
             kind: file.kind,
             soname: file.soname.as_deref(),
             needed: &file.needed,
             imports: imports(file),
             unserved: &file.unserved,
-            ..Unit::default()
+            weak: names(&file.weak_exports).collect(),
+            lacks_soname_link: file.lacks_soname_link,
+            registers_kernels: file.registers_kernels,
+            ..Part::default()
         });
+        part.is_tensile |= is_kernel_file(file.path.rsplit('/').next().unwrap_or_default());
         if matches!(file.kind, FileKind::Library | FileKind::Object) {
             let exports = names(&file.exports).chain(names(&file.stubs));
-            unit.exports.extend(exports.filter(|name| !is_unit_marker(name)));
-            unit.stubs.extend(names(&file.stubs));
+            part.exports.extend(exports.filter(|name| !is_unit_marker(name)));
+            part.stubs.extend(names(&file.stubs));
             let versioned = names(&file.versioned_exports);
-            unit.versioned.extend(versioned.filter(|name| !is_unit_marker(name)));
+            part.versioned.extend(versioned.filter(|name| !is_unit_marker(name)));
         }
         for code in &file.device_code {
-            unit.code.entry(&code.target).or_default().extend(names(&code.kernel_names));
+            part.code.entry(&code.target).or_default().extend(names(&code.kernel_names));
         }
     }
-    units.into_values().collect()
+    parts.into_values().collect()
 }
 
 /// Pairs by path, then by folder and name, then by name. Two installs of one library each are
 /// paired whatever it is called.
-pub(super) fn pair<'a>(old: &'a [Unit], new: &'a [Unit]) -> Vec<Pair<'a>> {
-    let is_sole = |units: &[Unit], kind| units.iter().filter(|unit| unit.kind == kind).count() == 1;
-    let keys: [Likeness; 4] = [
-        &|unit| Some(unit.path.clone()),
-        &|unit| Some(format!("{} {}", lasting_parts(folder_of(&unit.path)).join("/"), unit.name())),
-        &|unit| Some(unit.name()),
-        &|unit| {
-            (is_sole(old, unit.kind) && is_sole(new, unit.kind)).then(|| format!("{:?}", unit.kind))
+pub(super) fn pair<'a>(old: &'a [Part], new: &'a [Part]) -> Vec<Pair<'a>> {
+    let is_sole = |parts: &[Part], kind| parts.iter().filter(|part| part.kind == kind).count() == 1;
+    let keys: [Likeness; 5] = [
+        &|part| Some(part.path.clone()),
+        &|part| Some(format!("{} {}", folder_of(&part.path), without_hash(part.link_name()))),
+        &|part| Some(format!("{} {}", lasting_parts(folder_of(&part.path)).join("/"), part.name())),
+        &|part| Some(part.name()),
+        &|part| {
+            (is_sole(old, part.kind) && is_sole(new, part.kind)).then(|| format!("{:?}", part.kind))
         },
     ];
-    let mut pairs: Vec<Pair> = old.iter().map(|unit| (Some(unit), None)).collect();
-    let mut unpaired: Vec<&Unit> = new.iter().collect();
+    let mut pairs: Vec<Pair> = old.iter().map(|part| (Some(part), None)).collect();
+    let mut unpaired: Vec<&Part> = new.iter().collect();
     for key in keys {
         let mut waiting: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for place in (0..old.len()).rev().filter(|&place| pairs[place].1.is_none()) {
@@ -164,11 +204,11 @@ pub(super) fn pair<'a>(old: &'a [Unit], new: &'a [Unit]) -> Vec<Pair<'a>> {
                 waiting.entry(key).or_default().push(place);
             }
         }
-        unpaired.retain(|&unit| {
-            let place = key(unit).and_then(|key| waiting.get_mut(&key)?.pop());
-            place.map(|place| pairs[place].1 = Some(unit)).is_none()
+        unpaired.retain(|&part| {
+            let place = key(part).and_then(|key| waiting.get_mut(&key)?.pop());
+            place.map(|place| pairs[place].1 = Some(part)).is_none()
         });
     }
-    pairs.extend(unpaired.into_iter().map(|unit| (None, Some(unit))));
+    pairs.extend(unpaired.into_iter().map(|part| (None, Some(part))));
     pairs
 }

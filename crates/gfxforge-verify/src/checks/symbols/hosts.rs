@@ -1,0 +1,42 @@
+//! The programs of a whole system, which give its plug-ins the symbols that those leave open.
+
+use std::collections::BTreeSet;
+
+use crate::checks::loader::Process;
+use crate::install::{Binary, Install};
+use crate::names::{is_versioned_library_name, library_stem};
+
+pub(super) struct Hosts<'a> {
+    /// The programs, and all that they load.
+    binaries: Vec<&'a Binary>,
+}
+
+impl<'a> Hosts<'a> {
+    pub(super) fn of(install: &'a Install, processes: &[Process]) -> Self {
+        let is_program = |process: &&Process| {
+            let root = &install.files[process.members[0].file];
+            install.layout.is_in_given_system(&root.entry.path)
+                && root.binary.as_ref().is_some_and(|binary| binary.linkage.is_program)
+        };
+        let files: BTreeSet<_> =
+            processes.iter().filter(is_program).flat_map(Process::files).collect();
+        Self { binaries: files.into_iter().flat_map(|id| &install.files[id].binary).collect() }
+    }
+
+    /// Perl's modules take symbols from `perl`, or from its library. A library that is made to be
+    /// linked to must name the other libraries that it needs.
+    pub(super) fn supply(&self, install: &Install, process: &Process, symbol: &[u8]) -> bool {
+        let root = &install.files[process.members[0].file];
+        if !install.layout.is_in_given_system(&root.entry.path)
+            || root.binary.as_ref().is_none_or(|binary| binary.linkage.is_program)
+        {
+            return false;
+        }
+        let name = root.soname();
+        let is_plug_in = !is_versioned_library_name(&name);
+        let mut hosts = self.binaries.iter().filter(|host| is_plug_in || host.linkage.is_program);
+        // glibc's plug-in for debuggers is there whether or not one is installed.
+        library_stem(&name) == "thread_db"
+            || hosts.any(|host| host.symbols().export(symbol).is_some())
+    }
+}
