@@ -3,6 +3,7 @@
 //! Links are kept as links, whatever they point at, but nothing is written through one that
 //! leaves the folder. An archive inside an archive is an ordinary file.
 
+mod alternatives;
 mod compression;
 mod content;
 mod error;
@@ -18,6 +19,7 @@ mod tarball;
 mod unpacker;
 mod zipped;
 
+pub use alternatives::ALTERNATIVES;
 pub use content::Wanted;
 pub use error::Error;
 pub use folder::{MAX_DEPTH, MAX_ENTRIES, MAX_EXPANDED_BYTES};

@@ -28,19 +28,31 @@ pub enum Metadata {
 pub fn metadata(package: &Path) -> Result<Metadata, Error> {
     let mut input = BufReader::new(File::open(package).map_err(Error::at(package))?);
     match input.fill_buf().map_err(Error::at(package))? {
-        [b'!', b'<', b'a', b'r', b'c', b'h', b'>', ..] => of_deb(input),
+        [b'!', b'<', b'a', b'r', b'c', b'h', b'>', ..] => {
+            of_deb(input, "control").map(Metadata::Debian)
+        }
         [0xed, 0xab, 0xee, 0xdb, ..] => rpm::main_header(input, MAX_BYTES).map(Metadata::Rpm),
         [b'P', b'K', ..] => of_zip(input),
         _ => from_tar(input, "info/index.json").map(Metadata::Conda),
     }
 }
 
-fn of_deb(input: impl Read + Send) -> Result<Metadata, Error> {
+/// What a `.deb` runs once it is installed. Most have no such script.
+pub(crate) fn deb_script(input: impl Read + Send) -> Vec<u8> {
+    of_deb(input, "postinst").unwrap_or_default()
+}
+
+/// The header of an `.rpm`, which has the text of its scripts.
+pub(crate) fn rpm_scripts(input: impl Read) -> Vec<u8> {
+    rpm::main_header(input, MAX_BYTES).unwrap_or_default()
+}
+
+fn of_deb(input: impl Read + Send, name: &str) -> Result<Vec<u8>, Error> {
     let mut members = ar::Archive::new(input);
     while let Some(member) = members.next_entry() {
         let member = member.map_err(Error::reading)?;
         if member.header().identifier().starts_with(b"control.tar") {
-            return from_tar(member, "control").map(Metadata::Debian);
+            return from_tar(member, name);
         }
     }
     Err(lacks("control.tar"))

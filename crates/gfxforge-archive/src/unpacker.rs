@@ -8,7 +8,7 @@ use crate::content::Wanted;
 use crate::folder::Folder;
 use crate::image::{self, Image, is_image_folder};
 use crate::stored::{Progress, Stored};
-use crate::{Error, rpm, tarball, zipped};
+use crate::{Error, alternatives, metadata, rpm, tarball, zipped};
 
 const SUFFIXES: [&str; 17] = [
     ".deb", ".udeb", ".ddeb", ".rpm", ".whl", ".zip", ".conda", ".tar", ".tar.gz", ".tar.xz",
@@ -100,9 +100,13 @@ fn extract(path: &Path, stored: Stored, into: &Path, is_wanted: Wanted<'_>) -> R
     match magic[..] {
         [] => return Err(Error::Damaged("it is empty".into())),
         [b'!', b'<', b'a', b'r', b'c', b'h', b'>', ..] => {
-            tarball::unpack_deb(BufReader::new(stored), folder)?
+            tarball::unpack_deb(BufReader::new(stored), folder)?;
+            alternatives::link(&metadata::deb_script(Stored::open(path)?), folder)?;
         }
-        [0xed, 0xab, 0xee, 0xdb, ..] => rpm::unpack(stored, folder)?,
+        [0xed, 0xab, 0xee, 0xdb, ..] => {
+            rpm::unpack(stored, folder)?;
+            alternatives::link(&metadata::rpm_scripts(Stored::open(path)?), folder)?;
+        }
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
             zipped::unpack(stored, is_wheel(path), folder)?
         }

@@ -27,6 +27,8 @@ pub struct Member {
     /// The packages worth listing, itself last.
     pub parts: Vec<Part>,
     pub(crate) plan: Result<Plan, String>,
+    /// The packages that it needs, and that the collection does not have.
+    pub(crate) left_to_the_system: BTreeSet<String>,
     /// The package that it is a build of.
     pub(crate) package: String,
     /// How each package under it, and it, was built.
@@ -59,7 +61,7 @@ pub(crate) type Choices = BTreeMap<String, String>;
 
 impl Member {
     pub(crate) fn new(name: String, plan: Result<Plan, String>) -> Self {
-        let (hash, column, parts, package, choices) = Default::default();
+        let (hash, column, parts, package, choices, left_to_the_system) = Default::default();
         Self {
             spec: name.clone(),
             row: name.clone(),
@@ -68,6 +70,7 @@ impl Member {
             column,
             parts,
             plan,
+            left_to_the_system,
             package,
             choices,
         }
@@ -83,6 +86,14 @@ impl Member {
         let exclude = [&options.exclude[..], &plan.exclude].concat();
         let options = Options { setting: plan.setting.clone(), exclude, ..options.clone() };
         Ok(examiner.examine(&plan.promises, &options))
+    }
+
+    /// Says which of its dependencies the collection lacks, where a library was not found.
+    pub fn absent_dependencies(&self) -> Option<String> {
+        let names = Vec::from_iter(self.left_to_the_system.iter().map(String::as_str));
+        (!names.is_empty()).then(|| {
+            format!("add the packages that it needs and the folder lacks: {}", names.join(", "))
+        })
     }
 
     /// Says how it was built otherwise than the most alike of the `sound` builds of its package.

@@ -51,6 +51,19 @@ impl<'a> Catalog<'a> {
         closure
     }
 
+    /// What the packages of a closure depend on, and the folder does not have.
+    pub(super) fn left_to_the_system(&self, closure: &[(usize, Vec<usize>)]) -> BTreeSet<String> {
+        let absent = |&(package, _): &(usize, Vec<usize>)| {
+            let is_absent = move |all: &&'a Vec<Dependency>| {
+                all.iter().all(|each| self.offers(package, each).is_empty())
+            };
+            self.packages[package].depends.iter().filter(is_absent).filter_map(|all| all.first())
+        };
+        let names = closure.iter().flat_map(absent).map(|dependency| &dependency.name);
+        // RPM also asks for files, for its own features and for each version of a symbol.
+        names.filter(|name| !name.contains(['/', '('])).cloned().collect()
+    }
+
     /// The best first: within the bounds, of that very name, and newest.
     fn offers(&self, user: usize, dependency: &'a Dependency) -> Vec<usize> {
         let user = &self.packages[user];

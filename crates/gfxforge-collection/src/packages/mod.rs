@@ -70,11 +70,13 @@ pub(crate) fn read(
 
     let catalog = Catalog::new(&packages);
     let member = |(at, package): (usize, &Description)| {
-        let plan = promises(&catalog.closure(at), &unpacked, request);
+        let closure = catalog.closure(at);
+        let plan = promises(&closure, &unpacked, request);
         let plan =
             plan.map(|promises| Plan { promises, setting: setting.clone(), exclude: Vec::new() });
         let mut member = Member::new(unpacked[at].name.clone(), plan);
         member.spec = file_name(&files[at]);
+        member.left_to_the_system = catalog.left_to_the_system(&closure);
         member.column = column_of(&request.targets);
         let (name, version) = (package.name.clone(), package.version.clone());
         member.parts = vec![Part {

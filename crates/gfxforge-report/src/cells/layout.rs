@@ -185,13 +185,14 @@ fn packages(cell: &Cell, depth: Depth) -> Table {
         ("test", Align::Left),
         ("prefix", Align::Left),
     ];
+    let has_builds = cell.packages.iter().any(|package| package.status != PackageStatus::External);
     let row = |package: &Package| {
         let name = format!("{}@{}", package.name, package.version);
         let time = (package.seconds >= 0.05).then(|| duration(package.seconds));
         let prefix = (depth > Depth::Brief).then(|| package.prefix.display().to_string());
         vec![
             name.trim_end_matches('@').into(),
-            status(package.status),
+            if has_builds { status(package.status) } else { Phrase::default() },
             time.unwrap_or_default().into(),
             package.toolchain.clone().unwrap_or_default().into(),
             exports(cell, package),
@@ -252,13 +253,15 @@ fn test(cell: &Cell, package: &Package) -> Phrase {
 /// With several prefixes, a file's path starts with its prefix's name. With one it does not, and
 /// that one is the root's, which comes last. A file of a shared prefix goes by its whole path.
 fn files_of<'a>(cell: &'a Cell, package: &Package) -> Vec<&'a FileReport> {
-    let owner = |file: &FileReport| {
+    let holder = |file: &FileReport| {
         let top = file.path.split('/').next().unwrap_or_default();
-        let holds = |p: &&Package| match top {
+        cell.packages.iter().find(|p| match top {
             "" => Path::new(&file.path).starts_with(&p.prefix),
             _ => p.prefix.ends_with(top),
-        };
-        cell.packages.iter().find(holds).or(cell.packages.last())
+        })
     };
-    cell.files.iter().filter(|file| owner(file).is_some_and(|p| p.name == package.name)).collect()
+    // The paths of a sole prefix do not start with its name.
+    let sole = cell.packages.last().filter(|_| cell.files.iter().all(|f| holder(f).is_none()));
+    let is_own = |file: &&FileReport| holder(file).or(sole).is_some_and(|p| p.name == package.name);
+    cell.files.iter().filter(is_own).collect()
 }

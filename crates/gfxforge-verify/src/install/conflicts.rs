@@ -64,6 +64,9 @@ pub(super) fn findings(layout: &Layout, overlaps: &[Overlap], exclude: &Globs) -
 
 fn is_conflict(layout: &Layout, files: &[PathBuf; 2]) -> bool {
     let (name, folder) = (file_name(&files[0]), files[0].parent().unwrap_or(Path::new("/")));
+    if folder.ends_with(gfxforge_archive::ALTERNATIVES) {
+        return false;
+    }
     let real = |path: &PathBuf| match fs::read_link(path) {
         // The link that lost its place in a merge is followed from that place.
         Ok(target) if layout.tree_of(path).is_none() => match target.is_absolute() {

@@ -108,6 +108,8 @@ fn judge(collection: &Collection, options: &Options, policy: &Policy) -> Result<
         .collect();
     for (member, cell) in members.iter().zip(&mut cells) {
         if cell.verdict == CellVerdict::Incomplete {
+            let lacks_library = cell.findings.iter().any(|f| f.code == Code::MissingLibrary);
+            cell.advice.extend(member.absent_dependencies().filter(|_| lacks_library));
             cell.advice.extend(member.difference_from(&sound));
         }
     }

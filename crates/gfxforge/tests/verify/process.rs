@@ -84,3 +84,13 @@ fn a_function_that_is_taken_over_matters_between_gpu_libraries() {
         expect(&folder, "p", &expected);
     }
 }
+
+#[test]
+fn only_the_thread_debugging_library_may_leave_a_debuggers_functions_open() {
+    let folder = Folder::default();
+    let source =
+        |name: &str| format!("int ps_getpid(void); int {name}(void) {{ return ps_getpid(); }}");
+    folder.library("p/libthread_db.so.1", &source("td_ta_new"), "");
+    folder.library("p/libother.so", &source("other"), "");
+    expect(&folder, "p", &["unresolved-symbol libother.so ps_getpid"]);
+}

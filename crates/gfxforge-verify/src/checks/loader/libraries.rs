@@ -34,7 +34,7 @@ pub(crate) fn missing_libraries(install: &Install, processes: &[Process]) -> Vec
             };
             findings.extend(finding.map(|finding| finding.file(file.name()).library(library)));
         }
-        findings.extend(no_compiler(install, member));
+        findings.extend(no_compiler(install, member, hint));
     }
     findings
 }
@@ -71,10 +71,17 @@ fn from_outside(install: &Install, file: &File, library: &str, provider: &File) 
 }
 
 /// What only this machine's runtime lacks says nothing of the install.
-fn no_compiler(install: &Install, member: &Member) -> Option<Finding> {
+fn no_compiler(
+    install: &Install,
+    member: &Member,
+    hint: impl Fn(&String) -> String,
+) -> Option<Finding> {
     let (file, library) = (&install.files[member.file], member.absent_compiler.as_ref()?);
-    let message =
-        format!("{} opens {library}, which is not found; HIP cannot start without it", file.name());
+    let message = format!(
+        "{} opens {library}, which is not found; HIP cannot start without it{}",
+        file.name(),
+        hint(library)
+    );
     let severity = if install.is_shipped(file) { Severity::Error } else { Severity::Warning };
     let finding = Finding::new(Code::MissingLibrary, message).severity(severity);
     Some(finding.file(file.name()).library(library))

@@ -125,7 +125,11 @@ impl Check<'_> {
         let is_extension =
             |binary: &Binary| binary.symbols().exports().any(|s| s.name().starts_with(b"PyInit"));
         let root = self.install.files[self.process.members[0].file].binary.as_ref();
+        // A debugger supplies these to glibc's libthread_db.
+        let is_debuggers =
+            |binary: &Binary| binary.symbols().exports().any(|s| s.name() == b"td_ta_new");
         self.rules.allowed.matches_symbol(name)
+            || (name.starts_with(b"ps_") && is_debuggers(importer))
             || ((name.starts_with(b"Py") || name.starts_with(b"_Py"))
                 && (is_extension(importer) || root.is_some_and(is_extension)))
             || self.hosts.supply(self.install, self.process, name)

@@ -21,7 +21,8 @@ fn trees(place: &str, flags: &str) -> Folder {
 fn deb(folder: &Folder, tree: &str, name: &str, version: &str, fields: &str) {
     folder.write("debian-binary", "2.0\n");
     folder.write("control", format!("Package: {name}\nVersion: {version}\n{fields}\n"));
-    folder.run("tar -czf control.tar.gz ./control");
+    let script = if folder.path("postinst").exists() { "./postinst" } else { "" };
+    folder.run(&format!("tar -czf control.tar.gz ./control {script}"));
     folder.run(&format!("tar -czf data.tar.gz -C {tree} ."));
     folder
         .run(&format!("ar rcS pool/{name}_{version}.deb debian-binary control.tar.gz data.tar.gz"));
@@ -38,6 +39,25 @@ fn a_deb_gets_only_what_it_declares() {
     deb(&folder, "solver", "forgetful", "1", "Recommends: blas");
     audit(&folder, "pool", &["blas: complete", FORGETFUL, "solver: complete"]);
     says(&folder, "pool", 1, "the package blas has it, and is not depended on");
+}
+
+#[test]
+fn a_link_that_update_alternatives_makes_counts() {
+    let folder = trees("usr/lib", "");
+    deb(&folder, "solver", "solver", "1", "Depends: blas | other, gone");
+    folder.rename("blas/usr/lib/libblas.so.1", "blas/usr/lib/fast/libblas.so.1");
+    deb(&folder, "blas", "blas", "1", "");
+    says(&folder, "pool", 1, "the folder lacks: gone");
+    folder.library("other/usr/lib/slow/libblas.so.1", BLAS, "");
+    for (name, place) in [("blas", "fast"), ("other", "slow")] {
+        let link = format!("/usr/lib/libblas.so.1 blas \\\n\t'/usr/lib/{place}/libblas.so.1' 100");
+        let escape = format!("--slave /../../out.so out /usr/lib/{place}/libblas.so.1");
+        folder
+            .write("postinst", format!("set -e\nupdate-alternatives --install {link} {escape}\n"));
+        deb(&folder, name, name, "1", "");
+    }
+    audit(&folder, "pool", &["blas: complete", "other: complete", "solver: complete"]);
+    crate::expect(&folder, "pool/blas_1.deb pool/other_1.deb pool/solver_1.deb", &[]);
 }
 
 #[test]
