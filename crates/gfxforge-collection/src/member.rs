@@ -88,12 +88,12 @@ impl Member {
         Ok(examiner.examine(&plan.promises, &options))
     }
 
-    /// Says which of its dependencies the collection lacks, where a library was not found.
-    pub fn absent_dependencies(&self) -> Option<String> {
-        let names = Vec::from_iter(self.left_to_the_system.iter().map(String::as_str));
-        (!names.is_empty()).then(|| {
-            format!("add the packages that it needs and the folder lacks: {}", names.join(", "))
-        })
+    /// Says which of its dependencies may have a library that none of the collection has.
+    pub fn where_to_find(&self, library: &str) -> Option<String> {
+        let is_shipped = self.plan.as_ref().ok()?.setting.shipped.contains_key(library);
+        let names = Vec::from_iter(self.left_to_the_system.iter().map(String::as_str)).join(", ");
+        (!is_shipped && !names.is_empty())
+            .then(|| format!("add the dependency that has {library}; the folder lacks {names}"))
     }
 
     /// Says how it was built otherwise than the most alike of the `sound` builds of its package.

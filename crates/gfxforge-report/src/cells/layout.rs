@@ -150,7 +150,11 @@ fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
     if cell.expected == Expected::Incomplete {
         blocks.extend(cell.wrong_verdict().map(Block::line));
     }
-    if !cell.packages.is_empty() {
+    let is_external = |package: &Package| package.status == PackageStatus::External;
+    let has_only_names = cell.packages.iter().all(is_external)
+        && cell.checked.code_objects == 0
+        && depth == Depth::Brief;
+    if !cell.packages.is_empty() && !has_only_names {
         blocks.push(Block::Table(packages(cell, depth)));
     }
     blocks.extend(cell.error.clone().map(Block::Verbatim));

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use gfxforge_collection::{Collection, Member, Request};
 use gfxforge_report::{Cell, CellVerdict, Cells, Package, PackageStatus};
 use gfxforge_verify::policy::{Policy, Scope};
-use gfxforge_verify::{Code, Examiner, Finding, Options};
+use gfxforge_verify::{Code, Examiner, Finding, Options, Severity};
 
 use crate::global::Global;
 use crate::output::{self, Status};
@@ -108,8 +108,9 @@ fn judge(collection: &Collection, options: &Options, policy: &Policy) -> Result<
         .collect();
     for (member, cell) in members.iter().zip(&mut cells) {
         if cell.verdict == CellVerdict::Incomplete {
-            let lacks_library = cell.findings.iter().any(|f| f.code == Code::MissingLibrary);
-            cell.advice.extend(member.absent_dependencies().filter(|_| lacks_library));
+            let errors = cell.findings.iter().filter(|f| f.severity == Severity::Error);
+            let mut missing = errors.filter(|f| f.code == Code::MissingLibrary);
+            cell.advice.extend(missing.find_map(|f| member.where_to_find(f.library.as_ref()?)));
             cell.advice.extend(member.difference_from(&sound));
         }
     }

@@ -47,7 +47,7 @@ fn a_link_that_update_alternatives_makes_counts() {
     deb(&folder, "solver", "solver", "1", "Depends: blas | other, gone");
     folder.rename("blas/usr/lib/libblas.so.1", "blas/usr/lib/fast/libblas.so.1");
     deb(&folder, "blas", "blas", "1", "");
-    says(&folder, "pool", 1, "the folder lacks: gone");
+    says(&folder, "pool", 1, "the folder lacks gone");
     folder.library("other/usr/lib/slow/libblas.so.1", BLAS, "");
     for (name, place) in [("blas", "fast"), ("other", "slow")] {
         let link = format!("/usr/lib/libblas.so.1 blas \\\n\t'/usr/lib/{place}/libblas.so.1' 100");
