@@ -1,9 +1,9 @@
 //! Cholesky, for Hermitian positive definite matrices.
 
 use forgeblas::{Handle, MatrixMut, MatrixRef, Scalar};
-use forgesolver_core::{Block, cholesky};
+use forgesolver_core::{Block, Error, cholesky};
 
-use crate::{Error, Result, queue, require, require_rows, with_info};
+use crate::support::{Result, queue, require, require_rows, with_info};
 
 /// The half of a Hermitian matrix that is used. The other is neither read nor written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use forgeblas::{DeviceBuffer, Handle, MatrixMut, MatrixRef, Op, Scalar};
 use forgesolver_core::{Block, lu};
 
-use crate::{Result, queue, require, require_regular, require_rows, with_info};
+use crate::support::{Result, queue, require, require_regular, require_rows, with_info};
 
 /// `P A = L U`, stored in the matrix that it borrows.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use forgeblas::{DeviceBuffer, Handle, MatrixMut, MatrixRef, Scalar};
 use forgesolver_core::{Block, qr};
 
-use crate::{Result, queue, require, require_regular, require_rows, with_info};
+use crate::support::{Result, queue, require, require_regular, require_rows, with_info};
 
 /// `A = Q R`, stored in the matrix that it borrows.
 ///

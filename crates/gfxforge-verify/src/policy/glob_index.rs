@@ -73,3 +73,20 @@ impl GlobIndex {
         found.into_iter().copied().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_tried_on_few_of_many_globs_and_misses_none() {
+        let numbered = (0..2000).map(|number| format!("*kernel_{number:04}_*"));
+        let others = ["*", "**/_Z6kernel*", "_Z6kernel_0042_v", "_Z[67]kernel*", "{a,_Z6}k*", "b*"];
+        let patterns = numbered.chain(others.map(String::from));
+        let index = GlobIndex::new(patterns.map(|text| Glob::new(&text).unwrap()).zip(0..));
+        let found = index.matching([&b"_Z6kernel_0042_v"[..]].into_iter());
+        assert_eq!(found, [42, 2000, 2001, 2002, 2003, 2004]);
+        let tried = index.patterns.iter().filter(|(_, matcher, _)| matcher.get().is_some()).count();
+        assert!(tried < 20, "{tried}");
+    }
+}
