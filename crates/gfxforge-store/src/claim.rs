@@ -4,6 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
 use crate::contents::{self, Item, Stamps};
 use crate::stamps::TICK;
 use crate::{At, PackageId, Record, Result, Store, relocate, remove_tree};
@@ -73,7 +76,7 @@ impl Claim<'_> {
     /// Replaces a prefix that came here with its whole store by one that names this store.
     pub fn relocate(&self, record: Record) -> Result<Record> {
         let (prefix, staged) = (self.store.prefix(&self.id), self.work.join("moved"));
-        for entry in walkdir::WalkDir::new(&prefix) {
+        for entry in WalkDir::new(&prefix) {
             let entry = entry.at("list", &prefix)?;
             let name = entry.path().strip_prefix(&prefix).unwrap_or(entry.path());
             let copy = staged.join(name);
@@ -115,6 +118,10 @@ impl Claim<'_> {
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
         if !self.keep_work {
+            // A copy of a large source takes longest, so its folders go side by side.
+            let parts = WalkDir::new(&self.work).min_depth(3).max_depth(3).into_iter().flatten();
+            let folders: Vec<_> = parts.filter(|part| part.file_type().is_dir()).collect();
+            folders.par_iter().for_each(|folder| drop(fs::remove_dir_all(folder.path())));
             // Whatever is left goes with the next claim, or with `gc`.
             let _ = remove_tree(&self.work);
         }

@@ -16,11 +16,21 @@ use crate::source::{copy_all, require_inside};
 const NAMED_STRAYS: usize = 10;
 
 /// Runs a command that installs under `DESTDIR`, and returns the folder that stands for the prefix.
-pub(super) fn install(build: &Build<'_>, command: &mut Command) -> Result<PathBuf> {
+/// One that `only_copies` from the private folder to there needs no watching.
+pub(super) fn install(
+    build: &Build<'_>,
+    command: &mut Command,
+    only_copies: bool,
+) -> Result<PathBuf> {
     let (stage, prefix) = (build.folder("stage"), build.job.prefix);
     let staged = stage.join(prefix.strip_prefix("/").unwrap_or(prefix));
     let before = build.reads.borrow().written().clone();
-    build.run(command.env("DESTDIR", &stage))?;
+    command.env("DESTDIR", &stage);
+    if only_copies {
+        build.job.log.run(command)?;
+    } else {
+        build.run(command)?;
+    }
 
     let in_stage = files_under(&stage, &staged).into_iter();
     let mut strays: Vec<PathBuf> = in_stage

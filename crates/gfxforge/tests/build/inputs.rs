@@ -128,6 +128,26 @@ fn a_scripts_interpreter_and_what_a_link_says() {
 }
 
 #[test]
+fn what_only_the_install_step_reads() {
+    let rules = [
+        r#"install(FILES "${SYS}/table" DESTINATION etc)"#,
+        r#"install(FILES "${CMAKE_BINARY_DIR}/link/table" DESTINATION etc)
+        execute_process(COMMAND ln -s "${SYS}" "${CMAKE_BINARY_DIR}/link")"#,
+        r#"install(CODE "include(\"${SYS}/table\")")"#,
+        r#"add_custom_target(any)
+        set_target_properties(any PROPERTIES POST_INSTALL_SCRIPT "${SYS}/table")"#,
+    ];
+    for rule in rules {
+        let project = project_with("add_subdirectory(part)");
+        project.write("top/part/CMakeLists.txt", rule);
+        project.write("sys/table", "# 1");
+        assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false], "{rule}");
+        project.write("sys/table", "# 2");
+        assert!(is_rebuilt(&project), "{rule}");
+    }
+}
+
+#[test]
 fn no_program_reads_past_the_watch_through_a_ring() {
     let project = project_with(
         r#"execute_process(COMMAND cc ring.c -o ring WORKING_DIRECTORY "${CMAKE_SOURCE_DIR}")

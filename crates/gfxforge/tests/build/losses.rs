@@ -137,6 +137,17 @@ fn works_in(project: &Project, store: &[&str], status: &str) {
 }
 
 #[test]
+fn the_later_of_two_rules_for_one_name_wins() {
+    let project = Project::new();
+    project.quick_package("top", "");
+    project.write("top/steps.cmake", "install(FILES general/table special/table DESTINATION etc)");
+    project.write("top/general/table", "general");
+    project.write("top/special/table", "special");
+    let run = project.run(&["run", "top", "--", "sh", "-c", "cat \"$TOP_PREFIX/etc/table\""]);
+    assert_eq!(run.expect(0).stdout, "special");
+}
+
+#[test]
 fn scripts_and_cmake_functions_follow_a_prefix_that_is_fetched_or_moved() {
     let project = naming_its_prefix("");
     works_in(&project, &["--store=second", "--cache=cache"], "fetched");

@@ -1,5 +1,7 @@
 //! Configures, builds and installs a CMake project.
 
+mod installers;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
@@ -108,6 +110,7 @@ impl Driver for CmakeDriver {
         for (name, value) in defines {
             configure.arg([format!("-D{name}=").into(), value].join("".as_ref()));
         }
+        installers::ask_in(&folder)?;
         let said = build.run(&mut configure)?.messages;
         let own = job.recipe.settings.defines.keys().chain(&options.target_variable);
         let unused_defines = own.filter(|name| was_ignored(name, &said)).cloned().collect();
@@ -116,10 +119,11 @@ impl Driver for CmakeDriver {
         build.run(cmake().arg("--build").arg(&folder))?;
 
         (job.enter)(Phase::Install);
-        Ok(Staged {
-            folder: stage::install(build, cmake().arg("--install").arg(&folder))?,
-            unused_defines,
-        })
+        let mut install = cmake();
+        // Else, of two rules for one name the later is skipped when their files have the same time.
+        install.arg("--install").arg(&folder).env("CMAKE_INSTALL_ALWAYS", "1");
+        let only_copies = installers::only_copy(&build.layout.project, &folder, job.private);
+        Ok(Staged { folder: stage::install(build, &mut install, only_copies)?, unused_defines })
     }
 
     fn test_folder(&self, build: &Build<'_>) -> PathBuf {
