@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <functional>
 
 namespace probe {
@@ -12,8 +13,8 @@ namespace probe {
 /// Queues the product once, and says whether the library took it.
 using Call = std::function<bool()>;
 
-/// The bytes of alpha or beta.
-inline uint64_t scalar(const TypeInfo& type, double value) {
+/// The bytes of a real number.
+inline uint64_t bits_of(const TypeInfo& type, double value) {
     switch (type.type) {
     case Type::f64:
         return forge::bit_cast<uint64_t>(value);
@@ -28,8 +29,17 @@ inline uint64_t scalar(const TypeInfo& type, double value) {
     }
 }
 
-inline rocblas_operation operation(bool transposed) {
-    return transposed ? rocblas_operation_transpose : rocblas_operation_none;
+/// Alpha or beta, with room for an imaginary part of 0.
+using Scalar = std::array<uint64_t, 2>;
+
+inline Scalar scalar(const TypeInfo& type, double value) {
+    return {bits_of(type, value), 0};
+}
+
+inline rocblas_operation operation(bool transposed, bool conjugated = false) {
+    const rocblas_operation turned =
+        conjugated ? rocblas_operation_conjugate_transpose : rocblas_operation_transpose;
+    return transposed ? turned : rocblas_operation_none;
 }
 
 /// A solution that does not suit a call is refused as an invalid value.
@@ -69,11 +79,11 @@ inline Call triangle_call(rocblas_handle handle, const Problem& p) {
 
 /// Solution 0 leaves the choice to the library.
 inline Call gemm_call(rocblas_handle handle, Problem& p, int32_t solution) {
-    const std::vector<uint64_t> scalars{scalar(p.sum, p.is.alpha), scalar(p.sum, p.is.beta)};
-    const uint64_t* on_device = p.is.call == "device-scalars" ? p.on_device(scalars) : nullptr;
+    const std::vector<Scalar> scalars{scalar(p.sum, p.is.alpha), scalar(p.sum, p.is.beta)};
+    const Scalar* on_device = p.is.call == "device-scalars" ? p.on_device(scalars) : nullptr;
     require(rocblas_set_pointer_mode(handle, on_device != nullptr ? rocblas_pointer_mode_device
                                                                   : rocblas_pointer_mode_host));
-    const bool arrays = p.is.call == "pointer-arrays";
+    const bool arrays = p.is.call == "pointer-arrays", adjoint = p.is.call == "adjoint";
     const auto argument = [&](const Matrices& matrices, const TypeInfo& type) -> void* {
         if (!arrays) {
             return p.data(matrices);
@@ -88,9 +98,10 @@ inline Call gemm_call(rocblas_handle handle, Problem& p, int32_t solution) {
     void* c = p.is.call == "in-place" ? d : argument(p.c, p.output);
 
     return [=, &p] {
-        const uint64_t* alpha = on_device != nullptr ? on_device : scalars.data();
+        const Scalar* alpha = on_device != nullptr ? on_device : scalars.data();
         const rocblas_datatype in = p.input.rocblas, out = p.output.rocblas;
-        const rocblas_operation op_a = operation(p.transpose_a), op_b = operation(p.transpose_b);
+        const rocblas_operation op_a = operation(p.transpose_a, adjoint),
+                                op_b = operation(p.transpose_b, adjoint);
         const int lda = static_cast<int>(p.a.ld), ldb = static_cast<int>(p.b.ld),
                   ldd = static_cast<int>(p.d.ld);
         constexpr rocblas_gemm_algo by_index = rocblas_gemm_algo_solution_index;
@@ -105,34 +116,53 @@ inline Call gemm_call(rocblas_handle handle, Problem& p, int32_t solution) {
     };
 }
 
-/// cuBLAS, in place, if the loader finds it. Its default mode keeps f32 true f32.
-inline Call vendor_call(const Problem& p) {
-    using Gemm = int (*)(void*, int, int, int, int, int, const void*, const void*, int, int,
-                         long long, const void*, int, int, long long, const void*, void*, int, int,
-                         long long, int, int, int);
-    static void* handle = nullptr;
-    static const Gemm gemm = []() -> Gemm {
+/// cuBLAS, if the loader finds it.
+struct Cublas {
+    Cublas() {
         for (const char* name : {"libcublas.so.13", "libcublas.so.12"}) {
             void* library =
                 strcmp(forgeblas_backend(), "cuda") == 0 ? dlopen(name, RTLD_NOW) : nullptr;
             if (library != nullptr && reinterpret_cast<int (*)(void**)>(
                                           dlsym(library, "cublasCreate_v2"))(&handle) == 0) {
-                return reinterpret_cast<Gemm>(dlsym(library, "cublasGemmStridedBatchedEx"));
+                single = reinterpret_cast<decltype(single)>(dlsym(library, "cublasGemmEx"));
+                strided = reinterpret_cast<decltype(strided)>(
+                    dlsym(library, "cublasGemmStridedBatchedEx"));
+                return;
             }
         }
-        return nullptr;
-    }();
+    }
+
+    void* handle = nullptr;
+    int (*single)(void*, int, int, int, int, int, const void*, const void*, int, int, const void*,
+                  int, int, const void*, void*, int, int, int, int) = nullptr;
+    int (*strided)(void*, int, int, int, int, int, const void*, const void*, int, int, long long,
+                   const void*, int, int, long long, const void*, void*, int, int, long long, int,
+                   int, int) = nullptr;
+};
+
+/// cuBLAS, in place. Its default mode keeps f32 true f32.
+inline Call vendor_call(const Problem& p) {
+    static const Cublas cublas;
     constexpr int compute_f32 = 68, compute_f64 = 70, compute_i32 = 72, any_algorithm = -1;
     const int compute = p.sum.type == Type::f32   ? compute_f32
                         : p.sum.type == Type::f64 ? compute_f64
                                                   : compute_i32;
+    const int op_a = p.transpose_a ? 1 : 0, op_b = p.transpose_b ? 1 : 0;
+    const int lda = static_cast<int>(p.a.ld), ldb = static_cast<int>(p.b.ld),
+              ldd = static_cast<int>(p.d.ld);
     return [=, &p, alpha = scalar(p.sum, p.is.alpha), beta = scalar(p.sum, p.is.beta)] {
-        return gemm != nullptr &&
-               gemm(handle, p.transpose_a ? 1 : 0, p.transpose_b ? 1 : 0, p.is.m, p.is.n, p.is.k,
-                    &alpha, p.data(p.a), p.input.cuda, static_cast<int>(p.a.ld), p.a.stride,
-                    p.data(p.b), p.input.cuda, static_cast<int>(p.b.ld), p.b.stride, &beta,
-                    p.data(p.d), p.output.cuda, static_cast<int>(p.d.ld), p.d.stride, p.is.batch,
-                    compute, any_algorithm) == 0;
+        const int in = p.input.cuda, out = p.output.cuda;
+        if (cublas.single == nullptr || cublas.strided == nullptr) {
+            return false;
+        }
+        return 0 == (p.is.batch == 1
+                         ? cublas.single(cublas.handle, op_a, op_b, p.is.m, p.is.n, p.is.k, &alpha,
+                                         p.data(p.a), in, lda, p.data(p.b), in, ldb, &beta,
+                                         p.data(p.d), out, ldd, compute, any_algorithm)
+                         : cublas.strided(cublas.handle, op_a, op_b, p.is.m, p.is.n, p.is.k, &alpha,
+                                          p.data(p.a), in, lda, p.a.stride, p.data(p.b), in, ldb,
+                                          p.b.stride, &beta, p.data(p.d), out, ldd, p.d.stride,
+                                          p.is.batch, compute, any_algorithm));
     };
 }
 

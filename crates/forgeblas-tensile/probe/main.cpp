@@ -68,7 +68,7 @@ class Session {
                 throw std::runtime_error("cannot understand the problem:" + text);
             }
             problem_text_ = text;
-            return problem_.emplace(is);
+            return problem_.emplace(is, pool_);
         }
         return *problem_;
     }
@@ -116,8 +116,10 @@ class Session {
         if (first > budget) {
             return first;
         }
-        const int calls = static_cast<int>(std::clamp(budget / 5 / first, 1.0, 100.0));
-        std::vector<double> samples(5 * first > budget ? 3 : 5);
+        // One short call is mostly the time that it takes to start.
+        const double each = 20 * first < budget ? time(call, 4) : first;
+        const int calls = static_cast<int>(std::clamp(budget / 3 / each, 1.0, 200.0));
+        std::array<double, 3> samples{};
         for (double& sample : samples) {
             sample = time(call, calls);
         }
@@ -127,6 +129,7 @@ class Session {
 
     rocblas_handle handle_ = nullptr;
     forge::Event start_ = nullptr, stop_ = nullptr;
+    Pool pool_;
     std::optional<Problem> problem_;
     std::string problem_text_;
 };

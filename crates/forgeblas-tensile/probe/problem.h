@@ -9,6 +9,7 @@
 #include <math.h>
 #include <string.h>
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -36,6 +37,7 @@ struct TypeInfo {
     size_t bytes;
     double epsilon;
     const char* sum;
+    int parts = 1;
 };
 
 inline const TypeInfo& type_named(const std::string& name) {
@@ -46,6 +48,8 @@ inline const TypeInfo& type_named(const std::string& name) {
         {"bf16", Type::bf16, rocblas_datatype_bf16_r, 14, 2, 0x1p-8, "f32"},
         {"i8", Type::i8, rocblas_datatype_i8_r, 3, 1, 0, "i32"},
         {"i32", Type::i32, rocblas_datatype_i32_r, 10, 4, 0, "i32"},
+        {"c32", Type::f32, rocblas_datatype_f32_c, 4, 8, 0x1p-24, "c32", 2},
+        {"c64", Type::f64, rocblas_datatype_f64_c, 5, 16, 0x1p-53, "c64", 2},
     };
     for (const TypeInfo& info : types) {
         if (name == info.name) {
@@ -62,22 +66,49 @@ struct Description {
     /// Elements after each column, and before the first matrix.
     int padding;
     double alpha, beta;
-    /// strided, in-place, pointer-arrays, device-scalars, plan, or with beta 0 lower or upper.
+    /// strided, in-place, pointer-arrays, device-scalars, plan, with beta 0 lower or upper, or
+    /// adjoint, which conjugates what is transposed.
     std::string call;
+};
+
+/// Device memory that one problem after another uses, as allocating takes longer than most
+/// products.
+class Pool {
+  public:
+    /// The same `slot` gives the same memory, unless more is needed.
+    void* take(size_t slot, size_t bytes) {
+        slots_.resize(std::max(slots_.size(), slot + 1));
+        auto& [memory, size] = slots_[slot];
+        if (size < bytes) {
+            void* larger = nullptr;
+            memory.reset();
+            size = 0;
+            require(forge::allocate(larger, bytes));
+            memory.reset(larger);
+            size = bytes;
+        }
+        return memory.get();
+    }
+
+  private:
+    struct Release {
+        void operator()(void* memory) const { static_cast<void>(forge::release(memory)); }
+    };
+    std::vector<std::pair<std::unique_ptr<void, Release>, size_t>> slots_;
 };
 
 class Problem {
   public:
-    explicit Problem(const Description& description)
+    Problem(const Description& description, Pool& pool)
         : is(description), input(type_named(is.input)), output(type_named(is.output)),
           sum(type_named(input.sum)), transpose_a(is.transposes.at(0) == 'T'),
-          transpose_b(is.transposes.at(1) == 'T'), a(operand(is.m, is.k, 1, transpose_a)),
-          b(operand(is.k, is.n, 2, transpose_b)), c(poisoned(output, is.m, is.n)),
-          d(poisoned(output, is.m, is.n)),
-          expected_(allocate<Expected>(size_t{1} * is.m * is.n * is.batch)),
+          transpose_b(is.transposes.at(1) == 'T'), pool_(pool),
+          a(operand(is.m, is.k, 1, transpose_a)), b(operand(is.k, is.n, 2, transpose_b)),
+          c(poisoned(output, is.m, is.n)), d(poisoned(output, is.m, is.n)),
+          expected_(allocate<Expected>(size_t{1} * is.m * is.n * is.batch * output.parts)),
           wrong_(allocate<int>(1)) {
         if (is.beta != 0) {
-            require(fill(c, 3, false));
+            require(fill(c, 3, Form::plain));
         }
         require(multiply({transpose_a ? operand(is.m, is.k, 1, false) : a,
                           transpose_b ? operand(is.k, is.n, 2, false) : b, c, is.alpha, is.beta,
@@ -89,10 +120,8 @@ class Problem {
     const bool transpose_a, transpose_b;
 
   private:
-    struct Release {
-        void operator()(void* memory) const { static_cast<void>(forge::release(memory)); }
-    };
-    std::vector<std::unique_ptr<void, Release>> owned_;
+    Pool& pool_;
+    size_t slots_ = 0;
 
   public:
     const Matrices a, b, c, d;
@@ -123,8 +152,8 @@ class Problem {
     /// Allows for one rounding of the result, and for the rounding of a sum of k terms. cuBLAS
     /// also rounds parts of a sum to the type of the result.
     bool is_right(bool rounds_partial_sums) const {
-        const double of_magnitude =
-            sum.epsilon * (4 + sqrt(is.k)) + (rounds_partial_sums ? output.epsilon : 0);
+        const double of_magnitude = sum.epsilon * (4 + sqrt(is.k * input.parts)) +
+                                    (rounds_partial_sums ? output.epsilon : 0);
         int wrong = 0;
         require(forge::fill(wrong_, 0, sizeof wrong, nullptr));
         require(compare({d, expected_, output.epsilon, of_magnitude, triangle(), wrong_}));
@@ -136,10 +165,7 @@ class Problem {
   private:
     template <class T>
     T* allocate(size_t count) {
-        void* memory = nullptr;
-        require(forge::allocate(memory, count * sizeof(T)));
-        owned_.emplace_back(memory);
-        return static_cast<T*>(memory);
+        return static_cast<T*>(pool_.take(slots_++, count * sizeof(T)));
     }
 
     Matrices poisoned(const TypeInfo& type, int64_t rows, int64_t columns) {
@@ -149,13 +175,15 @@ class Problem {
         const int64_t size = stride * is.batch + is.padding + 2 * guard;
         void* buffer = allocate<char>(size * type.bytes);
         require(forge::fill(buffer, 0xff, size * type.bytes, nullptr));
-        return {buffer, type.type, rows, columns, is.batch, guard + is.padding, ld, stride, size};
+        return {buffer,   type.type,          type.parts, rows,   columns,
+                is.batch, guard + is.padding, ld,         stride, size};
     }
 
     Matrices operand(int64_t rows, int64_t columns, uint32_t seed, bool transposed) {
         const Matrices matrices =
             transposed ? poisoned(input, columns, rows) : poisoned(input, rows, columns);
-        require(fill(matrices, seed, transposed));
+        const Form turned = is.call == "adjoint" ? Form::adjoint : Form::transposed;
+        require(fill(matrices, seed, transposed ? turned : Form::plain));
         return matrices;
     }
 

@@ -11,16 +11,20 @@ enum class Type : int { f32, f64, f16, bf16, i8, i32 };
 /// A batch of column-major matrices inside a larger buffer. The rest of it is a guard band.
 struct Matrices {
     void* buffer;
+    /// Of each part of an element. A complex one has two.
     Type type;
+    int parts;
     int64_t rows, columns, batch;
     int64_t first, ld, stride, size;
 };
 
-/// Fills the matrices from `seed`, and leaves the guard band alone. If
-/// `transposed`, they get the transposes of what that seed gives otherwise.
-forge::Status fill(const Matrices& to, uint32_t seed, bool transposed);
+/// How the numbers of a seed are stored.
+enum class Form : int { plain, transposed, adjoint };
 
-/// An element of D, and the sum of the magnitudes of its terms.
+/// Fills the matrices from `seed`, and leaves the guard band alone.
+forge::Status fill(const Matrices& to, uint32_t seed, Form form);
+
+/// One part of an element of D, and the sum of the magnitudes of its terms.
 struct Expected {
     double value, magnitude;
 };

@@ -3,7 +3,7 @@
 use crate::fit::Fit;
 use crate::instruction::Instruction;
 use crate::logic::Logic;
-use crate::problem::{Kind, Size, Type};
+use crate::problem::{Kind, Type};
 use crate::solution::{Kernel, Solution, Tile, Transfer};
 use crate::target::{Family, Target};
 
@@ -12,11 +12,12 @@ type Shape = [u32; 7];
 
 /// Depths are for 4-byte elements; `scaled` stretches them for narrower ones.
 const AMD_MATRIX: &[Shape] = &[
-    [128, 128, 64, 64, 16, 1, 1],
-    [128, 64, 64, 32, 16, 2, 1],
-    [64, 64, 32, 32, 16, 1, 1],
-    [64, 64, 32, 32, 8, 2, 1],
-    [32, 32, 16, 16, 16, 2, 1],
+    [128, 256, 64, 128, 16, 1, 2],
+    [128, 128, 64, 64, 16, 1, 2],
+    [128, 64, 64, 32, 16, 1, 2],
+    [64, 64, 32, 32, 16, 1, 2],
+    [64, 64, 32, 32, 8, 1, 2],
+    [32, 32, 16, 16, 16, 1, 2],
 ];
 const AMD_VECTOR: &[Shape] =
     &[[128, 128, 64, 64, 8, 2, 1], [128, 64, 64, 32, 8, 2, 1], [64, 64, 32, 32, 8, 2, 1]];
@@ -28,13 +29,9 @@ const CPU: &[Shape] = &[[32, 32, 32, 32, 16, 1, 1]];
 
 const NVIDIA_F32: &[Shape] = &[
     [256, 128, 128, 32, 8, 3, 1],
-    [256, 128, 128, 32, 16, 3, 1],
-    [128, 128, 128, 32, 8, 3, 2],
-    [128, 128, 64, 64, 8, 3, 2],
-    [128, 64, 64, 32, 8, 3, 3],
+    [128, 128, 64, 32, 16, 3, 2],
     [128, 64, 64, 32, 16, 3, 3],
-    [128, 64, 32, 32, 16, 4, 2],
-    [64, 128, 32, 64, 16, 3, 3],
+    [32, 128, 32, 32, 16, 3, 4],
     [64, 64, 64, 32, 8, 3, 6],
     [64, 64, 32, 32, 16, 3, 4],
     [64, 16, 32, 16, 16, 3, 8],
@@ -44,31 +41,58 @@ const NVIDIA_F32: &[Shape] = &[
 const NVIDIA_F64: &[Shape] = &[
     [128, 128, 64, 32, 16, 4, 1],
     [128, 64, 32, 32, 16, 3, 2],
-    [128, 64, 64, 32, 16, 3, 1],
-    [64, 128, 32, 64, 16, 3, 2],
     [64, 64, 32, 32, 16, 3, 3],
-    [64, 64, 32, 32, 16, 2, 2],
-    [64, 32, 32, 16, 16, 2, 5],
-    [32, 32, 16, 16, 16, 3, 4],
+    [64, 64, 32, 32, 8, 4, 4],
+    [64, 64, 32, 16, 16, 3, 3],
+    [32, 64, 32, 16, 16, 3, 4],
+    [32, 32, 16, 16, 16, 4, 5],
     [16, 16, 16, 16, 16, 2, 8],
 ];
 const NVIDIA_NARROW: &[Shape] = &[
     [128, 128, 64, 64, 16, 4, 2],
-    [128, 128, 64, 32, 16, 3, 1],
-    [128, 64, 64, 32, 16, 3, 3],
     [64, 64, 32, 32, 16, 3, 4],
     [32, 32, 16, 16, 16, 3, 8],
+    [32, 32, 16, 16, 32, 4, 4],
     [16, 16, 16, 16, 16, 2, 8],
+];
+const NVIDIA_C32: &[Shape] = &[
+    [128, 64, 64, 32, 8, 3, 2],
+    [64, 64, 32, 32, 8, 3, 4],
+    [64, 32, 32, 32, 8, 3, 6],
+    [64, 32, 32, 16, 16, 3, 4],
+    [32, 32, 16, 16, 16, 3, 6],
+    [32, 16, 16, 16, 16, 3, 8],
+];
+const NVIDIA_C64: &[Shape] = &[
+    [64, 64, 32, 32, 8, 3, 2],
+    [64, 32, 16, 16, 16, 3, 2],
+    [32, 32, 16, 16, 8, 4, 4],
+    [32, 32, 16, 16, 16, 3, 3],
+    [32, 16, 8, 16, 16, 3, 5],
 ];
 
 /// Rows, columns, stages, cluster and resident blocks.
 const WGMMA: &[[u32; 5]] = &[
+    [256, 128, 4, 1, 1],
     [256, 128, 4, 2, 1],
-    [128, 128, 6, 2, 1],
+    [256, 128, 4, 4, 1],
+    [256, 64, 5, 1, 1],
+    [256, 64, 5, 2, 1],
+    [192, 192, 3, 1, 1],
+    [192, 192, 3, 2, 1],
+    [192, 128, 4, 1, 1],
+    [192, 128, 4, 2, 1],
+    [192, 128, 4, 4, 1],
+    [128, 192, 4, 1, 1],
+    [128, 192, 4, 2, 1],
     [128, 128, 6, 1, 1],
+    [128, 128, 6, 2, 1],
+    [128, 128, 6, 4, 1],
+    [128, 64, 8, 1, 1],
+    [128, 64, 8, 2, 1],
     [128, 64, 4, 1, 2],
-    [64, 128, 3, 1, 2],
     [64, 64, 3, 1, 3],
+    [64, 64, 6, 1, 2],
 ];
 
 /// Tiles for products with few rows or few columns, and the tile of each of their four waves.
@@ -82,6 +106,8 @@ pub(crate) fn kernels(family: Family, kind: Kind) -> Vec<Kernel> {
         (Family::Cpu, _) => CPU,
         (Family::Ampere | Family::Hopper, Type::F32) => NVIDIA_F32,
         (Family::Ampere | Family::Hopper, Type::F64) => NVIDIA_F64,
+        (Family::Ampere | Family::Hopper, Type::C32) => NVIDIA_C32,
+        (Family::Ampere | Family::Hopper, Type::C64) => NVIDIA_C64,
         (Family::Ampere | Family::Hopper, _) => NVIDIA_NARROW,
         (Family::Rdna3 | Family::Rdna4, _) if has_matrix => RDNA_MATRIX,
         _ if has_matrix => AMD_MATRIX,
@@ -94,7 +120,9 @@ pub(crate) fn kernels(family: Family, kind: Kind) -> Vec<Kernel> {
         kernel.instruction == Instruction::Fma
             && kernel.transfer == Transfer::Async
             && kernel.vector > 1
-            && kernel.block.m >= 128
+            && kernel.block.m * kernel.block.n >= 128 * 64
+            && !kind.input.is_complex()
+            && (kind.transposes.a || !kind.transposes.b)
     };
     let through_registers =
         |kernel: &Kernel| Kernel { transfer: Transfer::Registers, stages: 2, ..*kernel };
@@ -112,7 +140,14 @@ pub(crate) fn kernels(family: Family, kind: Kind) -> Vec<Kernel> {
         cluster,
         resident,
     }));
+    // The shapes are Hopper's, and Ampere's shared memory holds fewer of them at once.
+    for kernel in kernels.iter_mut().filter(|_| family == Family::Ampere) {
+        while kernel.resident > 1 && Fit::of(kernel, family).is_err() {
+            kernel.resident -= 1;
+        }
+    }
     kernels.retain(|kernel| Fit::of(kernel, family).is_ok());
+    kernels.dedup();
     kernels
 }
 
@@ -173,16 +208,4 @@ fn instruction(family: Family, input: Type, wave: Tile) -> Instruction {
 /// Eight lanes go down a wave's tile, and the rest across.
 fn thread_tile(family: Family, wave: Tile) -> Tile {
     Tile { m: wave.m / 8, n: wave.n / (family.wave_size() / 8) }
-}
-
-/// The ways to run a kernel on a size: whole, and split where it would leave compute units idle.
-pub(crate) fn solutions(family: Family, kernel: Kernel, size: Size) -> Vec<Solution> {
-    let filling = |blocks_per_unit: u32| {
-        let room = u64::from(family.compute_units() * blocks_per_unit) / kernel.tiles(size);
-        room.min((size.k / (8 * kernel.depth)).into()).min(256) as u32
-    };
-    let mut splits = vec![1, filling(1), filling(2), filling(kernel.resident.max(2))];
-    splits.retain(|&split| split > 0 && kernel.serves(size));
-    splits.dedup();
-    splits.into_iter().map(|split| Solution { kernel, split }).collect()
 }

@@ -21,11 +21,12 @@ const CASES: [Case; 8] = [
     (Size::new(67, 65, 71), false, 3, 1, 1, "in-place"),
     (Size::new(1, 1, 1), true, 0, 3, 0, "strided"),
     (Size::new(5, 3, 131).times(3), false, 1, -2, 1, "pointer-arrays"),
-    (Size::new(32, 7, 48), false, 16, 1, 0, "strided"),
+    (Size::new(32, 7, 48), false, 16, 1, 0, "adjoint"),
 ];
 
 /// Too slow to emulate: more tiles than compute units, and rings that go round many times.
-const LARGE_CASES: [Case; 5] = [
+const LARGE_CASES: [Case; 6] = [
+    (Size::new(5008, 40, 1296), false, 0, 1, 1, "in-place"),
     (Size::new(3088, 2192, 464), false, 16, 2, 0, "strided"),
     (Size::new(2320, 2448, 48).times(2), false, 0, -1, 1, "in-place"),
     (Size::new(272, 144, 16400), true, 16, 1, 2, "device-scalars"),
@@ -56,7 +57,10 @@ pub(crate) fn check(probe: &mut Probe, types: &[Type]) -> Result<(String, bool)>
             .iter()
             .chain(large)
             .flat_map(|case| indices.iter().map(move |&index| (case, index)));
-        let triangles = TRIANGLES.iter().filter(|_| input.bytes() >= 4).map(|case| (case, 0));
+        let triangles = TRIANGLES
+            .iter()
+            .filter(|_| matches!(input, Type::F32 | Type::F64))
+            .map(|case| (case, 0));
         let runs: Vec<_> = whole.chain(triangles).collect();
         for transposes in Transposes::ALL {
             for &(&(size, wide, padding, alpha, beta, call), index) in &runs {

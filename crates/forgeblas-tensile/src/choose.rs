@@ -3,65 +3,78 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::logic::Row;
-use crate::problem::{Kind, Size};
+use crate::problem::Size;
 use crate::solution::Kernel;
 
-/// A kernel must gain this much, as a share of one size's best speed, to earn its build time.
-const WORTHWHILE: f64 = 0.03;
+/// A kernel must gain this share of the mean speed to earn its build time. One that shares its code
+/// with others only has to earn the time that a call spends considering it.
+const WORTH_BUILDING: f64 = 0.002;
+const WORTH_CONSIDERING: f64 = 0.0005;
+/// How much a call counts that cannot have its matrices copied: it has no workspace, or pointer
+/// arrays.
+const WITHOUT_COPIES: f64 = 0.3;
 
-/// The fastest row for each size, using at most `most_kernels` kernels for each kind of problem.
-pub(crate) fn best_rows(timed: &[Row], most_kernels: usize) -> Vec<Row> {
-    let mut kinds: BTreeMap<Kind, BTreeMap<Size, Vec<Row>>> = BTreeMap::new();
-    for row in timed {
-        if let (Some(size), Some(_)) = (row.size, row.microseconds) {
-            kinds.entry(row.kind).or_default().entry(size).or_default().push(*row);
-        }
-    }
-    let mut best = Vec::new();
-    for sizes in kinds.values() {
-        let kept = keep(sizes, most_kernels);
-        best.extend(sizes.values().filter_map(|rows| fastest(rows, &kept)));
-    }
-    best
-}
+/// The trials of one kind of problem, by size.
+pub(crate) type Trials = BTreeMap<Size, Vec<Row>>;
 
-fn time(row: &Row) -> f64 {
+pub(crate) fn time(row: &Row) -> f64 {
     row.microseconds.unwrap_or(f64::INFINITY)
 }
 
-/// The fallback is always there to be had.
-fn fastest(rows: &[Row], kept: &BTreeSet<Kernel>) -> Option<Row> {
+/// The fastest of one size's rows. The fallback is always there to be had.
+pub(crate) fn fastest(rows: &[Row], kept: &BTreeSet<Kernel>) -> Option<Row> {
     let usable = |row: &&Row| row.solution.is_none_or(|solution| kept.contains(&solution.kernel));
     rows.iter().filter(usable).min_by(|a, b| time(a).total_cmp(&time(b))).copied()
 }
 
-/// Starts with every kernel, and drops the one that is missed least until all are missed enough.
-fn keep(sizes: &BTreeMap<Size, Vec<Row>>, most: usize) -> BTreeSet<Kernel> {
-    let mut kept: BTreeSet<Kernel> =
-        sizes.values().flatten().filter_map(|row| Some(row.solution?.kernel)).collect();
-    let best: Vec<f64> =
-        sizes.values().map(|rows| rows.iter().map(time).fold(f64::INFINITY, f64::min)).collect();
-    let score = |kept: &BTreeSet<Kernel>| -> f64 {
-        let shares = sizes.iter().zip(&best).map(|((size, rows), best)| {
-            weight(*size) * fastest(rows, kept).map_or(-1.0, |row| best / time(&row))
-        });
-        shares.sum()
-    };
-    loop {
-        let whole = score(&kept);
-        let losses = kept.iter().map(|kernel| {
-            let mut without = kept.clone();
-            without.remove(kernel);
-            (whole - score(&without), *kernel)
-        });
-        match losses.min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((loss, kernel)) if loss < WORTHWHILE || kept.len() > most => kept.remove(&kernel),
-            _ => return kept,
-        };
+/// The speeds on one size as shares of the best, fastest first. None is the fallback.
+struct Contest {
+    weight: f64,
+    ranking: Vec<(Option<Kernel>, f64)>,
+}
+
+impl Contest {
+    fn among<'a>(weight: f64, rows: impl Iterator<Item = &'a Row>) -> Self {
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by(|a, b| time(a).total_cmp(&time(b)));
+        let entry = |row: &&Row| (row.solution.map(|s| s.kernel), time(rows[0]) / time(row));
+        let mut seen = BTreeSet::new();
+        let ranking = rows.iter().map(entry).filter(|(kernel, _)| seen.insert(*kernel)).collect();
+        Self { weight, ranking }
     }
 }
 
-/// Large products are where the time goes.
-fn weight(size: Size) -> f64 {
-    if size.m.min(size.n).min(size.k) >= 2048 { 4.0 } else { 1.0 }
+/// Starts with every kernel, and drops the one that is missed least until all are missed enough and
+/// at most `most` have code of their own.
+pub(crate) fn keep(trials: &Trials, most: usize) -> BTreeSet<Kernel> {
+    let mut contests = Vec::new();
+    for (&size, rows) in trials {
+        // Large products are where the time goes.
+        let weight = if size.m.min(size.n).min(size.k) >= 2048 { 4.0 } else { 1.0 };
+        let needs_no_copy = |row: &&Row| row.solution.is_none_or(|s| s.kernel.serves(size));
+        contests.push(Contest::among(weight, rows.iter()));
+        contests.push(Contest::among(weight * WITHOUT_COPIES, rows.iter().filter(needs_no_copy)));
+    }
+    let total: f64 = contests.iter().map(|contest| contest.weight).sum();
+    let mut kept: BTreeSet<Kernel> =
+        trials.values().flatten().filter_map(|row| Some(row.solution?.kernel)).collect();
+    loop {
+        let mut losses: BTreeMap<Kernel, f64> = kept.iter().map(|&kernel| (kernel, 0.0)).collect();
+        for Contest { weight, ranking } in &contests {
+            let mut left = ranking.iter().filter(|(k, _)| k.is_none_or(|k| kept.contains(&k)));
+            if let Some(&(Some(winner), speed)) = left.next() {
+                let second = left.next().map_or(0.0, |(_, speed)| *speed);
+                *losses.entry(winner).or_default() += weight * (speed - second) / total;
+            }
+        }
+        let is_crowded = kept.iter().filter(|kernel| kernel.body().is_none()).count() > most;
+        let can_go = |(kernel, loss): &(Kernel, f64)| match kernel.body() {
+            Some(_) => *loss < WORTH_CONSIDERING,
+            None => *loss < WORTH_BUILDING || is_crowded,
+        };
+        match losses.into_iter().filter(can_go).min_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((kernel, _)) => kept.remove(&kernel),
+            None => return kept,
+        };
+    }
 }

@@ -12,8 +12,9 @@ use clap::{Args, Parser};
 use crate::files::write_file;
 use crate::probe::Probe;
 use crate::problem::{Kind, Size, Transposes, Type};
+use crate::report::Rivals;
 use crate::target::Target;
-use crate::{candidates, check, library, model, plot, report, tune};
+use crate::{candidates, check, library, model, plot, report, survey, tune};
 
 /// Writes and tunes the kernel library of forgeblas
 #[derive(Parser)]
@@ -38,6 +39,8 @@ enum Command {
     Tune(Tune),
     /// Times forgeblas with and without the kernel library, beside cuBLAS
     Report(Report),
+    /// Does the same on random shapes of the kinds that users bring
+    Survey(Survey),
 }
 
 #[derive(Args)]
@@ -66,7 +69,7 @@ struct Check {
     /// The kernel library [default: the one that forgeblas finds]
     #[arg(long, value_name = "DIR")]
     library: Option<PathBuf>,
-    /// f32, f64, f16, bf16, i8 [default: all]
+    /// f32, f64, f16, bf16, i8, c32, c64 [default: all]
     #[arg(long = "type", value_name = "TYPE")]
     types: Vec<List<Type>>,
 }
@@ -85,7 +88,7 @@ struct Tune {
     /// The logic file; its rows for other types and sizes are kept
     #[arg(long, value_name = "FILE")]
     output: PathBuf,
-    /// f32, f64, f16, bf16, i8 [default: all]
+    /// f32, f64, f16, bf16, i8, c32, c64 [default: all]
     #[arg(long = "type", value_name = "TYPE")]
     types: Vec<List<Type>>,
     /// NN, NT, TN, TT [default: all]
@@ -94,6 +97,9 @@ struct Tune {
     /// The products to time [default: sizes of all shapes]
     #[arg(long = "size", value_name = "MxNxK[xB]")]
     sizes: Vec<List<Size>>,
+    /// Random sizes to fit the cost model to [default: 120, or with --size none]
+    #[arg(long, value_name = "N")]
+    draws: Option<u16>,
     /// Tries the kernels of this logic file, not the usual ones
     #[arg(long, value_name = "FILE")]
     candidates: Option<PathBuf>,
@@ -109,7 +115,7 @@ struct Tune {
 }
 
 #[derive(Args)]
-struct Report {
+struct Comparison {
     /// forgeblas-probe, built from probe/
     #[arg(long, value_name = "PROGRAM")]
     probe: PathBuf,
@@ -119,18 +125,47 @@ struct Report {
     /// The kernel library [default: the one that forgeblas finds]
     #[arg(long, value_name = "DIR")]
     library: Option<PathBuf>,
-    /// f32, f64, f16, bf16, i8 [default: f32, f64, f16]
-    #[arg(long = "type", value_name = "TYPE")]
-    types: Vec<List<Type>>,
-    /// The products to time; the first is run with all four transposes
-    #[arg(long = "size", value_name = "MxNxK[xB]")]
-    sizes: Vec<List<Size>>,
     /// For each measurement
     #[arg(long, value_name = "N", default_value = "20", value_parser = duration)]
     milliseconds: f64,
     /// Also writes an SVG chart
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+}
+
+impl Comparison {
+    fn start(&self) -> Result<Rivals> {
+        Rivals::start(&self.probe, self.library.as_deref(), &self.work, self.milliseconds)
+    }
+
+    fn finish(&self, table: String, chart: String) -> Result<bool> {
+        print(table)?;
+        self.plot.as_ref().map_or(Ok(()), |path| write_file(path, chart)).map(|()| true)
+    }
+}
+
+#[derive(Args)]
+struct Report {
+    #[command(flatten)]
+    comparison: Comparison,
+    /// f32, f64, f16, bf16, i8, c32, c64 [default: f32, f64, f16]
+    #[arg(long = "type", value_name = "TYPE")]
+    types: Vec<List<Type>>,
+    /// The products to time; the first is run with all four transposes
+    #[arg(long = "size", value_name = "MxNxK[xB]")]
+    sizes: Vec<List<Size>>,
+}
+
+#[derive(Args)]
+struct Survey {
+    #[command(flatten)]
+    comparison: Comparison,
+    /// Decides the shapes
+    #[arg(long, value_name = "N")]
+    seed: u64,
+    /// The shapes of each kind
+    #[arg(long, value_name = "N", default_value = "30")]
+    count: NonZeroUsize,
 }
 
 /// One argument that holds several values, between commas, semicolons or spaces.
@@ -171,6 +206,7 @@ pub(crate) fn run() -> Result<bool> {
         Command::Check(args) => check(args),
         Command::Tune(args) => tune(args),
         Command::Report(args) => report(args),
+        Command::Survey(args) => survey(args),
     }
 }
 
@@ -206,6 +242,7 @@ fn tune(args: Tune) -> Result<bool> {
         work: args.work,
         output: args.output,
         kinds: Kind::all().filter(is_wanted).collect(),
+        draws: args.draws.unwrap_or(if args.sizes.is_empty() { 120 } else { 0 }).into(),
         sizes: given_or(args.sizes, &tune::SIZES),
         candidates: args.candidates,
         milliseconds: args.milliseconds,
@@ -215,16 +252,16 @@ fn tune(args: Tune) -> Result<bool> {
 }
 
 fn report(args: Report) -> Result<bool> {
-    let options = report::Options {
-        program: &args.probe,
-        work: &args.work,
-        types: &given_or(args.types, &[Type::F32, Type::F64, Type::F16]),
-        sizes: &given_or(args.sizes, &report::SIZES),
-        milliseconds: args.milliseconds,
-    };
-    let mut probe = Probe::start(options.program, args.library.as_deref())?;
-    let rates = report::measure(&mut probe, &options)?;
-    print(report::table(&probe.device, &rates))?;
-    let chart = |path: PathBuf| write_file(&path, plot::svg(&probe.device, &rates));
-    args.plot.map_or(Ok(()), chart).map(|()| true)
+    let mut rivals = args.comparison.start()?;
+    let types = given_or(args.types, &[Type::F32, Type::F64, Type::F16]);
+    let rates = report::measure(&mut rivals, &types, &given_or(args.sizes, &report::SIZES))?;
+    let device = rivals.device();
+    args.comparison.finish(report::table(device, &rates), plot::bars(device, &rates))
+}
+
+fn survey(args: Survey) -> Result<bool> {
+    let mut rivals = args.comparison.start()?;
+    let samples = survey::measure(&mut rivals, args.seed, args.count.get())?;
+    let device = rivals.device();
+    args.comparison.finish(survey::table(device, args.seed, &samples), plot::dots(device, &samples))
 }

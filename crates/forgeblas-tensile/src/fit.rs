@@ -9,6 +9,10 @@ use crate::target::Family;
 /// The most registers that a lane can name, on every GPU.
 const MOST_REGISTERS: u32 = 255;
 
+/// The shared memory of a Hopper compute unit, and what the system takes of it for each block.
+const HOPPER_UNIT_BYTES: u32 = 228 * 1024;
+const HOPPER_BLOCK_BYTES: u32 = 1024;
+
 /// How one operand passes through shared memory.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Operand {
@@ -32,7 +36,10 @@ pub(crate) struct Fit {
     pub(crate) padding_sums: u32,
     /// The columns of sums that shared memory holds at once, on their way out.
     pub(crate) slice_n: u32,
+    pub(crate) ring_bytes: u32,
     pub(crate) shared_bytes: u32,
+    /// Whether the blocks of a cluster can add up a split tile among themselves.
+    pub(crate) splits_in_cluster: bool,
     /// An estimate, for one lane.
     pub(crate) registers: u32,
 }
@@ -44,8 +51,9 @@ impl Fit {
             Instruction::Wgmma => warpgroup(kernel)?,
             _ => tiled(kernel, family)?,
         };
-        let registers =
-            (family.register_file() / fit.threads / kernel.resident).min(MOST_REGISTERS);
+        // Each of a compute unit's four parts has its own registers, and whole waves.
+        let lanes = (fit.threads * kernel.resident).next_multiple_of(4 * family.wave_size());
+        let registers = (family.register_file() / lanes).min(MOST_REGISTERS);
         ensure!(
             fit.registers <= registers || family == Family::Cpu,
             "it needs about {} registers, and a lane can have {registers}",
@@ -58,12 +66,6 @@ impl Fit {
             fit.shared_bytes
         );
         Ok(fit)
-    }
-
-    /// How many such blocks a compute unit holds at once.
-    pub(crate) fn occupancy(&self, family: Family) -> u32 {
-        let by_registers = family.register_file() / (self.registers * self.threads);
-        by_registers.min(family.shared_bytes() / self.shared_bytes).clamp(1, 8)
     }
 }
 
@@ -82,7 +84,7 @@ fn check_parameters(kernel: &Kernel, family: Family) -> Result<()> {
     let thread = kernel.thread.unwrap_or(Tile { m: 1, n: 1 });
     let sides = [block.m, block.n, wave.m, wave.n, thread.m, thread.n, depth, vector];
     ensure!(
-        sides.iter().all(|side| side.is_power_of_two()),
+        instruction == Instruction::Wgmma || sides.iter().all(|side| side.is_power_of_two()),
         "tiles, depth and vector must be powers of two"
     );
     ensure!(wave.m <= block.m && wave.n <= block.n, "the wave's tile is larger than the block's");
@@ -119,27 +121,32 @@ fn warpgroup(kernel: &Kernel) -> Result<Fit> {
     let bytes = kind.input.bytes();
     ensure!(bytes == 2 || (kind.transposes.a && !kind.transposes.b), "wgmma takes i8 only as TN");
     ensure!(
-        (64..=256).contains(&block.m) && wave == Tile { m: block.m, n: 64 },
-        "with wgmma a wave has 64 columns and all of the block's 64, 128 or 256 rows"
+        [block.m, block.n].iter().all(|side| matches!(side, 64 | 128 | 192 | 256))
+            && wave == Tile { m: block.m, n: 64 },
+        "with wgmma a block's sides are 64, 128, 192 or 256, and a wave has 64 columns and all rows"
     );
     ensure!(
         depth * bytes == 128 && vector * bytes == 16,
         "with bulk transfers the depth is 128 bytes, and the vector 16"
     );
-    ensure!(
-        matches!(cluster, 1 | 2) && block.m >= 64 * cluster,
-        "a cluster is 1 or 2 blocks, with 64 rows for each"
-    );
+    ensure!(matches!(cluster, 1 | 2 | 4), "a cluster is 1, 2 or 4 blocks");
     let warps = block.n / 16;
     let operand = Operand { vector, ..Operand::default() };
+    let (outboxes, barriers) = (warps * 4096, 256);
+    // The ring takes what is left, as a tile that is cut down has room for more stages.
+    let room = HOPPER_UNIT_BYTES / kernel.resident - HOPPER_BLOCK_BYTES;
+    let spare = room.saturating_sub(outboxes + barriers) / 1024 * 1024;
+    let ring_bytes = spare.max(stages * (block.m + block.n) * depth * bytes);
     Ok(Fit {
-        // One more warp starts the copies, but registers are handed out to four at a time.
-        threads: 32 * warps + 128,
+        // One more warp starts the copies.
+        threads: 32 * (warps + 1),
         a: operand,
         b: operand,
         vector_d: 4,
-        shared_bytes: stages * ((block.m + block.n) * depth * bytes + 16) + warps * 4096,
-        registers: block.m / 2 + bookkeeping(Family::Hopper),
+        ring_bytes,
+        shared_bytes: ring_bytes + outboxes + barriers,
+        splits_in_cluster: cluster == 1 && (block.m + 8) * block.n * 4 <= ring_bytes + outboxes,
+        registers: block.m / 2 + 24,
         ..Fit::default()
     })
 }
@@ -177,11 +184,25 @@ fn tiled(kernel: &Kernel, family: Family) -> Result<Fit> {
     ensure!(block.m / vector_d <= threads, "there are too few threads to write a column of D");
 
     let ring = kernel.stages * (a.bytes + b.bytes);
-    // Lanes that are 4 apart write to neighbouring columns on NVIDIA's matrix cores.
-    let padding_sums = if family.is_nvidia() && kernel.thread.is_none() { 8 } else { 4 };
+    let padding_sums = match (kernel.thread.is_none(), family.is_nvidia()) {
+        // AMD's lanes go down a column. Padding would take a block past half of a compute unit.
+        (true, false) => 0,
+        _ if sum_words == 4 => 1,
+        // Lanes that are 4 apart write to neighbouring columns on NVIDIA's matrix cores.
+        (true, true) => 8,
+        (false, _) => 4,
+    };
     let sums_bytes = |columns: u32| (block.m + padding_sums) * columns * kind.input.sum_bytes();
     let mut slice_n = block.n;
-    while slice_n > wave.n && sums_bytes(slice_n) > ring {
+    // A cluster meets twice for each slice. Elsewhere, more blocks at once are worth more.
+    let room = if family == Family::Hopper {
+        ring.max(HOPPER_UNIT_BYTES / kernel.resident - HOPPER_BLOCK_BYTES)
+    } else {
+        ring
+    };
+    // AMD's matrix kernels can also write a part of a wave's columns.
+    let narrowest = if kernel.is_steady(family) && !kind.input.is_complex() { 64 } else { wave.n };
+    while slice_n > wave.n.min(narrowest) && sums_bytes(slice_n) > room {
         slice_n /= 2;
     }
     let held =
@@ -194,7 +215,9 @@ fn tiled(kernel: &Kernel, family: Family) -> Result<Fit> {
         vector_d,
         padding_sums,
         slice_n,
+        ring_bytes: ring,
         shared_bytes: ring.max(sums_bytes(slice_n)),
+        splits_in_cluster: family == Family::Hopper,
         registers: wave.m * wave.n / lanes * sum_words
             + 2 * operand_registers
             + in_transit
@@ -230,7 +253,9 @@ fn operand(
         "there are too few threads to read a line of the tile"
     );
     let padding = match (is_matrix, family.is_nvidia()) {
-        (true, true) if bytes == 8 => 4,
+        (true, true) if bytes == 16 && !along_k => 2,
+        (true, true) if bytes >= 8 => 4,
+        (true, false) if bytes == 16 => 1,
         (true, false) if !along_k => 16,
         _ => 16 / bytes,
     };

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rmp::encode;
 
+use crate::cost::Cost;
 use crate::fit::Fit;
 use crate::library::Shard;
 use crate::logic::{Logic, Row};
@@ -12,7 +13,7 @@ use crate::target::Family;
 use crate::{candidates, source};
 
 /// `abi_version` of `forge/kernel_library_abi.h`, which also covers the keys written here.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// What MessagePack can hold, as far as an index needs it.
 enum Value {
@@ -88,14 +89,19 @@ pub(crate) fn root(processor: &str, logic: &Logic, shards: &[Shard]) -> Result<V
 /// `<stem>.dat`: the solutions of one code object, and the sizes that lead to them.
 pub(crate) fn shard(shard: &Shard, logic: &Logic) -> Result<Vec<u8>> {
     let family = logic.target.family;
-    let mut solutions = Vec::new();
+    let mut costs = logic.costs();
+    let (mut solutions, mut choices) = (Vec::new(), Vec::new());
     for (solution, index) in &shard.solutions {
         solutions.push(map([
-            ("name", text(solution.kernel.name())),
+            ("name", text(solution.kernel.symbol())),
             ("index", Number(*index)),
             ("sizeMapping", map([("sourceKernel", Flag(false))])),
             ("parameters", parameters(solution, family)?),
         ]));
+        if let Some(Cost(coefficients)) = costs.remove(&solution.kernel) {
+            let millionths = coefficients.map(|value| Number((value * 1e6).round() as u32));
+            choices.push(map([("index", Number(*index)), ("cost", List(millionths.into()))]));
+        }
     }
     let operations = Transposes::ALL
         .map(|transposes| (operation(transposes), matching(shard, logic, transposes)));
@@ -108,7 +114,9 @@ pub(crate) fn shard(shard: &Shard, logic: &Logic) -> Result<Vec<u8>> {
         ("format", Number(FORMAT)),
         ("solutions", List(solutions)),
         ("library", library),
+        ("choices", List(choices)),
         ("reduction", text(source::reduction_name(shard.input))),
+        ("realignment", text(source::realignment_name(shard.input))),
         (
             "onDemand",
             List(if shard.is_first { on_demand(shard.input, family)? } else { Vec::new() }),
@@ -173,8 +181,12 @@ fn parameters(solution: &Solution, family: Family) -> Result<Value> {
         ("vectorD", Number(fit.vector_d)),
         ("threads", Number(fit.threads)),
         ("sharedBytes", Number(fit.shared_bytes)),
+        ("ringBytes", Number(fit.ring_bytes)),
+        ("leastRows", Number(kernel.body().map_or(kernel.block.m, |body| *body.rows.start()))),
         ("split", Number(solution.split)),
         ("bulk", Flag(kernel.transfer == Transfer::Bulk)),
+        ("overlaps", Flag(family == Family::Hopper)),
+        ("splitsInCluster", Flag(fit.splits_in_cluster)),
         ("cluster", Number(kernel.cluster)),
         ("resident", Number(kernel.resident)),
     ]))
@@ -186,7 +198,7 @@ fn on_demand(input: Type, family: Family) -> Result<Vec<Value>> {
     kernels
         .map(|kernel| {
             Ok(map([
-                ("name", text(kernel.name())),
+                ("name", text(kernel.symbol())),
                 ("parameters", parameters(&Solution { kernel, split: 1 }, family)?),
                 ("source", text(source::unit(&[kernel], None, family)?)),
             ]))

@@ -9,7 +9,7 @@ use crate::problem::Type::{self, Bf16, F16, F32, F64, I8};
 use crate::target::Family::{self, Ampere, Cdna1, Cdna2, Cdna3, Hopper, Rdna3, Rdna4};
 use crate::words::one_of;
 
-/// A matrix instruction, under its name in `native/kernels/instructions_*.h`.
+/// A matrix instruction, under its name in forge-runtime's `forge/matrix_*.h`.
 #[derive(Debug)]
 pub(crate) struct Matrix {
     pub(crate) name: &'static str,
@@ -67,10 +67,10 @@ pub(crate) enum Instruction {
 }
 
 impl Instruction {
-    /// The wave-wide matrix instructions for a type, smallest first.
+    /// The wave-wide matrix instructions for a type, smallest first. A complex type has its parts'.
     pub(crate) fn matrices(family: Family, input: Type) -> Vec<Self> {
         let serves =
-            |&at: &usize| MATRIX[at].input == input && MATRIX[at].families.contains(&family);
+            |&at: &usize| MATRIX[at].input == input.real() && MATRIX[at].families.contains(&family);
         (0..MATRIX.len()).filter(serves).map(Self::Matrix).collect()
     }
 

@@ -120,14 +120,18 @@ fn shards(processor: &str, logic: &Logic, kernels_per_file: usize) -> Vec<Shard>
     let indices = indices(logic);
     let mut shards = Vec::new();
     for input in Type::ALL {
-        let kernels: BTreeSet<_> = indices
-            .keys()
-            .map(|solution| solution.kernel)
-            .filter(|kernel| kernel.kind.input == input)
+        // Kernels that share a symbol go into one file.
+        let mut named = BTreeSet::new();
+        let kernels = indices.keys().map(|solution| solution.kernel);
+        let kernels: Vec<_> = kernels
+            .filter(|kernel| kernel.kind.input == input && named.insert(kernel.symbol()))
             .collect();
-        for (part, kernels) in Vec::from_iter(kernels).chunks(kernels_per_file).enumerate() {
+        for (part, kernels) in kernels.chunks(kernels_per_file).enumerate() {
+            let names: BTreeSet<_> = kernels.iter().map(Kernel::symbol).collect();
             let mut solutions = indices.clone();
-            solutions.retain(|solution, _| kernels.contains(&solution.kernel));
+            solutions.retain(|solution, _| {
+                solution.kernel.kind.input == input && names.contains(&solution.kernel.symbol())
+            });
             let suffix = if part == 0 { String::new() } else { format!("_part{part}") };
             shards.push(Shard {
                 stem: format!("TensileLibrary_Type_{input}{suffix}_{processor}"),

@@ -1,31 +1,42 @@
-//! Logic files: which solution serves which size on one GPU.
+//! Logic files: one GPU's kernels, what they cost, and which solution serves which size.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::cost::Cost;
 use crate::files::read_file;
 use crate::fit::Fit;
 use crate::problem::{Kind, Size};
-use crate::solution::Solution;
+use crate::solution::{Kernel, Solution};
 use crate::target::Target;
 use crate::words::{Words, for_each_line};
 
-const FORMAT: u32 = 1;
+/// Format 2 added `cost` and the complex types.
+const FORMAT: u32 = 2;
 const MOST_SPLITS: u32 = 1024;
 
 /// A solution, a size, or both.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row {
     pub(crate) kind: Kind,
-    /// Without one, the solution is built but only runs when it is asked for by its index.
+    /// Without one or a cost, the solution only runs when it is asked for by its index.
     pub(crate) size: Option<Size>,
     /// Without one, the size is left to the fallback.
     pub(crate) solution: Option<Solution>,
     /// The time that was measured. In a journal, a row without one failed.
     pub(crate) microseconds: Option<f64>,
+    /// What the solution's kernel was measured to cost.
+    pub(crate) cost: Option<Cost>,
+}
+
+impl From<Solution> for Row {
+    fn from(solution: Solution) -> Self {
+        let kind = solution.kernel.kind;
+        Self { kind, size: None, solution: Some(solution), microseconds: None, cost: None }
+    }
 }
 
 impl Row {
@@ -39,6 +50,7 @@ impl Row {
             Some(_) => bail!("a row has either use=fallback or a solution's parameters"),
             None => Some(Solution::take(kind, &mut words)?),
         };
+        let cost = if solution.is_some() { words.optional("cost")? } else { None };
         words.finish()?;
         ensure!(
             microseconds.is_none_or(|time| time.is_normal() && time > 0.0),
@@ -49,7 +61,7 @@ impl Row {
                 .with_context(|| format!("the solution does not fit {}", target.processor))?;
             ensure!((1..=MOST_SPLITS).contains(&split), "split is from 1 to {MOST_SPLITS}");
         }
-        Ok(Self { kind, size, solution, microseconds })
+        Ok(Self { kind, size, solution, microseconds, cost })
     }
 }
 
@@ -63,9 +75,10 @@ impl fmt::Display for Row {
             write!(f, " microseconds={microseconds:.2}")?;
         }
         match self.solution {
-            Some(solution) => write!(f, " {solution}"),
-            None => write!(f, " use=fallback"),
+            Some(solution) => write!(f, " {solution}")?,
+            None => write!(f, " use=fallback")?,
         }
+        self.cost.map_or(Ok(()), |cost| write!(f, " cost={cost}"))
     }
 }
 
@@ -116,17 +129,22 @@ impl Logic {
 
     /// Solutions that no size leads to.
     pub(crate) fn listing(target: &Target, solutions: impl IntoIterator<Item = Solution>) -> Self {
-        let row = |solution: Solution| Row {
-            kind: solution.kernel.kind,
-            size: None,
-            solution: Some(solution),
-            microseconds: None,
-        };
-        Self {
-            target: target.clone(),
-            device: None,
-            rows: solutions.into_iter().map(row).collect(),
+        let rows = solutions.into_iter().map(Row::from).collect();
+        Self { target: target.clone(), device: None, rows }
+    }
+
+    /// The kernels that calls choose from: those that have a cost. Where no kernel of a kind has
+    /// one, those that serve a size get a guess, which could not compete fairly with a measurement.
+    pub(crate) fn costs(&self) -> BTreeMap<Kernel, Cost> {
+        let kernel = |row: &Row| row.solution.map(|solution| solution.kernel);
+        let mut costs: BTreeMap<_, _> =
+            self.rows.iter().filter_map(|row| kernel(row).zip(row.cost)).collect();
+        let measured: BTreeSet<Kind> = costs.keys().map(|kernel| kernel.kind).collect();
+        let serving = self.rows.iter().filter(|row| row.size.is_some()).filter_map(kernel);
+        for kernel in serving.filter(|kernel| !measured.contains(&kernel.kind)) {
+            costs.insert(kernel, Cost::guess(&kernel, self.target.family));
         }
+        costs
     }
 
     /// Each solution once, in the order of their indices.
@@ -137,7 +155,7 @@ impl Logic {
 
 fn check_format(value: &str) -> Result<()> {
     match value.parse::<u32>() {
-        Ok(FORMAT) => Ok(()),
+        Ok(1..=FORMAT) => Ok(()),
         Ok(newer) if newer > FORMAT => {
             bail!(
                 "format {newer} is newer than this program, which reads format {FORMAT}: upgrade it"

@@ -25,21 +25,20 @@ pub(crate) struct Job {
     pub(crate) padding: u32,
     pub(crate) alpha: i32,
     pub(crate) beta: i32,
-    /// strided, in-place, pointer-arrays, device-scalars, or for gemmt lower or upper.
+    /// strided, in-place, pointer-arrays, device-scalars, adjoint, or for gemmt lower or upper.
     pub(crate) call: &'static str,
 }
 
 impl Job {
-    /// The call that a size is timed with. A large, shallow product is a factorization's update.
+    /// The call that a size is timed with.
     pub(crate) fn timed(kind: Kind, size: Size) -> Self {
-        let is_update = size.batch == 1 && size.k <= 512 && size.m.min(size.n) >= 4 * size.k;
         Self {
             kind,
             size,
             wide: false,
             padding: 0,
             alpha: 1,
-            beta: is_update.into(),
+            beta: size.is_update().into(),
             call: "in-place",
         }
     }

@@ -7,7 +7,7 @@ use anyhow::{Error, Result, bail};
 
 use crate::words::{Words, one_of};
 
-/// The type of A and B. The 16-bit types are summed in f32, and i8 in i32.
+/// The type of A and B. The 16-bit types are summed in f32, and i8 in i32. `C32` is complex f32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Type {
     F32,
@@ -15,18 +15,40 @@ pub(crate) enum Type {
     F16,
     Bf16,
     I8,
+    C32,
+    C64,
 }
 
 impl Type {
-    pub(crate) const ALL: [Self; 5] = [Self::F32, Self::F64, Self::F16, Self::Bf16, Self::I8];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::F32, Self::F64, Self::F16, Self::Bf16, Self::I8, Self::C32, Self::C64];
 
     pub(crate) fn bytes(self) -> u32 {
         match self {
             Self::I8 => 1,
             Self::F16 | Self::Bf16 => 2,
             Self::F32 => 4,
-            Self::F64 => 8,
+            Self::F64 | Self::C32 => 8,
+            Self::C64 => 16,
         }
+    }
+
+    /// The type of each part of a complex number. A real type is its own.
+    pub(crate) fn real(self) -> Self {
+        match self {
+            Self::C32 => Self::F32,
+            Self::C64 => Self::F64,
+            real => real,
+        }
+    }
+
+    pub(crate) fn is_complex(self) -> bool {
+        self.real() != self
+    }
+
+    /// The real multiply-adds in one of this type.
+    pub(crate) fn real_products(self) -> u32 {
+        if self.is_complex() { 4 } else { 1 }
     }
 
     pub(crate) fn sum_bytes(self) -> u32 {
@@ -37,6 +59,8 @@ impl Type {
         match self {
             Self::I8 => "i32",
             Self::F64 => "f64",
+            Self::C32 => "c32",
+            Self::C64 => "c64",
             _ => "f32",
         }
     }
@@ -139,17 +163,28 @@ impl Size {
         Self { batch, ..self }
     }
 
-    /// The rate of a product that takes so long, in 10^12 operations a second.
-    pub(crate) fn tflops(self, microseconds: f64) -> f64 {
-        let products: f64 = [self.m, self.n, self.k, self.batch].map(f64::from).iter().product();
-        2.0 * products / microseconds / 1e6
+    pub(crate) fn products(self) -> f64 {
+        [self.m, self.n, self.k, self.batch].map(f64::from).iter().product()
     }
 
-    /// Whether every column of A, B and D is a whole number of vectors long.
+    /// The rate of a product that takes so long, in 10^12 real operations a second.
+    pub(crate) fn tflops(self, input: Type, microseconds: f64) -> f64 {
+        2.0 * f64::from(input.real_products()) * self.products() / microseconds / 1e6
+    }
+
+    /// A large, shallow product is taken for a factorization's update, which adds to C.
+    pub(crate) fn is_update(self) -> bool {
+        self.batch == 1 && self.k <= 512 && self.m.min(self.n) >= 4 * self.k
+    }
+
+    /// How long the columns of A and of B are.
+    pub(crate) fn columns(self, transposes: Transposes) -> [u32; 2] {
+        [if transposes.a { self.k } else { self.m }, if transposes.b { self.n } else { self.k }]
+    }
+
+    /// Whether every column of A and B is a whole number of vectors long.
     pub(crate) fn is_multiple_of(self, vector: u32, transposes: Transposes) -> bool {
-        let a = if transposes.a { self.k } else { self.m };
-        let b = if transposes.b { self.n } else { self.k };
-        [a, b, self.m].iter().all(|extent| extent.is_multiple_of(vector))
+        self.columns(transposes).iter().all(|extent| extent.is_multiple_of(vector))
     }
 }
 

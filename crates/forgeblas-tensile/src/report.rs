@@ -21,10 +21,8 @@ pub(crate) const SIZES: [Size; 7] = [
     Size::cube(64).times(4096),
 ];
 
-/// The libraries take turns, so that a GPU that warms up slows them alike.
-const ROUNDS: usize = 3;
-
 /// The TFLOP/s of each library on one problem.
+#[derive(Clone, Copy)]
 pub(crate) struct Rates {
     pub(crate) kind: Kind,
     pub(crate) size: Size,
@@ -33,39 +31,66 @@ pub(crate) struct Rates {
     pub(crate) vendor: Option<f64>,
 }
 
-pub(crate) struct Options<'a> {
-    pub(crate) program: &'a Path,
-    pub(crate) work: &'a Path,
-    pub(crate) types: &'a [Type],
-    pub(crate) sizes: &'a [Size],
-    pub(crate) milliseconds: f64,
+impl Rates {
+    /// The rate of a library that takes so long.
+    pub(crate) fn tflops_at(&self, microseconds: f64) -> f64 {
+        self.size.tflops(self.kind.input, microseconds)
+    }
 }
 
-pub(crate) fn measure(tensile: &mut Probe, options: &Options<'_>) -> Result<Vec<Rates>> {
-    // A kernel library with nothing in it leaves every call to the fallback, as ~tensile does.
-    let empty = options.work.join("no-kernels");
-    let logic = Logic::listing(&tensile.target, []);
-    let processor = &logic.target.processor;
-    write_file(&empty.join(library::root_name(processor)), index::root(processor, &logic, &[])?)?;
-    let mut fallback = Probe::start(options.program, Some(&empty))?;
+/// forgeblas with the kernel library and without. The first also runs the vendor's library.
+pub(crate) struct Rivals {
+    tensile: Probe,
+    fallback: Probe,
+    milliseconds: f64,
+}
 
+impl Rivals {
+    pub(crate) fn start(
+        program: &Path,
+        library: Option<&Path>,
+        work: &Path,
+        milliseconds: f64,
+    ) -> Result<Self> {
+        let tensile = Probe::start(program, library)?;
+        // A kernel library with nothing in it leaves every call to the fallback, as ~tensile does.
+        let empty = work.join("no-kernels");
+        let logic = Logic::listing(&tensile.target, []);
+        let processor = &logic.target.processor;
+        let root = index::root(processor, &logic, &[])?;
+        write_file(&empty.join(library::root_name(processor)), root)?;
+        Ok(Self { tensile, fallback: Probe::start(program, Some(&empty))?, milliseconds })
+    }
+
+    pub(crate) fn device(&self) -> &str {
+        &self.tensile.device
+    }
+
+    pub(crate) fn measure(&mut self, kind: Kind, size: Size) -> Result<Rates> {
+        let job = Job::timed(kind, size);
+        let plain = rate(&mut self.fallback, job, CHOSEN, self.milliseconds)?;
+        // The two take turns, and each goes first as often, as a GPU slows when it warms up.
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for is_ours in [true, false, false, true].repeat(2) {
+            let (rates, solution) =
+                if is_ours { (&mut ours, CHOSEN) } else { (&mut theirs, VENDOR) };
+            rates.extend(rate(&mut self.tensile, job, solution, self.milliseconds)?);
+        }
+        let (Some(tensile), Some(fallback)) = (median(ours), plain) else {
+            bail!("forgeblas did not run {job}");
+        };
+        Ok(Rates { kind, size, tensile, fallback, vendor: median(theirs) })
+    }
+}
+
+pub(crate) fn measure(rivals: &mut Rivals, types: &[Type], sizes: &[Size]) -> Result<Vec<Rates>> {
     let mut all = Vec::new();
-    for &input in options.types {
-        for (place, &size) in options.sizes.iter().enumerate() {
+    for &input in types {
+        for (place, &size) in sizes.iter().enumerate() {
             for &transposes in &Transposes::ALL[..if place == 0 { 4 } else { 1 }] {
                 let kind = Kind { input, transposes };
                 eprintln!("{kind} size={size}");
-                let job = Job::timed(kind, size);
-                let (mut ours, mut plain, mut theirs) = (Vec::new(), Vec::new(), Vec::new());
-                for _ in 0..ROUNDS {
-                    plain.extend(rate(&mut fallback, job, CHOSEN, options.milliseconds)?);
-                    ours.extend(rate(tensile, job, CHOSEN, options.milliseconds)?);
-                    theirs.extend(rate(tensile, job, VENDOR, options.milliseconds)?);
-                }
-                let (Some(tensile), Some(fallback)) = (median(ours), median(plain)) else {
-                    bail!("forgeblas did not run {job}");
-                };
-                all.push(Rates { kind, size, tensile, fallback, vendor: median(theirs) });
+                all.push(rivals.measure(kind, size)?);
             }
         }
     }
@@ -74,7 +99,7 @@ pub(crate) fn measure(tensile: &mut Probe, options: &Options<'_>) -> Result<Vec<
 
 fn rate(probe: &mut Probe, job: Job, solution: &str, milliseconds: f64) -> Result<Option<f64>> {
     match probe.run(job, solution, milliseconds)? {
-        Outcome::Right { microseconds } => Ok(Some(job.size.tflops(microseconds))),
+        Outcome::Right { microseconds } => Ok(Some(job.size.tflops(job.kind.input, microseconds))),
         Outcome::Declined => Ok(None),
         Outcome::Wrong { name } => bail!("{name} gave a wrong result on {job}"),
         Outcome::Crashed => bail!("the probe crashed on {job}"),
@@ -83,7 +108,8 @@ fn rate(probe: &mut Probe, job: Job, solution: &str, milliseconds: f64) -> Resul
 
 fn median(mut rates: Vec<f64>) -> Option<f64> {
     rates.sort_by(f64::total_cmp);
-    rates.get(rates.len() / 2).copied()
+    let (lower, upper) = (rates.get(rates.len().checked_sub(1)? / 2)?, rates[rates.len() / 2]);
+    Some(lower.midpoint(upper))
 }
 
 /// A Markdown table.

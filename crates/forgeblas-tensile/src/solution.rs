@@ -1,12 +1,14 @@
 //! A solution: the named parameters of one way to multiply.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use anyhow::{Error, Result, bail};
 
 use crate::instruction::Instruction;
 use crate::problem::{Kind, Size, extents};
+use crate::target::Family;
 use crate::words::{Words, one_of};
 
 /// Rows and columns of D.
@@ -57,7 +59,7 @@ impl FromStr for Transfer {
     }
 }
 
-/// The parameters that are compiled in.
+/// The parameters of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Kernel {
     pub(crate) kind: Kind,
@@ -73,36 +75,52 @@ pub(crate) struct Kernel {
     pub(crate) vector: u32,
     pub(crate) stages: u32,
     pub(crate) transfer: Transfer,
-    /// The blocks that share their reads of A.
+    /// The blocks that share their reads: 1, a pair, or a square of 4.
     pub(crate) cluster: u32,
     /// The blocks that a compute unit must be able to hold at once.
     pub(crate) resident: u32,
 }
 
+/// What is compiled into a wgmma kernel. The rest of it is arguments.
+pub(crate) struct Body {
+    /// The rows that a block's tile can be given.
+    pub(crate) rows: RangeInclusive<u32>,
+    /// The threads that a compute unit has registers for.
+    pub(crate) threads: u32,
+}
+
 impl Kernel {
-    /// Its symbol, which spells out every parameter.
-    pub(crate) fn name(&self) -> String {
+    /// Its symbol, which spells out all that is compiled in.
+    pub(crate) fn symbol(&self) -> String {
         let Self { kind, instruction, block, wave, depth, vector, stages, transfer, .. } = self;
-        let mut name = format!(
-            "gemm_{}_{}_{instruction}_block{block}_wave{wave}",
-            kind.input, kind.transposes
-        );
+        if let Some(Body { rows, threads }) = self.body() {
+            let (least, most) = rows.into_inner();
+            return format!("gemm_{}_wgmma_rows{least}to{most}_threads{threads}", kind.input);
+        }
+        let mut name = format!("gemm_{}_{}_{instruction}", kind.input, kind.transposes);
+        name += &format!("_block{block}_wave{wave}");
         name.extend(self.thread.map(|thread| format!("_thread{thread}")));
         name += &format!("_depth{depth}_vector{vector}_{transfer}{stages}");
-        for (key, value) in [("cluster", self.cluster), ("resident", self.resident)] {
-            name.extend((value > 1).then(|| format!("_{key}{value}")));
-        }
+        name.extend((self.resident > 1).then(|| format!("_resident{}", self.resident)));
         name
     }
 
-    /// The tiles of D in a problem.
-    pub(crate) fn tiles(&self, size: Size) -> u64 {
-        let across =
-            u64::from(size.m.div_ceil(self.block.m)) * u64::from(size.n.div_ceil(self.block.n));
-        across.saturating_mul(size.batch.into())
+    /// With wgmma, the code that it shares with all kernels that have room for as many registers.
+    pub(crate) fn body(&self) -> Option<Body> {
+        let threads = ((2 * self.block.n + 32) * self.resident).next_multiple_of(128);
+        (self.transfer == Transfer::Bulk).then(|| match (self.block.m, threads) {
+            (..=192, ..=512) => Body { rows: 32..=192, threads: 512 },
+            (_, ..=384) => Body { rows: 144..=256, threads: 384 },
+            (rows, _) => Body { rows: rows..=rows, threads: threads.min(1024) },
+        })
     }
 
-    /// Whether it can run matrices of this size that have no padding.
+    /// Whether its loop tests no edge, as `SteadyStager` in `staging.h` describes.
+    pub(crate) fn is_steady(&self, family: Family) -> bool {
+        self.thread.is_none() && !family.is_nvidia()
+    }
+
+    /// Whether it can read matrices of this size that have no padding, without a copy.
     pub(crate) fn serves(&self, size: Size) -> bool {
         size.is_multiple_of(self.vector, self.kind.transposes)
     }

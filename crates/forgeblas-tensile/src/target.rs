@@ -26,7 +26,38 @@ pub(crate) enum Family {
     Cpu,
 }
 
+/// What its maker publishes of a typical member of a family.
+pub(crate) struct Figures {
+    pub(crate) megahertz: f64,
+    pub(crate) terabytes_per_second: f64,
+    /// Of the last level.
+    pub(crate) cache_megabytes: f64,
+    /// A compute unit's multiply-adds in a cycle: plain f32 and f64, then f32, f64 and f16 with a
+    /// wave's matrix instruction.
+    pub(crate) products: [f64; 5],
+}
+
 impl Family {
+    /// The members are those of `compute_units`: MI50, MI100, MI210, MI300X, RX 6900 XT,
+    /// RX 7900 XTX, RX 9070 XT, T4, A100 and H100.
+    pub(crate) fn figures(self) -> Figures {
+        let (megahertz, terabytes_per_second, cache_megabytes, products) = match self {
+            Self::Gcn => (1725.0, 1.0, 4.0, [64, 32, 0, 0, 0]),
+            Self::Cdna1 => (1502.0, 1.2, 8.0, [64, 32, 128, 0, 512]),
+            Self::Cdna2 => (1700.0, 1.6, 8.0, [64, 64, 128, 128, 512]),
+            Self::Cdna3 => (2100.0, 5.3, 256.0, [128, 64, 128, 128, 1024]),
+            Self::Rdna => (2250.0, 0.5, 128.0, [128, 8, 0, 0, 0]),
+            Self::Rdna3 => (2500.0, 0.96, 96.0, [128, 4, 0, 0, 512]),
+            Self::Rdna4 => (2970.0, 0.64, 64.0, [128, 4, 0, 0, 1024]),
+            Self::Turing => (1590.0, 0.32, 4.0, [64, 2, 0, 0, 0]),
+            Self::Ampere => (1410.0, 2.0, 40.0, [64, 32, 0, 64, 1024]),
+            Self::Hopper => (1755.0, 3.35, 50.0, [128, 64, 0, 128, 1024]),
+            Self::Cpu => (3000.0, 0.02, 1.0, [4, 2, 0, 0, 0]),
+        };
+        let products = products.map(f64::from);
+        Figures { megahertz, terabytes_per_second, cache_megabytes, products }
+    }
+
     pub(crate) fn is_nvidia(self) -> bool {
         matches!(self, Self::Turing | Self::Ampere | Self::Hopper)
     }

@@ -1,7 +1,8 @@
 //! `tune`: times candidates on the GPU present, and writes its logic file.
 //!
 //! The candidates are built as a kernel library and run through forgeblas, so that what is timed is
-//! what users get. Each result goes into a journal at once, and a later run carries on from there.
+//! what users get. The cost model is then fitted to the times. Each result goes into a journal at
+//! once, and a later run carries on from there.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -9,15 +10,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::choose::{self, Trials};
 use crate::cmake::build;
+use crate::cost::{Cost, Load};
 use crate::files::write_file;
+use crate::fit::Fit;
 use crate::journal::Journal;
 use crate::logic::{Logic, Row};
 use crate::probe::{CHOSEN, Job, Outcome, Probe};
 use crate::problem::{Kind, Size};
+use crate::regression::{self, Sample};
 use crate::solution::{Kernel, Solution};
-use crate::target::Target;
-use crate::{candidates, choose, library};
+use crate::target::{Family, Target};
+use crate::{candidates, library, model, shapes};
 
 /// Squares, a factorization's updates, thin and deep products, and batches; aligned and not.
 pub(crate) const SIZES: [Size; 43] = [
@@ -73,7 +78,10 @@ pub(crate) struct Options {
     pub(crate) work: PathBuf,
     pub(crate) output: PathBuf,
     pub(crate) kinds: Vec<Kind>,
+    /// These get a row of their own.
     pub(crate) sizes: Vec<Size>,
+    /// How many more sizes are drawn for each kind, to fit its costs to.
+    pub(crate) draws: usize,
     /// A logic file whose kernels are tried in place of the usual candidates.
     pub(crate) candidates: Option<PathBuf>,
     pub(crate) milliseconds: f64,
@@ -91,7 +99,7 @@ pub(crate) fn tune(options: &Options) -> Result<bool> {
         (probe.target.clone(), probe.device.clone())
     };
     let blank = Logic { target, device: Some(device), rows: Vec::new() };
-    let earlier = earlier_rows(&options.output, &blank.target)?;
+    let mut earlier = earlier_rows(&options.output, &blank.target)?;
     let mut journal = Journal::open(&options.work, &blank)?;
 
     let trials = trials(options, &blank.target)?;
@@ -103,13 +111,73 @@ pub(crate) fn tune(options: &Options) -> Result<bool> {
     }
 
     journal.rows.retain(|row| trial_of(row).is_some_and(|trial| trials.contains(&trial)));
-    let best = choose::best_rows(&journal.rows, options.most_kernels);
-    // What this run did not time stays as it was.
+    let mut best = Vec::new();
+    for &kind in &options.kinds {
+        best.extend(conclude(options, kind, &journal.rows, blank.target.family)?);
+    }
+    // What this run did not time stays as it was. Costs are only comparable within one run.
+    let refitted: BTreeSet<Kind> =
+        best.iter().filter(|row| row.cost.is_some()).map(|row| row.kind).collect();
+    earlier.retain(|row| row.cost.is_none() || !refitted.contains(&row.kind));
     let place = |row: &Row| (row.kind, row.size, row.solution.filter(|_| row.size.is_none()));
     let rows: BTreeMap<_, _> = earlier.iter().chain(&best).map(|row| (place(row), *row)).collect();
     write_file(&options.output, Logic { rows: rows.into_values().collect(), ..blank }.to_string())?;
     eprintln!("wrote {}", options.output.display());
     Ok(journal.rows.iter().all(|row| row.microseconds.is_some()))
+}
+
+/// The rows that one kind's trials lead to: the best solution of each size, and each kernel's cost.
+fn conclude(options: &Options, kind: Kind, journal: &[Row], family: Family) -> Result<Vec<Row>> {
+    let mut trials = Trials::new();
+    for row in journal.iter().filter(|row| row.kind == kind && row.microseconds.is_some()) {
+        row.size.into_iter().for_each(|size| trials.entry(size).or_default().push(*row));
+    }
+    let kept = choose::keep(&trials, options.most_kernels);
+    let best = options.sizes.iter().filter_map(|size| choose::fastest(trials.get(size)?, &kept));
+    let mut rows: Vec<Row> = best.collect();
+    // A few sizes say less about a kernel than its guess or an earlier fit does.
+    for &kernel in kept.iter().filter(|_| options.draws > 0) {
+        let cost = Some(fitted_cost(kernel, &trials, family)?);
+        rows.push(Row { cost, ..Row::from(Solution { kernel, split: 1 }) });
+    }
+    Ok(rows)
+}
+
+fn fitted_cost(kernel: Kernel, trials: &Trials, family: Family) -> Result<Cost> {
+    let fit = Fit::of(&kernel, family)?;
+    let mut samples = Vec::new();
+    for (&size, rows) in trials {
+        let least = rows.iter().map(choose::time).fold(f64::INFINITY, f64::min);
+        for row in rows {
+            if let Some(solution) = row.solution.filter(|solution| solution.kernel == kernel) {
+                // A cost must be right where its kernel has a chance to win.
+                let microseconds = choose::time(row);
+                let load = Load::of(solution, &fit, size, family.compute_units());
+                samples.push(Sample { load, microseconds, weight: (least / microseconds).powi(2) });
+            }
+        }
+    }
+    Ok(regression::fit(Cost::guess(&kernel, family), &samples))
+}
+
+/// The solutions that are worth timing on a size, by their guessed cost.
+fn promising(family: Family, kernels: &[Kernel], size: Size) -> Vec<Solution> {
+    const MOST_SPLITS: usize = 4;
+    const SLOWEST: f64 = 1.8;
+    let mut rows = model::estimates(family, kernels, size);
+    rows.sort_by(|a, b| choose::time(a).total_cmp(&choose::time(b)));
+    let timed = rows.iter().filter_map(|row| Some((row.solution?, choose::time(row))));
+    let least = timed.clone().next().map_or(0.0, |(_, time)| time);
+    // Not every call can have its matrices copied, so those that need no copy compete apart.
+    let direct = timed.clone().find(|(solution, _)| solution.kernel.serves(size));
+    let mut counts = BTreeMap::new();
+    let is_promising = |(Solution { kernel, .. }, time): &(Solution, f64)| {
+        let rival = direct.filter(|_| kernel.serves(size)).map_or(least, |(_, time)| time);
+        let count = counts.entry(*kernel).or_insert(0);
+        *count += 1;
+        *count <= MOST_SPLITS && *time <= SLOWEST * rival
+    };
+    timed.filter(is_promising).map(|(solution, _)| solution).collect()
 }
 
 fn trial_of(row: &Row) -> Option<Trial> {
@@ -140,10 +208,9 @@ fn trials(options: &Options, target: &Target) -> Result<BTreeSet<Trial>> {
                 .collect(),
             None => candidates::kernels(target.family, kind),
         };
-        for &size in options.sizes.iter().filter(|_| !kernels.is_empty()) {
-            let solutions = kernels
-                .iter()
-                .flat_map(|&kernel| candidates::solutions(target.family, kernel, size));
+        let drawn = shapes::for_tuning(kind, options.draws);
+        for &size in options.sizes.iter().chain(&drawn).filter(|_| !kernels.is_empty()) {
+            let solutions = promising(target.family, &kernels, size).into_iter();
             trials.extend(solutions.map(Some).chain([None]).map(|solution| (kind, size, solution)));
         }
     }
@@ -171,7 +238,7 @@ fn measure(
         for &(_, _, solution) in *problem {
             let index =
                 solution.map_or(CHOSEN.to_owned(), |solution| indices[&solution].to_string());
-            let mut row = Row { kind, size: Some(size), solution, microseconds: None };
+            let mut row = Row { kind, size: Some(size), solution, microseconds: None, cost: None };
             match probe.run(Job::timed(kind, size), index, options.milliseconds)? {
                 Outcome::Right { microseconds } => row.microseconds = Some(microseconds),
                 Outcome::Wrong { .. } => eprintln!("warning: wrong result: {row}"),
@@ -185,7 +252,7 @@ fn measure(
             "({}/{}) {kind} size={size}: {:.3} TFLOP/s",
             number + 1,
             problems.len(),
-            size.tflops(fastest)
+            size.tflops(kind.input, fastest)
         );
     }
     Ok(())

@@ -182,6 +182,10 @@ Status create_event(Event& event) {
     return create(event);
 }
 
+Status create_untimed_event(Event& event) {
+    return create_event(event);
+}
+
 Status destroy_event(Event event) {
     return release(event);
 }

@@ -45,21 +45,65 @@ Status to_status(cudaError_t result) {
     }
 }
 
+/// A launch in the runtime's terms.
+class Configuration {
+  public:
+    explicit Configuration(const Launch& how)
+        : config{{how.grid.x, how.grid.y, how.grid.z},
+                 {how.block.x, how.block.y, how.block.z},
+                 how.shared_bytes,
+                 native(how.stream),
+                 attributes_,
+                 0} {
+        if (how.cooperative) {
+            add(cudaLaunchAttributeCooperative).cooperative = 1;
+        }
+        if (how.cluster > 1) {
+            add(cudaLaunchAttributeClusterDimension).clusterDim = {how.cluster, 1, 1};
+            add(cudaLaunchAttributeClusterSchedulingPolicyPreference)
+                .clusterSchedulingPolicyPreference = cudaClusterSchedulingPolicyLoadBalancing;
+        }
+        if (how.overlaps) {
+            add(cudaLaunchAttributeProgrammaticStreamSerialization)
+                .programmaticStreamSerializationAllowed = 1;
+        }
+    }
+    Configuration(const Configuration&) = delete;
+    Configuration& operator=(const Configuration&) = delete;
+
+    cudaLaunchConfig_t config;
+
+  private:
+    cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
+        cudaLaunchAttribute& attribute = attributes_[config.numAttrs++];
+        attribute.id = id;
+        return attribute.val;
+    }
+
+    cudaLaunchAttribute attributes_[4] = {};
+};
+
 /// Launches with no help from the runtime. If that fails, as it does on a thread that has no
 /// context yet, nothing was queued.
-bool launch_by_driver(const Kernel& kernel, const Launch& how, void** args) {
-    // cuLaunchKernel belongs to the driver, which a build must not need.
-    using Queue = int (*)(void* kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                          unsigned shared_bytes, Stream stream, void** args, void** extra);
+bool launch_by_driver(const Kernel& kernel, const cudaLaunchConfig_t& how, void** args) {
+    // cuLaunchKernelEx belongs to the driver, which a build must not need.
+    struct DriverConfig {
+        dim3 grid, block;
+        unsigned shared_bytes;
+        cudaStream_t stream;
+        cudaLaunchAttribute* attributes;
+        unsigned attribute_count;
+    };
+    using Queue = int (*)(const DriverConfig* config, void* kernel, void** args, void** extra);
     static const auto queue = [] {
         void* driver = dlopen("libcuda.so.1", RTLD_NOW);
-        return reinterpret_cast<Queue>(driver != nullptr ? dlsym(driver, "cuLaunchKernel")
+        return reinterpret_cast<Queue>(driver != nullptr ? dlsym(driver, "cuLaunchKernelEx")
                                                          : nullptr);
     }();
-    return queue != nullptr &&
-           queue(kernel.resolved, how.grid.x, how.grid.y, how.grid.z, how.block.x, how.block.y,
-                 how.block.z, static_cast<unsigned>(how.shared_bytes), how.stream, args,
-                 nullptr) == 0;
+    const DriverConfig config{
+        how.gridDim, how.blockDim, static_cast<unsigned>(how.dynamicSmemBytes),
+        how.stream,  how.attrs,    how.numAttrs};
+    return queue != nullptr && queue(&config, kernel.resolved, args, nullptr) == 0;
 }
 
 } // namespace
@@ -96,6 +140,13 @@ Status release_pinned(void* memory) {
     return to_status(cudaFreeHost(memory));
 }
 
+Status create_untimed_event(Event& event) {
+    cudaEvent_t created = nullptr;
+    FORGE_TRY(to_status(cudaEventCreateWithFlags(&created, cudaEventDisableTiming)));
+    event = reinterpret_cast<Event>(created);
+    return {};
+}
+
 Kernel linked_kernel(const void* address, const char* name) {
     // The handle serves every device. Without one, a launch reports what is wrong.
     cudaKernel_t found = nullptr;
@@ -129,14 +180,13 @@ Status launch(const Kernel& kernel, const Launch& how, const void* args, size_t 
         FORGE_TRY(record(how.start, how.stream));
     }
     void* list[] = {const_cast<void*>(args)};
-    const auto queue = how.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
+    const Configuration in_full(how);
     const auto call = [&] {
-        if (kernel.resolved != nullptr && !how.cooperative && launch_by_driver(kernel, how, list)) {
+        if (kernel.resolved != nullptr && !how.cooperative &&
+            launch_by_driver(kernel, in_full.config, list)) {
             return Status{};
         }
-        return to_status(queue(kernel.address, {how.grid.x, how.grid.y, how.grid.z},
-                               {how.block.x, how.block.y, how.block.z}, list, how.shared_bytes,
-                               native(how.stream)));
+        return to_status(cudaLaunchKernelExC(&in_full.config, kernel.address, list));
     };
     FORGE_TRY(trace::traced(trace::launch_of(kernel, how), call));
     return how.stop != nullptr ? record(how.stop, how.stream) : Status{};

@@ -121,6 +121,10 @@ Status release_pinned(void* memory) {
     return to_status(hipHostFree(memory));
 }
 
+Status create_untimed_event(Event& event) {
+    return create_event(event);
+}
+
 Kernel linked_kernel(const void* address, const char* name) {
     return {address, name};
 }

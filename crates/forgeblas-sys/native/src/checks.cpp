@@ -123,6 +123,10 @@ bool lacks_product(const Problem& p) {
     return p.k == 0 || is_known_to_be(p.alpha, p.types.compute, 0);
 }
 
+bool ignores_c(const Problem& p) {
+    return is_known_to_be(p.beta, p.types.compute, 0);
+}
+
 bool changes_nothing(const Problem& p) {
     return lacks_product(p) && p.c.data == p.d.data && is_known_to_be(p.beta, p.types.compute, 1);
 }

@@ -26,6 +26,9 @@ Scalar one(rocblas_datatype type);
 /// Whether the product is known to be 0, so that A and B are not read.
 bool lacks_product(const Problem& problem);
 
+/// Whether beta is known to be 0, so that C is not read.
+bool ignores_c(const Problem& problem);
+
 /// Whether the call is known to leave its output as it is.
 bool changes_nothing(const Problem& problem);
 

@@ -20,7 +20,7 @@ double block_count(const Problem& p, const TileKernel& tile) {
 /// The blocks of small tiles that keep a device busy. The host counts as a small GPU, so that
 /// tests there take the paths that a GPU takes.
 double small_blocks_wanted(const Problem& p) {
-    return 8.0 * forge::max(p.compute_units, 2);
+    return 256.0 / kernels_for(p.types.input).small.rows * forge::max(p.compute_units, 2);
 }
 
 Arguments arguments_for(const Problem& p) {

@@ -83,6 +83,7 @@ rocblas_status rocblas_set_stream(rocblas_handle handle, hipStream_t stream) {
         return null_handle();
     }
     handle->stream = stream;
+    handle->workspace.note_new_stream();
     return rocblas_status_success;
 }
 

@@ -3,7 +3,7 @@
 
 #include "kernel_library.h"
 
-#include "kernel_library/catalog.h"
+#include "kernel_library/choice.h"
 #include "kernel_library/compiler.h"
 
 #include <atomic>
@@ -46,35 +46,10 @@ Shelf* shelf_of(int device, Types types) {
     return catalog != nullptr ? catalog->shelf(types) : nullptr;
 }
 
-/// The best solution of the logic's nearest size. Alignment counts for more than any size.
-Prebuilt* nearest(const Shelf& shelf, const Problem& problem) {
-    const auto log = [](int64_t size) { return std::log2(static_cast<float>(size)); };
-    const Key key{log(problem.m), log(problem.n), log(problem.batch_count), log(problem.k)};
-    const int widest = static_cast<int>(16 / size_of(problem.types.input));
-    const bool aligned = is_vectorized(problem, widest, widest, forge::min(widest, 4));
-    const size_t operation = (problem.op_a != rocblas_operation_none ? 2 : 0) +
-                             (problem.op_b != rocblas_operation_none ? 1 : 0);
-
-    Prebuilt* best = nullptr;
-    float least = HUGE_VALF;
-    for (const Row& row : shelf.rows[operation]) {
-        float distance = row.aligned == aligned ? 0 : 1e4;
-        for (size_t axis = 0; axis < key.size(); ++axis) {
-            distance += (key[axis] - row.key[axis]) * (key[axis] - row.key[axis]);
-        }
-        if (distance < least && (row.best == nullptr || row.best->solution.accepts(problem))) {
-            least = distance;
-            best = row.best;
-        }
-    }
-    return best;
-}
-
 /// The work of the busiest compute unit, for each k. An element read counts as 32 multiply-adds.
 int64_t cost(const TiledSolution& solution, const Problem& problem) {
-    const Parameters& p = solution.parameters;
-    const int64_t tiles =
-        solution.tiles_m(problem) * solution.tiles_n(problem) * problem.batch_count;
+    const Parameters& p = solution.kernel.parameters;
+    const int64_t tiles = Division(p, problem, 1, 0).tiles;
     const int reads = p.block_m * (p.vector_a > 1 ? 1 : 2) + p.block_n * (p.vector_b > 1 ? 1 : 2);
     return forge::ceil_div(tiles, problem.compute_units) * (p.block_m * p.block_n + 32 * reads);
 }
@@ -84,11 +59,10 @@ OnDemand* better_than(const TiledSolution& prebuilt, Shelf& shelf, const Problem
     constexpr double least_products = 1 << 22;
     const double products = static_cast<double>(problem.m * problem.n) *
                             static_cast<double>(problem.k * problem.batch_count);
-    const Parameters& p = prebuilt.parameters;
+    const Parameters& p = prebuilt.kernel.parameters;
     const bool mostly_padding = 2 * problem.m <= p.block_m || 2 * problem.n <= p.block_n;
     // A bulk kernel is held up by memory alone, and a split one by too few tiles.
-    if (!mostly_padding || products < least_products || p.bulk ||
-        prebuilt.workspace_bytes(problem) > 0) {
+    if (!mostly_padding || products < least_products || p.bulk || prebuilt.split > 1) {
         return nullptr;
     }
     OnDemand* best = nullptr;
@@ -106,7 +80,7 @@ OnDemand* better_than(const TiledSolution& prebuilt, Shelf& shelf, const Problem
 const Solution* compiled(OnDemand& entry, const Catalog& catalog) {
     constexpr const char* use_prebuilt = "using the prebuilt kernels";
     static std::atomic<bool> given_up{environment("FORGEBLAS_COMPILE") == "0"};
-    return entry.solution.ready([&]() -> CodeObject* {
+    const bool is_loaded = entry.kernel.load([&]() -> CodeObject* {
         try {
             if (!given_up) {
                 return &entry.file.emplace(compile(catalog.folder, catalog.target, entry.source),
@@ -119,6 +93,7 @@ const Solution* compiled(OnDemand& entry, const Catalog& catalog) {
         }
         return nullptr;
     });
+    return is_loaded ? &entry.solution : nullptr;
 }
 
 template <class Wanted>
@@ -126,7 +101,7 @@ std::vector<int32_t> indices(int device, Types types, Wanted wanted) {
     std::vector<int32_t> found;
     if (Shelf* shelf = shelf_of(device, types)) {
         for (Prebuilt& entry : shelf->prebuilt) {
-            if (wanted(entry.solution) && entry.ready() != nullptr) {
+            if (wanted(entry.solution) && entry.is_ready()) {
                 found.push_back(entry.index);
             }
         }
@@ -138,21 +113,21 @@ std::vector<int32_t> indices(int device, Types types, Wanted wanted) {
 
 const Solution* choose(const Problem& problem, Effort effort) {
     Shelf* shelf = shelf_of(problem.device, problem.types);
-    Prebuilt* prebuilt = shelf != nullptr ? nearest(*shelf, problem) : nullptr;
+    const auto [prebuilt, solution] = shelf != nullptr ? choose_on(*shelf, problem) : Chosen{};
     if (prebuilt == nullptr) {
         return nullptr;
     }
     OnDemand* better =
-        effort == Effort::prepare ? better_than(prebuilt->solution, *shelf, problem) : nullptr;
+        effort == Effort::prepare ? better_than(*solution, *shelf, problem) : nullptr;
     const Solution* fresh =
         better != nullptr ? compiled(*better, *catalog_of(problem.device)) : nullptr;
-    return fresh != nullptr ? fresh : prebuilt->ready();
+    return fresh != nullptr ? fresh : prebuilt->is_ready() ? solution : nullptr;
 }
 
 const Solution* find(const Problem& problem, int32_t index) {
     Shelf* shelf = shelf_of(problem.device, problem.types);
     Prebuilt* entry = shelf != nullptr ? shelf->find(index) : nullptr;
-    return entry != nullptr ? entry->ready() : nullptr;
+    return entry != nullptr && entry->is_ready() ? &entry->solution : nullptr;
 }
 
 std::vector<int32_t> list(const Problem& problem) {

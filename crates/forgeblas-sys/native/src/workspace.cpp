@@ -65,7 +65,8 @@ bool Workspace::acquire(Problem& problem, size_t needed) {
         size = larger;
         problem.workspace = memory;
     }
-    return last_use == nullptr || forge::wait_for(problem.stream, last_use).ok();
+    return last_use == nullptr || is_on_same_stream ||
+           forge::wait_for(problem.stream, last_use).ok();
 }
 
 forge::Status Workspace::mark_used(forge::Stream stream) {
@@ -73,8 +74,9 @@ forge::Status Workspace::mark_used(forge::Stream stream) {
         return {};
     }
     if (last_use == nullptr) {
-        FORGE_TRY(forge::create_event(last_use));
+        FORGE_TRY(forge::create_untimed_event(last_use));
     }
+    is_on_same_stream = true;
     return forge::record(last_use, stream);
 }
 

@@ -12,7 +12,7 @@ void lend_workspace(Problem& problem, void* memory, size_t size);
 class Workspace {
   public:
     /// The most that it grows to.
-    static constexpr size_t limit = size_t{64} << 20;
+    static constexpr size_t limit = size_t{256} << 20;
 
     Workspace() = default;
     Workspace(const Workspace&) = delete;
@@ -33,6 +33,8 @@ class Workspace {
     bool acquire(Problem& problem, size_t needed);
     /// Call after queuing the kernels that use what was acquired.
     forge::Status mark_used(forge::Stream stream);
+    /// Call when the handle is given a stream.
+    void note_new_stream() { is_on_same_stream = false; }
 
   private:
     enum class Kind { growing, fixed, borrowed };
@@ -44,6 +46,7 @@ class Workspace {
     size_t size = 0;
     /// Lets a call on another stream wait for the last one that used the memory.
     forge::Event last_use = nullptr;
+    bool is_on_same_stream = false;
 };
 
 } // namespace forgeblas

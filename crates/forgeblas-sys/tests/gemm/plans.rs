@@ -206,13 +206,18 @@ fn bad_arguments_give_no_id() {
 
 #[test]
 fn a_workspace_enables_split_k_from_its_offset_on() {
-    let (handle, offset, size) = (Handle::new(), 1000, 20_000);
-    let trial = Case::plain(Types::all(Type::C32), 10, 12, 900).prepare(&mut rng());
+    let (handle, offset, size) = (Handle::new(), 1000, 200_000);
+    let trial = Case::plain(Types::all(Type::C32), 10, 12, 30_000).prepare(&mut rng());
+    // The fallback always splits such a product, and the kernel library where it has units to fill.
+    trial.run(function("rocblas_cgemm"), &handle);
+    let splits = handle.last_solution().contains("_split");
+    assert!(splits || handle.last_solution().starts_with("gemm_"));
+
     let memory = Buffer::holding(&vec![0xff; offset + size + 1000]);
     let extras = Extras { workspace: (memory.at(0), offset, size), ..PLAIN };
     trial.expect(xgemm(Type::C32, trial.args(&handle), extras, &mut -1), "xgemm");
     let mut bytes = memory.contents();
-    assert!(bytes.drain(offset..offset + size).any(|byte| byte != 0xff));
+    assert_eq!(bytes.drain(offset..offset + size).any(|byte| byte != 0xff), splits);
     assert!(bytes.iter().all(|byte| *byte == 0xff));
 }
 

@@ -6,13 +6,17 @@ use forgeblas_sys::*;
 
 use crate::support::*;
 
-/// A call that wants a workspace. Complex types always go to the fallback.
+/// A call that wants a workspace. Complex numbers behind pointer arrays always go to the fallback.
+fn behind_pointers(m: usize, n: usize, k: usize) -> Case {
+    Case { batching: cgemm().batching, ..Case::plain(Types::all(Type::C32), m, n, k) }
+}
+
 fn deep(m: usize) -> Trial {
-    Case::plain(Types::all(Type::C32), m, 9, 700).prepare(&mut rng())
+    behind_pointers(m, 9, 700).prepare(&mut rng())
 }
 
 fn cgemm() -> &'static Function {
-    function("rocblas_cgemm")
+    function("rocblas_cgemm_batched")
 }
 
 fn query(handle: &Handle, calls: impl FnOnce()) -> usize {
@@ -122,7 +126,7 @@ fn the_handles_own_workspace_grows_unless_its_size_is_fixed() {
 #[test]
 fn calls_on_two_streams_take_turns_with_the_workspace() {
     let (streams, handle, mut rng) = ([Stream::new(), Stream::new()], Handle::new(), rng());
-    let case = Case::plain(Types::all(Type::C32), 8, 8, 4000);
+    let case = behind_pointers(8, 8, 4000);
     let trials: Vec<_> = (0..6).map(|_| case.prepare(&mut rng)).collect();
     for (trial, stream) in trials.iter().zip(streams.iter().cycle()) {
         handle.set_stream(stream);

@@ -1,8 +1,8 @@
-// What the templates need beyond <forge/kernel.h>: short type names, wide accesses, and copies that
-// run in the background.
+// What the templates need beyond <forge/kernel.h>: reads that may lie outside a matrix, and copies
+// that run in the background.
 #pragma once
 
-#include <forge/kernel.h>
+#include <forge/packs.h>
 
 #if defined(FORGE_CPU)
 #define TENSILE_NO_UNROLL
@@ -12,89 +12,10 @@
 
 namespace forge::tensile {
 
-using f16 = Half;
-using bf16 = BFloat16;
-using i8 = signed char;
-using i32 = int;
-using f32 = float;
-using f64 = double;
-
-template <class A, class B>
-constexpr bool same_type = false;
-template <class A>
-constexpr bool same_type<A, A> = true;
-
-/// `Count` neighbours in memory, aligned so that they move together.
-template <class T, int Count>
-struct alignas(sizeof(T) * Count < 16 ? sizeof(T) * Count : 16) Pack {
-    T at[Count];
-};
-
-#if defined(FORGE_ROCM)
-/// Neighbouring registers, in the form that the backend's matrix instructions take.
-template <class T, int Count>
-using Native = T __attribute__((ext_vector_type(Count)));
-/// The form in which the compiler keeps several words out of scratch memory.
-template <int Count>
-using Words = Native<unsigned, Count>;
-#else
-template <class T, int Count>
-using Native = T[Count];
-template <int Count>
-using Words = Pack<unsigned, Count>;
-#endif
-
-template <class T, int Count>
-FORGE_HOST_DEVICE auto raw_of() {
-    constexpr int bytes = sizeof(T) * Count;
-    if constexpr (Count == 1 && !same_type<T, f16> && !same_type<T, bf16>) {
-        return T{};
-    } else if constexpr (bytes == 2) {
-        return uint16_t{};
-    } else if constexpr (bytes == 4) {
-        return uint32_t{};
-    } else {
-        return Words<bytes / 4>{};
-    }
-}
-
-/// The bytes of a `Pack` as whole registers, so that narrow elements are not taken apart.
-template <class T, int Count>
-using Raw = decltype(raw_of<T, Count>());
-
-template <class T, int Count>
-FORGE_DEVICE Raw<T, Count> to_raw(const Pack<T, Count>& pack) {
-#if defined(FORGE_ROCM)
-    // Left to itself, clang 15 puts these together in scratch memory.
-    if constexpr (same_type<T, bf16> && Count > 2) {
-        Native<uint16_t, Count> bits;
-        FORGE_UNROLL
-        for (int i = 0; i < Count; ++i) {
-            bits[i] = pack.at[i].bits;
-        }
-        return bit_cast<Raw<T, Count>>(bits);
-    }
-#endif
-    return bit_cast<Raw<T, Count>>(pack);
-}
-
-/// Tells the compiler that a pointer, which may come from a pointer array, is to global memory.
-/// Its accesses are then quicker than those that could also reach shared memory.
-template <class T>
-FORGE_DEVICE T* in_global_memory(T* pointer) {
-#if defined(FORGE_ROCM) && defined(__HIP_DEVICE_COMPILE__)
-    using Global = __attribute__((address_space(1))) T*;
-    return (T*)(Global)(unsigned long)pointer;
-#elif defined(FORGE_CUDA)
-    __builtin_assume(__isGlobal(pointer));
-    return pointer;
-#else
-    return pointer;
-#endif
-}
-
 #if defined(FORGE_ROCM)
 __attribute__((device)) inline Words<4> zeros{};
+#elif defined(FORGE_CPU)
+inline Words<4> zeros{};
 #endif
 
 /// Reads from global memory, or gives zeros if `from` lies outside its matrix.
@@ -112,6 +33,31 @@ FORGE_DEVICE T load_or_zero(const void* from, bool inside) {
 #endif
 }
 
+/// Tells AMD's compiler that every lane has this value, so that it can go in a scalar register.
+FORGE_DEVICE int uniform(int value) {
+#if defined(FORGE_ROCM) && defined(__HIP_DEVICE_COMPILE__)
+    return __builtin_amdgcn_readfirstlane(value);
+#else
+    return value;
+#endif
+}
+
+/// The lower halves of two words, or their upper halves, as one word.
+FORGE_DEVICE unsigned join_halves(unsigned first, unsigned second, bool upper) {
+#if defined(FORGE_ROCM) && defined(__HIP_DEVICE_COMPILE__)
+    return __builtin_amdgcn_perm(second, first, upper ? 0x07060302 : 0x05040100);
+#else
+    return upper ? first >> 16 | (second & 0xffff0000) : (first & 0xffff) | second << 16;
+#endif
+}
+
+/// Keeps AMD's compiler from moving reads of global memory down to where they are first needed.
+FORGE_DEVICE void keep_order() {
+#if defined(FORGE_ROCM) && defined(__HIP_DEVICE_COMPILE__)
+    __builtin_amdgcn_sched_barrier(0);
+#endif
+}
+
 #if defined(FORGE_CUDA)
 /// How many reads of C a thread has under way, and whether it can ask the cache for them early.
 constexpr int reads_in_flight = 4;
@@ -119,10 +65,6 @@ constexpr bool can_prefetch = true;
 
 FORGE_DEVICE void prefetch_line(const void* line) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
-}
-
-FORGE_DEVICE unsigned shared_address(const void* pointer) {
-    return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
 /// Starts a copy from global to shared memory, or of zeros if `from` lies outside its matrix.

@@ -4,17 +4,9 @@
 // columns are then rows of D, so sums that are neighbours in a wave are neighbours in memory.
 #pragma once
 
-#include "layouts.h"
+#include "work.h"
 
-#if defined(FORGE_CPU)
-#include "emulation.h"
-#endif
-#if defined(FORGE_CPU) || defined(FORGE_ROCM)
-#include "instructions_amd.h"
-#endif
-#if defined(FORGE_CPU) || defined(FORGE_CUDA)
-#include "instructions_nvidia.h"
-#endif
+#include <forge/matrix.h>
 
 namespace forge::tensile {
 
@@ -24,6 +16,11 @@ class MatrixCore {
     using Sum = typename Config::Sum;
     static constexpr int count_m = Config::wave_m / Instruction::columns;
     static constexpr int count_n = Config::wave_n / Instruction::rows;
+    // AMD's GPUs cannot transpose 16-bit numbers as they read them. If neighbouring rows are dealt
+    // out among a wave's instructions, one read serves several and no lane reads half a word.
+    static constexpr bool can_deal = sizeof(Input) == 2 && Instruction::columns_per_lane == 1;
+    static constexpr bool deals_a = can_deal && !Config::shared_a_along_k && count_m > 1;
+    static constexpr bool deals_b = can_deal && !Config::shared_b_along_k && count_n > 1;
     static_assert(Instruction::lanes == Config::wave_size);
     static_assert(same_type<Input, typename Instruction::Input>);
 
@@ -35,21 +32,13 @@ class MatrixCore {
         typename Instruction::Left b[count_n];
     };
 
-    FORGE_DEVICE MatrixCore(int lane, int wave_m, int wave_n)
+    FORGE_DEVICE MatrixCore(const Arguments& /*args*/, int lane, int wave_m, int wave_n)
         : lane_(lane), wave_m_(wave_m), wave_n_(wave_n) {}
 
     template <class TileA, class TileB>
     FORGE_DEVICE void load(Operands& operands, const Input* a, const Input* b, int k) const {
-        FORGE_UNROLL
-        for (int i = 0; i < count_m; ++i) {
-            load_operand<TileA, Instruction::columns>(
-                operands.a[i], a + TileA::offset(wave_m_ + i * Instruction::columns, k));
-        }
-        FORGE_UNROLL
-        for (int j = 0; j < count_n; ++j) {
-            load_operand<TileB, Instruction::rows>(
-                operands.b[j], b + TileB::offset(wave_n_ + j * Instruction::rows, k));
-        }
+        load_all<TileA, Instruction::columns, deals_a>(operands.a, a + TileA::offset(wave_m_, k));
+        load_all<TileB, Instruction::rows, deals_b>(operands.b, b + TileB::offset(wave_n_, k));
     }
 
     FORGE_DEVICE void multiply(const Operands& operands) {
@@ -62,16 +51,24 @@ class MatrixCore {
         }
     }
 
-    /// Writes the wave's sums, column by column of D, `Stride` apart.
-    template <int Stride>
-    FORGE_DEVICE void store(Sum* piece) const {
+    /// Writes the wave's sums, column by column of D, `Stride` apart. If `Columns` is less than the
+    /// wave has, its first goes to column `shift`, and only those that land below `Columns` go.
+    template <int Stride, int Columns = Config::wave_n>
+    FORGE_DEVICE void store(Sum* piece, int shift = 0) const {
         constexpr int width = Instruction::columns_per_lane;
+        constexpr int apart_m = deals_a ? 1 : Instruction::columns;
+        constexpr int apart_n = deals_b ? 1 : Instruction::rows;
         FORGE_UNROLL
         for (int slot = 0; slot < Instruction::sum_count; slot += width) {
             const SumPlace place = Instruction::sum(lane_, slot);
-            Sum* first = piece + place.row * Stride + place.column;
+            const int column = place.row * (deals_b ? count_n : 1) + shift;
+            Sum* first = piece + column * Stride + place.column * (deals_a ? count_m : 1);
             FORGE_UNROLL
             for (int j = 0; j < count_n; ++j) {
+                if (Columns < Config::wave_n &&
+                    static_cast<unsigned>(column + j * apart_n) >= Columns) {
+                    continue;
+                }
                 FORGE_UNROLL
                 for (int i = 0; i < count_m; ++i) {
                     Pack<Sum, width> run;
@@ -79,48 +76,46 @@ class MatrixCore {
                     for (int r = 0; r < width; ++r) {
                         run.at[r] = sums_[j][i][slot + r];
                     }
-                    *reinterpret_cast<Pack<Sum, width>*>(first + j * Instruction::rows * Stride +
-                                                         i * Instruction::columns) = run;
+                    *reinterpret_cast<Pack<Sum, width>*>(first + j * apart_n * Stride +
+                                                         i * apart_m) = run;
                 }
             }
         }
     }
 
   private:
-    template <class Tile, int Extent, class Run, int Runs>
-    FORGE_DEVICE void load_operand(Fragment<Run, Runs>& operand, const Input* corner) const {
-#if defined(FORGE_CUDA)
-        if constexpr (sizeof(Input) == 2 || (sizeof(Input) == 1 && Tile::along_k)) {
-            const OperandPlace piece =
-                Instruction::template operand<Extent>(0, lane_ / 8 % Runs * Instruction::run);
-            const int line = lane_ % 8;
-            operand = bit_cast<Fragment<Run, Runs>>(load_pieces<Runs, !Tile::along_k>(
-                corner + (Tile::along_k ? Tile::offset(piece.x + line, piece.k)
-                                        : Tile::offset(piece.x, piece.k + line))));
-        } else
-#endif
-        {
-            load_runs<Tile, Extent>(operand, corner);
+    template <class Tile, int Extent, bool Deals, class Operand, int Count>
+    FORGE_DEVICE void load_all(Operand (&operands)[Count], const Input* corner) const {
+        if constexpr (Deals) {
+            load_dealt<Tile, Extent>(operands, corner);
+        } else {
+            FORGE_UNROLL
+            for (int i = 0; i < Count; ++i) {
+                load_fragment<Instruction, Extent, Tile::along_k, Tile::stride>(
+                    operands[i], corner + Tile::offset(i * Extent, 0), lane_);
+            }
         }
     }
 
-    template <class Tile, int Extent, class Run, int Runs>
-    FORGE_DEVICE void load_runs(Fragment<Run, Runs>& operand, const Input* corner) const {
+    template <class Tile, int Extent, class Operand, int Count>
+    FORGE_DEVICE void load_dealt(Operand (&operands)[Count], const Input* corner) const {
+        constexpr int words = sizeof(Operand) / 4;
+        using Line = Pack<unsigned, Count / 2>;
+        Pack<unsigned, words> pairs[Count];
         FORGE_UNROLL
-        for (int run = 0; run < Runs; ++run) {
-            const OperandPlace place =
-                Instruction::template operand<Extent>(lane_, run * Instruction::run);
-            const Input* first = corner + Tile::offset(place.x, place.k);
-            if constexpr (Tile::along_k) {
-                operand.at[run] = *reinterpret_cast<const Run*>(first);
-            } else {
-                Pack<Input, Instruction::run> elements;
-                FORGE_UNROLL
-                for (int i = 0; i < Instruction::run; ++i) {
-                    elements.at[i] = first[i * Tile::stride];
-                }
-                operand.at[run] = bit_cast<Run>(elements);
+        for (int word = 0; word < words; ++word) {
+            const OperandPlace place = Instruction::template operand<Extent>(lane_, 2 * word);
+            const Input* first = corner + Tile::offset(place.x * Count, place.k);
+            const Line even = *reinterpret_cast<const Line*>(first);
+            const Line odd = *reinterpret_cast<const Line*>(first + Tile::stride);
+            FORGE_UNROLL
+            for (int i = 0; i < Count; ++i) {
+                pairs[i].at[word] = join_halves(even.at[i / 2], odd.at[i / 2], i % 2 == 1);
             }
+        }
+        FORGE_UNROLL
+        for (int i = 0; i < Count; ++i) {
+            operands[i] = bit_cast<Operand>(pairs[i]);
         }
     }
 

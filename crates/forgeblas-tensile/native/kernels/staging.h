@@ -120,4 +120,62 @@ class Stager {
     Chunk held_[passes];
 };
 
+#if !defined(FORGE_CUDA)
+/// A `Stager` whose loop tests no edge, as on AMD's GPUs such tests outnumber the matrix
+/// instructions. The last piece of k, which may be short, is read first. A thread whose x lies
+/// outside the matrix reads the tile's first x instead, and feeds only sums that are never written.
+template <class Tile, bool AlongK, int Width, int Threads>
+class SteadyStager {
+    using T = typename Tile::Element;
+    using Chunk = Raw<T, Width>;
+    static constexpr int threads_per_line = (AlongK ? Tile::depth : Tile::extent) / Width;
+    static constexpr int lines_per_pass = Threads / threads_per_line;
+    static constexpr int passes = (AlongK ? Tile::extent : Tile::depth) / lines_per_pass;
+    static_assert(AlongK == Tile::along_k);
+
+  public:
+    /// As for `Stager`, but it also reads the first tile.
+    FORGE_DEVICE SteadyStager(const T* matrix, long long ld, int x, int k, int x_count, int k_count)
+        : step_(AlongK ? Tile::depth : Tile::depth * ld), whole_left_((k_count - 1) / Tile::depth) {
+        const int first_line = static_cast<int>(thread_index().x / threads_per_line);
+        const int position = static_cast<int>(thread_index().x % threads_per_line) * Width;
+        destination_ = first_line * Tile::stride + position;
+        FORGE_UNROLL
+        for (int pass = 0; pass < passes; ++pass) {
+            const int line = first_line + pass * lines_per_pass;
+            const int wanted_x = AlongK ? line : position, my_k = AlongK ? position : line;
+            const int my_x = x + (wanted_x < x_count ? wanted_x : 0);
+            const T* from = matrix + (AlongK ? my_x * ld + (k + my_k) : (k + my_k) * ld + my_x);
+            held_[pass] = load_or_zero<Chunk>(from + whole_left_ * step_,
+                                              whole_left_ * Tile::depth + my_k < k_count);
+            sources_[pass] = whole_left_ > 0 ? from : reinterpret_cast<const T*>(&zeros);
+        }
+    }
+
+    /// Reads the next whole tile into registers. Past the last one, it reads that again.
+    FORGE_DEVICE void fetch() {
+        const long long step = --whole_left_ > 0 ? step_ : 0;
+        FORGE_UNROLL
+        for (int pass = 0; pass < passes; ++pass) {
+            held_[pass] = *in_global_memory(reinterpret_cast<const Chunk*>(sources_[pass]));
+            sources_[pass] += step;
+        }
+    }
+
+    FORGE_DEVICE void deposit(T* tile) const {
+        FORGE_UNROLL
+        for (int pass = 0; pass < passes; ++pass) {
+            T* to = tile + destination_ + pass * lines_per_pass * Tile::stride;
+            *reinterpret_cast<Chunk*>(to) = held_[pass];
+        }
+    }
+
+  private:
+    const T* sources_[passes];
+    long long step_;
+    int whole_left_, destination_;
+    Chunk held_[passes];
+};
+#endif
+
 } // namespace forge::tensile

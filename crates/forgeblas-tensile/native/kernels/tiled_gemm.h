@@ -2,7 +2,7 @@
 //
 // The block walks along k, `depth` elements at a time, through a ring of `stages` buffers in shared
 // memory. Each wave owns a wave_m x wave_n piece of the tile and hands the arithmetic to a `Core`
-// (vector_core.h or matrix_core.h), which holds the sums in registers.
+// (vector_core.h, matrix_core.h or complex_core.h), which holds the sums in registers.
 #pragma once
 
 #include "output.h"
@@ -33,7 +33,7 @@ class Pipeline {
             for (int stage = 0; stage < Config::stages - 1; ++stage) {
                 request();
             }
-        } else {
+        } else if constexpr (!Config::steady) {
             request();
         }
         arrive();
@@ -82,8 +82,8 @@ class Pipeline {
     FORGE_DEVICE Input* tiles(int stage) const { return reinterpret_cast<Input*>(ring_ + stage); }
 
     char* ring_;
-    Stager<TileA, Config::transpose_a, Config::vector_a, Config::threads> a_;
-    Stager<TileB, !Config::transpose_b, Config::vector_b, Config::threads> b_;
+    typename Config::template Reader<TileA, Config::transpose_a, Config::vector_a> a_;
+    typename Config::template Reader<TileB, !Config::transpose_b, Config::vector_b> b_;
     int reading_ = last_stage;
     int writing_ = 0;
 };
@@ -105,12 +105,14 @@ FORGE_DEVICE void accumulate(Core& core, const Arguments& args, const Work& work
         FORGE_UNROLL
         for (int step = 0; step < steps; ++step) {
             if (step == steps - 1) {
+                keep_order();
                 pipeline.arrive();
             }
             core.template load<TileA, TileB>(operands[(step + 1) % 2], pipeline.a(), pipeline.b(),
                                              (step + 1) % steps * Core::step);
             if (step == 0) {
                 pipeline.request();
+                keep_order();
             }
             core.multiply(operands[step % 2]);
         }
@@ -129,35 +131,43 @@ FORGE_DEVICE void tiled_gemm(const Arguments& args) {
     constexpr int stride = Config::block_m + Config::padding_sums;
     static_assert(sizeof(Sum) * stride * Config::slice_n <= Config::shared_bytes);
 
-    const Work work = locate<Config>(args, block_index().x);
+    const Work work = locate<Config>(args, block_index().x, Config::block_m, Config::block_n);
     if (!is_needed<Config>(args.part, work)) {
         return;
     }
     const unsigned thread = thread_index().x;
-    Destination(args, work.batch, work.split, args.splits > 1)
+    Destination(args, work.batch, work.split, args.partials != nullptr)
         .template prefetch<Config::block_m, Config::block_n, Config::threads>(thread, work.m,
                                                                               work.n);
     const int wave = static_cast<int>(thread / Config::wave_size);
     const int wave_m = wave % waves_m * Config::wave_m;
     const int wave_n = wave / waves_m * Config::wave_n;
-    Core core(static_cast<int>(thread % Config::wave_size), wave_m, wave_n);
+    Core core(args, static_cast<int>(thread % Config::wave_size), wave_m, wave_n);
     if (work.k_count > 0) {
         accumulate<Config>(core, args, work, shared);
     }
 
     // The sums leave through the same shared memory, as many columns at a time as fit.
-    const Destination output(args, work.batch, work.split, args.splits > 1);
+    const Destination output(args, work.batch, work.split, args.partials != nullptr);
     Sum* sums = static_cast<Sum*>(shared);
     TENSILE_NO_UNROLL
     for (int slice = 0; slice < Config::block_n; slice += Config::slice_n) {
         sync_block();
-        if (Config::slice_n == Config::block_n ||
-            (wave_n >= slice && wave_n < slice + Config::slice_n)) {
+        if constexpr (Config::slice_n < Config::wave_n) {
+            core.template store<stride, Config::slice_n>(sums + wave_m, wave_n - slice);
+        } else if (Config::slice_n == Config::block_n ||
+                   (wave_n >= slice && wave_n < slice + Config::slice_n)) {
             core.template store<stride>(sums + (wave_n - slice) * stride + wave_m);
         }
-        sync_block();
-        output.template write<Config::block_m, Config::slice_n, stride, Config::vector_d,
-                              Config::threads>(thread, sums, work.m, work.n + slice);
+        if (has_clusters && args.splits_in_cluster) {
+            add_across_cluster(sums, Config::block_m, stride,
+                               min(Config::slice_n, args.n - work.n - slice), work.split,
+                               args.splits, output, work.m, work.n + slice);
+        } else {
+            sync_block();
+            output.template write<Config::block_m, Config::slice_n, stride, Config::vector_d,
+                                  Config::threads>(thread, sums, work.m, work.n + slice);
+        }
     }
 }
 

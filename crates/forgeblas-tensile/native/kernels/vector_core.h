@@ -5,7 +5,7 @@
 // touches each bank once.
 #pragma once
 
-#include "device.h"
+#include "work.h"
 
 namespace forge::tensile {
 
@@ -36,8 +36,8 @@ class VectorCore {
     };
 
     // Pairs of lanes share a row: NVIDIA's shared memory serves such reads in half the time.
-    FORGE_DEVICE VectorCore(int lane, int wave_m, int wave_n)
-        : wave_m_(wave_m), wave_n_(wave_n), lane_m_(lane / 2 % lanes_m * run_m),
+    FORGE_DEVICE VectorCore(const Arguments& args, int lane, int wave_m, int wave_n)
+        : signs_(args), wave_m_(wave_m), wave_n_(wave_n), lane_m_(lane / 2 % lanes_m * run_m),
           lane_n_((lane / (2 * lanes_m) * 2 + lane % 2) * run_n) {}
 
     template <class TileA, class TileB>
@@ -48,13 +48,21 @@ class VectorCore {
     }
 
     FORGE_DEVICE void multiply(const Operands& operands) {
-        FORGE_UNROLL
-        for (int j = 0; j < columns; ++j) {
-            FORGE_UNROLL
-            for (int turn = 0; turn < rows; ++turn) {
-                const int i = !goes_back_and_forth || j % 2 == 0 ? turn : rows - 1 - turn;
-                sums_[j][i] = multiply_add(operands.a[i], operands.b[j], sums_[j][i]);
-            }
+        if constexpr (is_complex<Sum>) {
+            // One part of B at a time, so that each multiply-add reuses an operand of the last.
+            for_each_sum([&](Sum& sum, int i, int j) {
+                sum.re += operands.a[i].re * operands.b[j].re;
+                sum.im += operands.a[i].im * operands.b[j].re;
+            });
+            for_each_sum([&](Sum& sum, int i, int j) {
+                const auto b = with_sign(operands.b[j].im, signs_.of_b);
+                sum.re -= operands.a[i].im * b;
+                sum.im += operands.a[i].re * b;
+            });
+        } else {
+            for_each_sum([&](Sum& sum, int i, int j) {
+                sum = multiply_add(operands.a[i], operands.b[j], sum);
+            });
         }
     }
 
@@ -69,7 +77,7 @@ class VectorCore {
                 Pack<Sum, run_m> run;
                 FORGE_UNROLL
                 for (int r = 0; r < run_m; ++r) {
-                    run.at[r] = sums_[j][i + r];
+                    run.at[r] = conjugate_by(sums_[j][i + r], signs_.of_sums);
                 }
                 *reinterpret_cast<Pack<Sum, run_m>*>(column + lane_m_ + i * lanes_m) = run;
             }
@@ -77,6 +85,18 @@ class VectorCore {
     }
 
   private:
+    template <class Visit>
+    FORGE_DEVICE void for_each_sum(Visit visit) {
+        FORGE_UNROLL
+        for (int j = 0; j < columns; ++j) {
+            FORGE_UNROLL
+            for (int turn = 0; turn < rows; ++turn) {
+                const int i = !goes_back_and_forth || j % 2 == 0 ? turn : rows - 1 - turn;
+                visit(sums_[j][i], i, j);
+            }
+        }
+    }
+
     template <int Run, int Lanes, int Count>
     static FORGE_DEVICE void load_runs(Sum (&values)[Count], const Input* first) {
         FORGE_UNROLL
@@ -89,6 +109,7 @@ class VectorCore {
         }
     }
 
+    Conjugation signs_;
     int wave_m_, wave_n_, lane_m_, lane_n_;
     Sum sums_[columns][rows] = {};
 };

@@ -1,13 +1,17 @@
 // D = alpha op(A) op(B) + beta C for 16-bit and 8-bit inputs on Hopper.
 //
-// Blocks stay resident and take tile after tile. One thread keeps a ring of `stages` buffers full
-// with bulk copies, which also supply the zeros past the edges. Each other warpgroup multiplies 64
-// columns of the tile with wgmma; as in matrix_core.h, B is the left operand. The blocks of a
-// cluster work on neighbouring columns, so each reads a share of A and sends it to all.
+// Blocks stay resident and take tile after tile. The last warp keeps a ring of buffers full with
+// bulk copies, which also supply the zeros past the end of k. Each warpgroup multiplies 64 columns
+// of the tile with wgmma; as in matrix_core.h, B is the left operand. The blocks of a cluster
+// either work on neighbouring tiles, so that each reads a share of what two of them need and sends
+// it to both, or split the sums of one tile.
+//
+// The tile, the transposes and the use of the cluster are arguments. Only the short inner loop is
+// compiled for each, so the host can cut tiles to the size that fills the GPU.
 #pragma once
 
-#include "hopper.h"
-#include "output.h"
+#include "warpgroup_output.h"
+#include "wgmma.h"
 
 namespace forge::tensile {
 
@@ -15,264 +19,228 @@ template <class Config>
 class WarpgroupGemm {
     using Input = typename Config::Input;
     using Sum = typename Config::Sum;
-    using Sums = Sum[Config::block_m / 2];
-    static constexpr int cluster = Config::cluster;
-    static constexpr int boxes_a = Config::block_m / bulk_side;
-    static constexpr int boxes_b = Config::block_n / bulk_side;
-    static constexpr int consumers = boxes_b;
-    static constexpr int stage_bytes = (boxes_a + boxes_b) * hopper::box_bytes;
-    static constexpr int outbox_bytes = bulk_store_columns * hopper::line_bytes;
-    static constexpr int outboxes_at = Config::stages * stage_bytes;
-    static constexpr int barriers_at = outboxes_at + consumers * 4 * 2 * outbox_bytes;
-    static constexpr bool a_along_k = Config::transpose_a;
-    static constexpr bool b_along_k = !Config::transpose_b;
-    static_assert(barriers_at + 16 * Config::stages <= Config::shared_bytes);
-    static_assert(Config::depth * sizeof(Input) == hopper::line_bytes && boxes_a % cluster == 0);
+    using Sums = Sum[Config::most_rows / 2];
+    static constexpr int depth = hopper::line_bytes / sizeof(Input);
 
   public:
     FORGE_DEVICE WarpgroupGemm(const BulkArguments& args, unsigned char* shared)
-        : args_(args.common), maps_(args), shared_(shared), base_(shared_address(shared)) {}
+        : args_(args.common), bulk_(args), output_(args, shared), base_(shared_address(shared)),
+          barriers_(base_ + args.ring_bytes + 4 * consumers() * output_.bytes_per_warp) {}
 
     FORGE_DEVICE void run() {
-        if (thread_index().x == 0) {
-            for (int stage = 0; stage < Config::stages; ++stage) {
-                hopper::barrier_init(filled(stage), 1);
-                hopper::barrier_init(emptied(stage), consumers * cluster);
-            }
+        const int thread = static_cast<int>(thread_index().x);
+        if (thread < bulk_.stages) {
+            hopper::barrier_init(filled(thread), 1);
+            hopper::barrier_init(emptied(thread), consumers() * sharers());
             hopper::publish_shared();
+            publish_to_cluster();
+        } else if (thread == 32) {
+            hopper::prefetch_map(bulk_.a);
+            hopper::prefetch_map(bulk_.b);
+        } else if (thread == 64 && args_.bulk_output != 0) {
+            hopper::prefetch_map(bulk_.d);
+        } else if (thread == 96 && bulk_.boxes_a.has_edge) {
+            hopper::prefetch_map(bulk_.edge_a);
+        } else if (thread == 128 && bulk_.boxes_b.has_edge) {
+            hopper::prefetch_map(bulk_.edge_b);
         }
         meet();
-        const int group = __shfl_sync(~0U, static_cast<int>(thread_index().x / 128), 0);
-        if (group < consumers) {
-            consume(group);
-        } else if (thread_index().x % 128 == 0) {
-            produce();
+        const int group = __shfl_sync(~0U, thread / 128, 0);
+        if (group < consumers()) {
+            const hopper::Operands first =
+                hopper::describe(base_ + b_offset() + group * hopper::box_bytes,
+                                 bulk_.boxes_b.along_k, base_, bulk_.boxes_a.along_k);
+            TENSILE_NO_UNROLL
+            for (unsigned item = first_item(); item < items(); item += item_step()) {
+                consume(first, work_of(item));
+            }
+            hopper::await_bulk_stores<0>();
+        } else if (hopper::is_elected()) {
+            TENSILE_NO_UNROLL
+            for (unsigned item = first_item(); item < items(); item += item_step()) {
+                produce(work_of(item));
+            }
         }
-        // A block must outlive the signals that its neighbours send to it.
         sync_wave();
-        meet();
+        if (args_.splits_in_cluster) {
+            output_.add_splits(work_of(block_index().x));
+        } else if (sharers() > 1) {
+            // A block must outlive the signals that its neighbours send to it.
+            meet();
+        }
     }
 
   private:
-    static FORGE_DEVICE void meet() {
-        if constexpr (cluster > 1) {
-            hopper::cluster_barrier();
+    static FORGE_DEVICE int consumers() { return static_cast<int>(block_size().x / 128); }
+    FORGE_DEVICE int sharers() const { return bulk_.down * bulk_.across; }
+    /// Among the blocks that share their reads, counted across first.
+    FORGE_DEVICE int rank() const { return static_cast<int>(block_index().x) & (sharers() - 1); }
+
+    FORGE_DEVICE void meet() const {
+        if (sharers() > 1) {
+            cluster_arrive();
+            cluster_wait();
         } else {
             sync_block();
         }
     }
 
-    FORGE_DEVICE unsigned filled(int stage) const { return base_ + barriers_at + 16 * stage; }
+    FORGE_DEVICE unsigned filled(int stage) const { return barriers_ + 16 * stage; }
     FORGE_DEVICE unsigned emptied(int stage) const { return filled(stage) + 8; }
-    FORGE_DEVICE unsigned buffer() const { return base_ + stage_ * stage_bytes; }
-    static FORGE_DEVICE int rank() { return static_cast<int>(block_index().x % cluster); }
+    FORGE_DEVICE unsigned buffer() const { return base_ + stage_ * bulk_.stage_bytes; }
+    FORGE_DEVICE unsigned b_offset() const {
+        return bulk_.boxes_a.copies * bulk_.boxes_a.extent * hopper::line_bytes;
+    }
 
     FORGE_DEVICE void next_stage() {
-        if (++stage_ == Config::stages) {
+        if (++stage_ == bulk_.stages) {
             stage_ = 0;
             phase_ ^= 1;
         }
     }
 
-    template <class Visit>
-    FORGE_DEVICE void for_each_tile(Visit visit) const {
-        const unsigned count = args_.tiles_m * args_.tiles_n * args_.splits * args_.batch;
-        for (unsigned item = block_index().x / cluster; item < count;
-             item += grid_size().x / cluster) {
-            Work work = locate<Config, Config::block_n * cluster>(args_, item);
-            work.n += rank() * Config::block_n;
-            visit(work);
-        }
+    /// Blocks that share their reads take the same items.
+    FORGE_DEVICE unsigned first_item() const { return block_index().x >> (sharers() / 2); }
+    FORGE_DEVICE unsigned item_step() const { return grid_size().x >> (sharers() / 2); }
+    FORGE_DEVICE unsigned items() const { return args_.tile_count * args_.splits; }
+
+    FORGE_DEVICE Work work_of(unsigned item) const {
+        const int columns = consumers() * bulk_side;
+        Work work = locate<Config>(args_, item, bulk_.rows * bulk_.down, columns * bulk_.across);
+        work.m += (rank() >> (bulk_.across - 1)) * bulk_.rows;
+        work.n += (rank() & (bulk_.across - 1)) * columns;
+        return work;
     }
 
-    template <bool AlongK, int Blocks>
-    FORGE_DEVICE void load_box(int box, const TensorMap& map, int x, int k, int batch) const {
-        hopper::bulk_load<Blocks>(buffer() + box * hopper::box_bytes, map, filled(stage_),
-                                  AlongK ? k : x, AlongK ? x : k, batch);
+    /// This block's copies of A or of B for one stage. One lane starts them all, and every
+    /// instruction between two stages delays a small tile, so they are worked out beforehand.
+    struct Copies {
+        const TensorMap* map;
+        /// What all copies bring to this block, also those of its partner.
+        int bytes;
+        /// The first goes to `place` in the buffer. The others lie `apart` lines on, up to `end`.
+        unsigned place, end;
+        int apart;
+        int row, column, batch, row_step, column_step;
+        /// The blocks that receive them, or 0 for this one alone.
+        unsigned receivers;
+    };
+
+    /// The tile begins at `x` of `total` rows or columns. If the block whose rank differs by
+    /// `partner` needs the same, the two take turns. Lines that are not fetched keep what they
+    /// held, and feed only sums that are never written.
+    FORGE_DEVICE Copies plan_copies(const TensorMap& map, const TensorMap& edge, const Boxes& boxes,
+                                    unsigned offset, int x, int total, int k, int batch,
+                                    int partner) const {
+        const bool along_k = boxes.along_k;
+        const int wanted = along_k ? total - x : (total - x + bulk_side - 1) & -bulk_side;
+        const int lines = min(max(wanted, 0), boxes.copies * boxes.extent);
+        const int first = (rank() & partner) != 0 ? boxes.extent : 0;
+        Copies copies;
+        // Along k, a block has at most one copy to make.
+        copies.map = lines - first < boxes.extent ? &edge : &map;
+        copies.bytes = lines * hopper::line_bytes;
+        copies.place = offset + first * hopper::line_bytes;
+        copies.end = offset + copies.bytes;
+        copies.apart = partner != 0 ? 2 * boxes.extent : boxes.extent;
+        copies.row = along_k ? k : x + first;
+        copies.column = along_k ? x + first : k;
+        copies.batch = batch;
+        copies.row_step = along_k ? depth : 0;
+        copies.column_step = depth - copies.row_step;
+        copies.receivers = partner != 0 ? 1U << rank() | 1U << (rank() ^ partner) : 0;
+        return copies;
     }
 
-    FORGE_DEVICE void produce() {
-        for_each_tile([&](const Work& work) {
-            const int batch_a = args_.a.batch_stride == 0 ? 0 : work.batch;
-            const int batch_b = args_.b.batch_stride == 0 ? 0 : work.batch;
-            TENSILE_NO_UNROLL
-            for (int k = work.k; k < work.k + work.k_count; k += Config::depth) {
-                hopper::barrier_wait(emptied(stage_), phase_ ^ 1);
-                hopper::barrier_expect(filled(stage_), stage_bytes);
-                FORGE_UNROLL
-                for (int share = 0; share < boxes_a / cluster; ++share) {
-                    const int box = share * cluster + rank();
-                    load_box<a_along_k, cluster>(box, maps_.a, work.m + box * bulk_side, k,
-                                                 batch_a);
-                }
-                FORGE_UNROLL
-                for (int box = 0; box < boxes_b; ++box) {
-                    load_box<b_along_k, 1>(boxes_a + box, maps_.b, work.n + box * bulk_side, k,
-                                           batch_b);
-                }
-                next_stage();
-            }
-        });
-    }
-
-    FORGE_DEVICE void consume(int group) {
-        for_each_tile([&](const Work& work) {
-            const int n = work.n + static_cast<int>(thread_index().x / 32) * bulk_store_columns;
-            const bool reads_c = value_of<Input, Sum>(args_, args_.beta) != 0;
-            if (reads_c) {
-                output(work).template prefetch<Config::block_m, bulk_store_columns, 32>(
-                    lane_index(), work.m, n);
-            }
-            Sums sums = {};
-            accumulate(sums, group, work.k_count);
-            if constexpr (sizeof(Input) == 2) {
-                if (maps_.has_d) {
-                    return reads_c ? store_in_bulk<true>(sums, work, n)
-                                   : store_in_bulk<false>(sums, work, n);
-                }
-            }
-            store_by_lanes(sums, work, n);
-        });
-        hopper::await_bulk_stores<0>();
-    }
-
-    /// Tells the producer of each block of the cluster that this warpgroup is done with a buffer.
-    FORGE_DEVICE void release(int stage) const {
-        const unsigned thread = thread_index().x % 128;
-        if (thread % 32 == 0 && thread / 32 < cluster) {
-            hopper::barrier_arrive(emptied(stage), thread / 32);
-        }
-    }
-
-    FORGE_DEVICE void accumulate(Sums& sums, int group, int k_count) {
-        int in_use = -1;
-        hopper::pin(sums);
+    FORGE_DEVICE void fetch(Copies& copies) const {
+        int row = copies.row;
         TENSILE_NO_UNROLL
-        for (int left = k_count; left > 0; left -= Config::depth) {
-            hopper::barrier_wait(filled(stage_), phase_);
-            const unsigned b = buffer() + (boxes_a + group) * hopper::box_bytes;
-            hopper::begin_products();
-            FORGE_UNROLL
-            for (int step = 0; step < hopper::steps_per_box; ++step) {
-                hopper::start_product<Input, b_along_k, a_along_k>(
-                    sums, hopper::describe<b_along_k>(b, step),
-                    hopper::describe<a_along_k>(buffer(), step));
+        for (unsigned place = copies.place; place < copies.end;
+             place += copies.apart * hopper::line_bytes, row += copies.apart) {
+            if (copies.receivers == 0) {
+                hopper::bulk_load(buffer() + place, *copies.map, filled(stage_), row, copies.column,
+                                  copies.batch);
+            } else {
+                hopper::bulk_load_for(copies.receivers, buffer() + place, *copies.map,
+                                      filled(stage_), row, copies.column, copies.batch);
             }
-            hopper::commit_products();
+        }
+        copies.row += copies.row_step;
+        copies.column += copies.column_step;
+    }
+
+    FORGE_DEVICE void produce(const Work& work) {
+        Copies a = plan_copies(bulk_.a, bulk_.edge_a, bulk_.boxes_a, 0, work.m, args_.m, work.k,
+                               args_.a.batch_stride == 0 ? 0 : work.batch, bulk_.across - 1);
+        Copies b = plan_copies(bulk_.b, bulk_.edge_b, bulk_.boxes_b, b_offset(), work.n, args_.n,
+                               work.k, args_.b.batch_stride == 0 ? 0 : work.batch,
+                               (bulk_.down - 1) * bulk_.across);
+        TENSILE_NO_UNROLL
+        for (int left = work.k_count; left > 0; left -= depth) {
+            hopper::barrier_wait(emptied(stage_), phase_ ^ 1);
+            hopper::barrier_expect(filled(stage_), a.bytes + b.bytes);
+            fetch(a);
+            fetch(b);
+            next_stage();
+        }
+    }
+
+    FORGE_DEVICE void consume(hopper::Operands first, const Work& work) {
+        output_.prefetch(work);
+        Sums sums = {};
+        hopper::pin(sums);
+        accumulate<Config::most_rows>(sums, first, work.k_count, find_listener());
+        hopper::pin(sums);
+        output_.store(sums, work);
+    }
+
+    /// One lane of each of a warpgroup's first warps speaks to the producer of one of the blocks
+    /// that share reads. This is that block's first `emptied` barrier, or 0 for the other lanes.
+    FORGE_DEVICE unsigned find_listener() const {
+        const int warp = static_cast<int>(thread_index().x / 32 % 4);
+        const unsigned barrier =
+            sharers() > 1 ? hopper::in_block(emptied(0), warp & (sharers() - 1)) : emptied(0);
+        // Without the shuffle, the assembler works it out again in each loop.
+        return __shfl_sync(~0U, lane_index() == 0 && warp < sharers() ? barrier : 0, lane_index());
+    }
+
+    /// Says that this warpgroup is done with a buffer.
+    static FORGE_DEVICE void release(unsigned listener, int stage) {
+        hopper::barrier_arrive_if(stage >= 0 && listener != 0, listener + 16 * stage);
+    }
+
+    /// Runs the loop that was compiled for the tile's rows.
+    template <int Rows>
+    FORGE_DEVICE void accumulate(Sums& sums, hopper::Operands first, int k_count,
+                                 unsigned listener) {
+        if constexpr (Rows > Config::least_rows) {
+            if (bulk_.rows < Rows) {
+                return accumulate<Rows - bulk_row_step>(sums, first, k_count, listener);
+            }
+        }
+        int in_use = -1;
+        TENSILE_NO_UNROLL
+        for (int left = k_count; left > 0; left -= depth) {
+            const unsigned on = stage_ * (bulk_.stage_bytes / 16U);
+            hopper::barrier_wait(filled(stage_), phase_);
+            hopper::Product<Rows>::template start<Input>(sums, first.left + on, first.right + on,
+                                                         first.across_k);
             // These products stay in flight; those of the buffer before are now complete.
             hopper::await_products<1>();
-            if (in_use >= 0) {
-                release(in_use);
-            }
+            release(listener, in_use);
             in_use = stage_;
             next_stage();
         }
         hopper::await_products<0>();
-        hopper::pin(sums);
-        if (in_use >= 0) {
-            release(in_use);
-        }
-    }
-
-    /// Where this warp's two outboxes begin.
-    static FORGE_DEVICE int outboxes() {
-        return outboxes_at + static_cast<int>(thread_index().x / 32) * 2 * outbox_bytes;
-    }
-
-    FORGE_DEVICE Output<Input, Sum> output(const Work& work) const {
-        return {args_, work.batch, work.split, args_.splits > 1};
-    }
-
-    /// The elements of C that go with this lane's sums in the box at (`m`, `n`), two by two.
-    FORGE_DEVICE void read_c(unsigned (&pairs)[16], int batch, int m, int n) const {
-        const int row = m + lane_index() % 4 * 2;
-        FORGE_UNROLL
-        for (int half = 0; half < 2; ++half) {
-            const int column = n + half * 8 + lane_index() / 4;
-            const int rows_left = column < args_.n ? args_.m - row : 0;
-            const Input* first =
-                matrix_of<Input>(args_, args_.c, batch) + column * args_.c.ld + row;
-            FORGE_UNROLL
-            for (int down = 0; down < bulk_side; down += 8) {
-                pairs[down / 4 + half] = load_or_zero<unsigned>(first + down, down < rows_left);
-            }
-        }
-    }
-
-    /// The warp rounds its 16 columns box by box, and goes on while the copy engine writes them.
-    template <bool ReadsC>
-    FORGE_DEVICE void store_in_bulk(const Sums& sums, const Work& work, int n) {
-        const float alpha = value_of<Input, Sum>(args_, args_.alpha);
-        const float beta = value_of<Input, Sum>(args_, args_.beta);
-        const unsigned lane = thread_index().x % 32;
-        FORGE_UNROLL
-        for (int box = 0; box < boxes_a; ++box) {
-            const unsigned outbox = base_ + outboxes() + outbox_ * outbox_bytes;
-            outbox_ ^= 1;
-            unsigned old[16] = {};
-            if constexpr (ReadsC) {
-                read_c(old, work.batch, work.m + box * bulk_side, n);
-            }
-            hopper::await_bulk_stores<1>();
-            sync_wave();
-            FORGE_UNROLL
-            for (int quarter = 0; quarter < 4; ++quarter) {
-                unsigned pieces[4];
-                FORGE_UNROLL
-                for (int piece = 0; piece < 4; ++piece) {
-                    const int slot = box * 32 + quarter * 8 + piece * 2;
-                    float low = alpha * sums[slot], high = alpha * sums[slot + 1];
-                    if constexpr (ReadsC) {
-                        const auto pair = bit_cast<Pack<Input, 2>>(old[quarter * 4 + piece]);
-                        low += beta * convert<float>(pair.at[0]);
-                        high += beta * convert<float>(pair.at[1]);
-                    }
-                    pieces[piece] = hopper::pack_pair<Input>(low, high);
-                }
-                const unsigned swizzled = (quarter * 2 + lane / 16) ^ (lane % 8);
-                hopper::store_pieces(outbox + lane % 16 * hopper::line_bytes + swizzled * 16,
-                                     pieces);
-            }
-            hopper::publish_shared();
-            sync_wave();
-            if (lane == 0) {
-                hopper::bulk_store(maps_.d, outbox, work.m + box * bulk_side, n, work.batch);
-            }
-        }
-    }
-
-    /// Every other case: wide sums, a triangle, or a D that bulk copies cannot reach.
-    FORGE_DEVICE void store_by_lanes(const Sums& sums, const Work& work, int n) const {
-        constexpr int rows = 32;
-        constexpr int stride = rows + 8;
-        const Output<Input, Sum> to_d = output(work);
-        const unsigned lane = thread_index().x % 32;
-
-        Sum* piece = reinterpret_cast<Sum*>(shared_ + outboxes());
-        Sum* mine = piece + lane / 4 * stride + lane % 4 * 2;
-        TENSILE_NO_UNROLL
-        for (int row = 0; row < Config::block_m; row += rows) {
-            sync_wave();
-            FORGE_UNROLL
-            for (int slot = 0; slot < Config::block_m / 2; slot += 2) {
-                if (slot / 4 * 8 / rows * rows == row) {
-                    Sum* to = mine + slot / 2 % 2 * 8 * stride + slot / 4 * 8 % rows;
-                    *reinterpret_cast<Pack<Sum, 2>*>(to) = {{sums[slot], sums[slot + 1]}};
-                }
-            }
-            sync_wave();
-            to_d.template write<rows, bulk_store_columns, stride, 4, 32>(lane, piece, work.m + row,
-                                                                         n);
-        }
+        release(listener, in_use);
     }
 
     const Arguments& args_;
-    const BulkArguments& maps_;
-    unsigned char* shared_;
-    unsigned base_;
+    const BulkArguments& bulk_;
+    WarpgroupOutput<Config> output_;
+    unsigned base_, barriers_;
     int stage_ = 0;
     unsigned phase_ = 0;
-    unsigned outbox_ = 0;
 };
 
 template <class Config>

@@ -1,7 +1,7 @@
 // Which part of the problem a block works on.
 #pragma once
 
-#include "device.h"
+#include "cluster.h"
 #include <forge/kernel_library_abi.h>
 
 namespace forge::tensile {
@@ -16,18 +16,57 @@ FORGE_DEVICE T* matrix_of(const Arguments& args, Matrix matrix, int batch) {
 }
 
 template <class Input, class Sum>
-FORGE_DEVICE Sum value_of(const Arguments& args, Scalar scalar) {
+FORGE_DEVICE Sum value_of(const Arguments& args, Scalar scalar, double imaginary) {
     if (scalar.device == nullptr) {
-        return static_cast<Sum>(scalar.value);
+        if constexpr (is_complex<Sum>) {
+            return convert<Sum>(c64{scalar.value, imaginary});
+        } else {
+            return static_cast<Sum>(scalar.value);
+        }
     }
-#if defined(FORGE_ROCM)
-    // For f64, clang 15 would still merge this load with that of the copy.
-    if constexpr (same_type<Sum, f64>) {
+    // For these, clang 15 would still merge the load below with that of the copy.
+    if constexpr (sizeof(Sum) >= 8) {
         return *in_global_memory(static_cast<const Sum*>(scalar.device));
     }
-#endif
     return args.narrow_scalars ? convert<Sum>(*static_cast<const Input*>(scalar.device))
                                : *static_cast<const Sum*>(scalar.device);
+}
+
+template <class Input, class Sum>
+FORGE_DEVICE Sum alpha_of(const Arguments& args) {
+    return value_of<Input, Sum>(args, args.alpha, args.alpha_imaginary);
+}
+
+template <class Input, class Sum>
+FORGE_DEVICE Sum beta_of(const Arguments& args) {
+    return value_of<Input, Sum>(args, args.beta, args.beta_imaginary);
+}
+
+/// The signs that make a complex product's conjugates, as conj(a) b is conj(a conj(b)): one for the
+/// imaginary parts of B, and one for those of the sums.
+struct Conjugation {
+    FORGE_DEVICE explicit Conjugation(const Arguments& args)
+        : of_b(args.conjugate_a != args.conjugate_b ? sign : 0),
+          of_sums(args.conjugate_a ? sign : 0) {}
+
+    static constexpr unsigned sign = 1U << 31;
+    unsigned of_b, of_sums;
+};
+
+/// `x`, or with `Conjugation::sign` its negative. It leaves the floating-point units free.
+template <class Real>
+FORGE_DEVICE Real with_sign(Real x, unsigned sign) {
+    auto words = bit_cast<Pack<unsigned, sizeof(Real) / 4>>(x);
+    words.at[sizeof(Real) / 4 - 1] ^= sign;
+    return bit_cast<Real>(words);
+}
+
+template <class T>
+FORGE_DEVICE T conjugate_by(T x, unsigned sign) {
+    if constexpr (is_complex<T>) {
+        x.im = with_sign(x.im, sign);
+    }
+    return x;
 }
 
 /// One tile of one matrix of the batch, and one stretch of its sums.
@@ -37,27 +76,38 @@ struct Work {
     int k, k_count; ///< The stretch. It is empty if alpha is 0, so that A and B are not read.
 };
 
-/// Work item number `index`. Neighbours share a band of columns, which keeps A and B in cache.
-template <class Config, int TileN = Config::block_n>
-FORGE_DEVICE Work locate(const Arguments& args, unsigned index) {
-    constexpr unsigned band = TileN < 2048 ? 2048 / TileN : 1;
+/// Work item number `index`, in tiles of `tile_m` by `tile_n`. Neighbours share a band of columns,
+/// which keeps A and B in cache; the blocks of a cluster that split a tile are neighbours.
+/// It waits for earlier kernels only once it has done its sums, which take a while.
+template <class Config>
+FORGE_DEVICE Work locate(const Arguments& args, unsigned index, int tile_m, int tile_n) {
+    using Sum = typename Config::Sum;
     const unsigned tiles = args.tiles_m * args.tiles_n;
-    const unsigned layer = index / tiles;
-    const unsigned tile = index % tiles;
-    const unsigned first_column = tile / (band * args.tiles_m) * band;
-    const unsigned left = args.tiles_n - first_column;
-    const unsigned width = left < band ? left : band;
-    const unsigned in_band = tile - first_column * args.tiles_m;
-
+    const unsigned splits = args.splits, band = args.band;
     Work work{};
-    work.batch = static_cast<int>(layer / args.splits);
-    work.split = static_cast<int>(layer % args.splits);
-    work.m = static_cast<int>(in_band / width) * Config::block_m;
-    work.n = static_cast<int>(first_column + in_band % width) * TileN;
-    work.k = work.split * args.k_per_split;
-    if (value_of<typename Config::Input, typename Config::Sum>(args, args.alpha) != 0) {
-        work.k_count = args.k - work.k < args.k_per_split ? args.k - work.k : args.k_per_split;
+    if (splits > 1) {
+        const unsigned run = has_clusters && args.splits_in_cluster ? 1 : tiles;
+        work.split = static_cast<int>(index / run % splits);
+        index = index / run / splits * run + index % run;
     }
+    index += args.first_tile;
+    if (index >= tiles) {
+        work.batch = static_cast<int>(index / tiles);
+        index %= tiles;
+    }
+    const unsigned first_column = index / (band * args.tiles_m) * band;
+    const unsigned width = min(args.tiles_n - first_column, band);
+    const unsigned in_band = index - first_column * args.tiles_m;
+
+    work.m = static_cast<int>(in_band / width) * tile_m;
+    work.n = static_cast<int>(first_column + in_band % width) * tile_n;
+    work.k = work.split * args.k_per_split;
+    work.k_count = args.k - work.k < args.k_per_split ? args.k - work.k : args.k_per_split;
+    await_earlier_kernels();
+    if (alpha_of<typename Config::Input, Sum>(args) == Sum{}) {
+        work.k_count = 0;
+    }
+    work.k_count = uniform(work.k_count);
     return work;
 }
 

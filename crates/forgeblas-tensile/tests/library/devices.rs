@@ -82,7 +82,7 @@ fn hipcc_builds_each_xnack_mode_and_hiprtc_compiles_the_same_source() {
 }
 
 #[test]
-#[ignore = "full tier: compiles 240 kernels"]
+#[ignore = "full tier: compiles six libraries"]
 fn amd_libraries_use_their_matrix_cores_and_spill_nothing() {
     for (target, compiler, instruction) in [
         ("gfx908", "hipcc", "v_mfma"),

@@ -1,12 +1,14 @@
 //! Each GPU's solutions on the cpu backend, with matrix instructions emulated lane by lane.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::support::{
-    CPU_LIBRARY, build_library, check, copy_folder, edit, library, logic, scratch, source, succeed,
+    CPU_LIBRARY, ask, build_library, check, copy_folder, edit, fallback_with, library, logic,
+    scratch, source, succeed,
 };
 
 fn assert_all_right(target: &str) {
@@ -21,7 +23,7 @@ fn assert_all_right(target: &str) {
 #[test]
 fn the_cpu_solutions_are_right() {
     let result = check(&CPU_LIBRARY, "");
-    assert_eq!(result.stdout, "20 solutions on host: 160 runs right, 0 failures\n", "{result:?}");
+    assert_eq!(result.stdout, "28 solutions on host: 216 runs right, 0 failures\n", "{result:?}");
 }
 
 #[test]
@@ -30,30 +32,66 @@ fn the_gfx90a_solutions_are_right() {
 }
 
 #[test]
-#[ignore = "full tier: compiles and emulates 120 kernels"]
+#[ignore = "full tier: compiles and emulates three libraries"]
 fn the_other_gfx9_solutions_are_right() {
     ["gfx906", "gfx908", "gfx942"].into_iter().for_each(assert_all_right);
 }
 
 #[test]
-#[ignore = "full tier: compiles and emulates 120 kernels"]
+#[ignore = "full tier: compiles and emulates three libraries"]
 fn the_rdna_solutions_are_right() {
     ["gfx1030", "gfx1100", "gfx1201"].into_iter().for_each(assert_all_right);
 }
 
 #[test]
-#[ignore = "full tier: compiles and emulates 40 kernels"]
+#[ignore = "full tier: compiles and emulates a library"]
 fn the_sm_80_solutions_are_right() {
     assert_all_right("sm_80");
+}
+
+/// Runs the fallback's three solutions as a GPU with these macros has them compiled.
+fn assert_fallback_is_right(gpu: &str, macros: &str, instruction: &str) {
+    let lib = fallback_with(&format!("fallback-{gpu}"), macros);
+    let symbols = succeed(Command::new("nm").arg(lib.join("libforgeblas.so")));
+    assert!(symbols.contains(instruction), "{gpu} does not use {instruction}");
+
+    let mut questions = Vec::new();
+    for (types, transposes, padding) in
+        [("f16 f16", "NN", 0), ("bf16 f32", "TT", 1), ("f64 f64", "NT", 0), ("f64 f64", "TN", 3)]
+    {
+        for (solution, size) in [(1, "136 72 40 1"), (2, "37 67 75 2"), (3, "9 16 300 1")] {
+            questions.push(format!(
+                "run {solution} 0 {types} {transposes} {size} {padding} 2 -1 strided"
+            ));
+        }
+    }
+    let questions: Vec<_> = questions.iter().map(String::as_str).collect();
+    let (answers, _) = ask(&[("LD_LIBRARY_PATH", &lib)], &questions);
+    let right = answers.iter().filter(|answer| answer.starts_with("right fallback"));
+    assert_eq!(right.count(), questions.len(), "{gpu}: {answers:?}");
+}
+
+#[test]
+fn the_fallback_is_right_on_the_matrix_cores_of_gfx90a() {
+    assert_fallback_is_right("gfx90a", "-D__gfx90a__ -DFORGE_WAVE_SIZE=64", "mfma_f64_16x16x4");
+}
+
+#[test]
+#[ignore = "full tier: compiles the fallback four times"]
+fn the_fallback_is_right_on_the_other_matrix_cores() {
+    assert_fallback_is_right("gfx908", "-D__gfx908__ -DFORGE_WAVE_SIZE=64", "16x16x8bf16");
+    assert_fallback_is_right("gfx1100", "-D__gfx1100__", "wmma_f32_16x16x16_f16");
+    assert_fallback_is_right("gfx1201", "-D__gfx1201__", "wmma_f32_16x16x16_f16_gfx12");
+    assert_fallback_is_right("sm_80", "-DFORGEBLAS_SM=80", "mma_m8n8k4_f64");
 }
 
 #[test]
 fn a_wrong_lane_layout_fails_the_check() {
     let copy = scratch();
-    let project = copy.path().join("native");
-    copy_folder(&source("native"), &project);
+    let runtime = copy.path().join("runtime");
+    copy_folder(Path::new(forge_runtime::ROOT), &runtime);
     // f64's sums are the one case that does not go down the lanes four rows at a time.
-    let instructions = project.join("kernels/instructions_amd.h");
+    let instructions = runtime.join("include/forge/matrix_amd.h");
     edit(
         &instructions,
         "MfmaDouble = AmdLayout<64, 16, 4, 1, 1>",
@@ -63,7 +101,9 @@ fn a_wrong_lane_layout_fails_the_check() {
     let rows = ["f32", "f64"]
         .map(|t| format!("type={t} transposes=NN instruction=mfma_{t}_16x16x4{t} {shape}"));
     let logic = logic(copy.path(), "gfx90a", &[&rows[0], &rows[1]]);
-    let library = build_library(&project, copy.path(), &["FORGEBLAS_EMULATE=gfx90a", &logic]);
+    let package = format!("ForgeRuntime_DIR={}/cmake", runtime.display());
+    let defines = ["FORGEBLAS_EMULATE=gfx90a", &logic, &package];
+    let library = build_library(&source("native"), copy.path(), &defines);
 
     assert_eq!(check(&library, "--type f32").code, Some(0));
     let result = check(&library, "--type f64");

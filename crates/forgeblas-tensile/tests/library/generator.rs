@@ -40,6 +40,7 @@ fn a_solution_that_does_not_fit_is_refused_with_its_line_and_the_reason() {
         ("stages=2", "stages=3", "takes 1 to 2 stages"),
         ("stages=2", "stages=3 transfer=async", "no async transfers"),
         ("stages=2", "stages=2 split=0", "split is from 1"),
+        ("stages=2", "stages=2 cost=1,2,3", "a cost is 19 numbers"),
         ("stages=2", "stages=2 colour=red", "`colour` is not a known key"),
         ("stages=2", "stages=2 stages=1", "given twice"),
         ("stages=2", "", "`stages` is missing"),
@@ -73,8 +74,8 @@ fn a_size_cannot_have_two_rows() {
 
 #[test]
 fn a_logic_file_of_another_format_or_gpu_is_refused() {
-    assert_refused(&generate("format = 2\ntarget = gfx90a\n").0, "format 2 is newer");
-    assert_refused(&generate(FITS).0, "begins with `format = 1`");
+    assert_refused(&generate("format = 3\ntarget = gfx90a\n").0, "format 3 is newer");
+    assert_refused(&generate(FITS).0, "begins with `format = 2`");
     assert_refused(&generate("").0, "names no target");
     assert_refused(&generate("format = 1\ntarget = gfx1100\n").0, "is for gfx1100");
 }
@@ -100,18 +101,20 @@ fn the_model_uses_the_matrix_cores_that_a_gpu_has_and_says_that_it_is_untuned() 
     for (target, instruction, types) in [
         ("gfx906", "none", ""),
         ("gfx1030", "none", ""),
-        ("gfx908", "mfma", "f32 f16 bf16 i8"),
-        ("gfx90a", "mfma", "f32 f64 f16 bf16 i8"),
-        ("gfx950", "mfma", "f32 f64 f16 bf16 i8"),
+        ("gfx908", "mfma", "f32 f16 bf16 i8 c32"),
+        ("gfx90a", "mfma", "f32 f64 f16 bf16 i8 c32 c64"),
+        ("gfx950", "mfma", "f32 f64 f16 bf16 i8 c32 c64"),
         ("gfx1151", "wmma", "f16 bf16 i8"),
         ("gfx1201", "wmma", "f16 bf16 i8"),
-        ("sm_80", "mma", "f64 f16 bf16 i8"),
+        ("sm_80", "mma", "f64 f16 bf16 i8 c64"),
     ] {
         let logic = succeed(generator("model --target").arg(target));
         assert!(logic.contains("\ntuned = no\n") && !logic.contains("microseconds"));
         let rows: Vec<_> = logic.lines().filter_map(|line| line.strip_prefix("type=")).collect();
-        assert_eq!(rows.len(), 5 * 4 * 9, "{target} serves each type, transpose and size");
+        assert_eq!(rows.len(), 7 * 4 * 9, "{target} serves each type, transpose and size");
         for row in rows {
+            let is_large_half = row.starts_with("f16") && row.contains("size=4096x4096x4096");
+            assert!(!is_large_half || row.contains("vector=8"), "{target}: {row}");
             let has_matrix = types.split(' ').any(|name| row.split(' ').next() == Some(name));
             let expected = if has_matrix { instruction } else { "fma" };
             assert!(row.contains(&format!("instruction={expected}")), "{target}: {row}");
@@ -168,5 +171,5 @@ fn several_targets_share_an_index_for_each_processor() {
     assert!(holds("gfx1200", b"Type_f32_gfx12-generic") && holds("gfx1201", b"Type_f32_gfx1201"));
     // MessagePack's true and false.
     assert!(holds("sm_90", b"tuned\xc3") && holds("gfx90a", b"tuned\xc2"));
-    assert_eq!(names(folder.path(), ".dat").len(), 6 + 5 * 5);
+    assert_eq!(names(folder.path(), ".dat").len(), 6 + 7 * 5);
 }

@@ -83,54 +83,65 @@ fn an_index_of_format_1_is_read_and_a_newer_one_is_left_alone() {
     assert_chosen();
     copy_folder(&sample("index"), &library);
     assert_chosen();
+    let (answers, _) = ask_library(&library, &[F32]);
+    assert!(answers[0].starts_with("right gemm_f32_NN"), "any other size is served: {answers:?}");
 
     for name in [SHARD, ROOT] {
         let path = library.join(name);
         let mut bytes = fs::read(&path).unwrap();
         assert_eq!(&bytes[2..9], b"format\x01");
-        bytes[8] = 2;
+        bytes[8] = 3;
         fs::write(&path, &bytes).unwrap();
         let (answers, warning) = ask_library(&library, &[F32]);
         assert!(answers[0].starts_with("right fallback"), "{answers:?}");
-        assert!(warning.contains(&format!("{name}: format 2 is newer")), "{warning}");
+        assert!(warning.contains(&format!("{name}: format 3 is newer")), "{warning}");
         assert_eq!(fs::read(path).unwrap(), bytes);
     }
 }
 
 #[test]
-fn the_exact_size_is_taken_and_otherwise_the_nearest_that_suits() {
+fn the_exact_size_is_taken_and_otherwise_the_cheapest_that_suits() {
     let folder = scratch();
-    let row = |size: &str, rest: &str| {
+    let row = |rest: &str| {
         format!(
-            "type=f32 transposes=NN size={size} instruction=fma block=32x32 wave=32x32 thread=4x8 stages=1 {rest}"
+            "type=f32 transposes=NN instruction=fma block=32x32 wave=32x32 thread=4x8 stages=1 {rest}"
         )
     };
+    // Only a launch, a step and an aligned copy cost anything.
+    let cost = |launch: u32, step: u32| format!("cost=0,{launch},{step}{},500,0", ",0".repeat(14));
     let rows = [
-        row("32x32x32", "depth=4 vector=4"),
-        row("128x128x32", "depth=8 vector=4"),
-        row("32x32x2048", "depth=8 vector=4 split=4"),
-        row("127x127x31", "depth=16 vector=1"),
+        row(&format!("depth=4 vector=4 {}", cost(1, 2))),
+        row(&format!("depth=8 vector=4 {}", cost(100, 1))),
+        row(&format!("depth=16 vector=1 {}", cost(100, 20))),
+        row("size=32x32x32 depth=8 vector=4 split=2"),
+        row("size=64x32x32 depth=32 vector=4"),
         "type=f32 transposes=NN size=4x4x4 use=fallback".to_owned(),
     ];
     let logic = logic(folder.path(), "cpu", &rows.each_ref().map(String::as_str));
     let library = build_library(&source("native"), folder.path(), &[&logic]);
 
-    for (problem, expected) in [
-        ("NN 32 32 32 1 0", "depth4_vector4_registers1 "),
-        ("NN 128 128 32 1 0", "depth8_vector4_registers1 "),
-        ("NN 48 40 32 1 0", "depth4_vector4_registers1 "),
-        ("NN 100 96 32 1 0", "depth8_vector4_registers1 "),
-        ("NN 40 32 1000 1 0", "_split4 "),
-        ("NN 33 32 32 1 0", "depth16_vector1"),
-        ("NN 32 32 32 1 1", "depth16_vector1"),
-        ("NN 8 4 4 1 0", "fallback"),
-        ("NT 32 32 32 1 0", "fallback"),
-    ] {
-        let (answers, _) =
-            ask_library(&library, &[&format!("run 0 0 f32 f32 {problem} 1 1 strided")]);
-        assert!(
-            answers[0].starts_with("right") && answers[0].contains(expected),
-            "{problem}: {answers:?}"
-        );
+    let cases = [
+        ("NN 32 32 32 1 0", "strided", "depth8_vector4_registers1_split2 "),
+        ("NN 64 32 32 1 0", "strided", "depth32_vector4"),
+        ("NN 4 4 4 1 0", "strided", "fallback"),
+        // Neither a row nor its kernel, which has no cost, serves the sizes around it.
+        ("NN 68 32 32 1 0", "strided", "depth4_vector4"),
+        ("NN 8 4 4 1 0", "strided", "depth4_vector4"),
+        ("NN 32 32 2048 1 0", "strided", "depth8_vector4"),
+        // Unaligned matrices are worth a copy if the product is long, and if they can be seen.
+        ("NN 32 32 32 1 1", "strided", "depth16_vector1"),
+        ("NN 33 32 32 1 0", "strided", "depth16_vector1"),
+        ("NN 33 32 2047 1 0", "strided", "depth8_vector4"),
+        ("NN 33 32 2047 1 0", "pointer-arrays", "depth16_vector1"),
+        ("NT 32 32 32 1 0", "strided", "fallback"),
+    ];
+    // The second time, each choice is remembered.
+    let cases = cases.repeat(2);
+    let question = |(problem, call, _): &_| format!("run 0 0 f32 f32 {problem} 1 1 {call}");
+    let questions: Vec<_> = cases.iter().map(question).collect();
+    let (answers, _) = ask_library(&library, &Vec::from_iter(questions.iter().map(String::as_str)));
+    assert_eq!(answers.len(), cases.len());
+    for (answer, (problem, _, expected)) in answers.iter().zip(cases) {
+        assert!(answer.starts_with("right") && answer.contains(expected), "{problem}: {answer}");
     }
 }

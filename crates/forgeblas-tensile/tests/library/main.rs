@@ -4,6 +4,7 @@ mod compile;
 mod devices;
 mod emulation;
 mod generator;
+mod inner_loops;
 mod loading;
 mod support;
 mod tuner;

@@ -1,13 +1,13 @@
 // Prints a line of JSON for each emulated AMD instruction: for A, B and D, the [row, column] that
 // each lane holds in each register.
 
-#include "emulation.h"
+#include <forge/matrix_emulation.h>
 
 #include <stdio.h>
 
 namespace {
 
-using namespace forge::tensile::emulation;
+using namespace forge::emulation;
 
 /// `place` gives the register of an element, in the first of `copies` groups of lanes.
 template <class Place>

@@ -113,6 +113,12 @@ pub(crate) static FORGEBLAS: LazyLock<PathBuf> = LazyLock::new(|| {
     prefix
 });
 
+/// forgeblas ~tensile for the cpu backend, unoptimized and with these flags. Returns its `lib`.
+pub(crate) fn fallback_with(name: &str, flags: &str) -> PathBuf {
+    let defines = ["CMAKE_BUILD_TYPE=None".to_owned(), format!("CMAKE_CXX_FLAGS={flags}")];
+    install(&source("../forgeblas-sys/native"), &kept(name), &defines).join("lib")
+}
+
 pub(crate) static PROBE: LazyLock<PathBuf> = LazyLock::new(|| {
     let defines = [
         format!("CMAKE_PREFIX_PATH={}", FORGEBLAS.display()),

@@ -1,4 +1,4 @@
-//! `tune` and `report`, on the cpu backend.
+//! `tune`, `report` and `survey`, on the cpu backend.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ const CANDIDATES: [&str; 2] = [
 fn tune(folder: &Path, probe: &Path, sizes: &str) -> Output {
     logic(folder, "cpu", &CANDIDATES);
     let mut command = generator("tune --milliseconds 0.1 --size");
-    command.arg(sizes).arg("--probe").arg(probe).arg("--project").arg(source("native"));
+    command.args(sizes.split(' ')).arg("--probe").arg(probe).arg("--project").arg(source("native"));
     for (option, name) in
         [("--candidates", "cpu.logic"), ("--work", "work"), ("--output", "tuned.logic")]
     {
@@ -42,7 +42,7 @@ fn the_tuner_times_every_candidate_and_carries_on_after_an_interruption() {
     assert_eq!(result.code, Some(0), "{result:?}");
     assert!(result.stderr.contains("(2/2) type=f32 transposes=NN size=64x48x40x2"), "{result:?}");
     assert!(
-        fs::read_to_string(&tuned).unwrap().starts_with("format = 1\ntarget = cpu\ntuned = host\n")
+        fs::read_to_string(&tuned).unwrap().starts_with("format = 2\ntarget = cpu\ntuned = host\n")
     );
     let first = rows(&journal);
     assert_eq!((first.len(), rows(&tuned).len()), (6, 2));
@@ -81,10 +81,10 @@ fn a_journal_of_format_1_is_resumed_and_one_that_is_refused_is_left_alone() {
     assert_eq!(rows(&folder.path().join("tuned.logic")), rows(&journal)[1..2]);
 
     let refusals: [(&[u8], &str); 4] = [
-        (b"format = 2", "format 2 is newer"),
-        (b"format = 2\n\xff\x00 and no end of line", "format 2 is newer"),
+        (b"format = 3", "format 3 is newer"),
+        (b"format = 3\n\xff\x00 and no end of line", "format 3 is newer"),
         (b"format = 1\ntarget = cpu\ntuned = other\ntype=f3", "another GPU"),
-        (b"my notes\non tuning", "begins with `format = 1`"),
+        (b"my notes\non tuning", "begins with `format = 2`"),
     ];
     for (text, reason) in refusals {
         fs::write(&journal, text).unwrap();
@@ -135,6 +135,62 @@ done"#;
         assert!(row.contains(expected), "{chosen:?}");
     }
     assert_eq!(chosen.len(), 4);
+}
+
+#[test]
+fn random_sizes_give_the_kept_kernel_a_cost_that_replaces_the_earlier_ones() {
+    let folder = scratch();
+    let (probe, tuned) = (folder.path().join("probe"), folder.path().join("tuned.logic"));
+    let script = r#"echo cpu stand-in
+while read -r _ solution _; do
+    case $solution in
+    100) echo right first 2 ;;
+    *) echo right other 9 ;;
+    esac
+done"#;
+    write_script(&probe, script);
+    let stale = format!("{} cost=1{}", CANDIDATES[1], ",1".repeat(18));
+    fs::write(&tuned, format!("format = 2\ntarget = cpu\n{stale}\n")).unwrap();
+
+    assert_eq!(tune(folder.path(), &probe, "32x32x32").code, Some(0));
+    let with_cost = || Vec::from_iter(rows(&tuned).into_iter().filter(|row| row.contains("cost=")));
+    assert!(with_cost().len() == 1 && with_cost()[0].contains("depth=16"), "{:?}", with_cost());
+    assert_eq!(tune(folder.path(), &probe, "32x32x32 --draws 4").code, Some(0));
+    assert!(with_cost().len() == 1 && with_cost()[0].contains("depth=8"), "{:?}", with_cost());
+}
+
+#[test]
+fn the_survey_draws_its_shapes_from_the_seed_and_stops_at_a_wrong_result() {
+    let folder = scratch();
+    let (probe, plot) = (folder.path().join("probe"), folder.path().join("plot.svg"));
+    let survey = |seed: &str, for_c64: &str| {
+        let script = format!(
+            r#"echo sm_90 stand-in
+while read -r _ solution _ type _; do
+    case $solution,$type,$ROCBLAS_TENSILE_LIBPATH in
+    vendor,*) echo right vendor 40 ;;
+    *no-kernels) echo right fallback 200 ;;
+    0,c64,*) echo {for_c64} ;;
+    *) echo right tuned 40 ;;
+    esac
+done"#
+        );
+        write_script(&probe, &script);
+        let mut command = generator("survey --count 2 --seed");
+        command.arg(seed).arg("--probe").arg(&probe).arg("--work").arg(folder.path());
+        output(command.arg("--plot").arg(&plot))
+    };
+    let first = survey("1", "right tuned 80");
+    // One group of the eleven runs at half speed.
+    for row in ["| complex f64, square | 2 | 0.50 | 0.50 |", "| **all** | 22 | 0.94 | 0.50 |"] {
+        assert!(first.stdout.contains(row) && first.stdout.ends_with(" 0.20 |\n"), "{first:?}");
+    }
+    assert_eq!(fs::read_to_string(&plot).unwrap().matches("h0").count(), 2 * 22);
+    assert_eq!(survey("1", "right tuned 80").stderr, first.stderr);
+    assert_ne!(survey("2", "right tuned 80").stderr, first.stderr);
+
+    let wrong = survey("1", "wrong tuned");
+    assert!(wrong.code == Some(2) && wrong.stderr.contains("wrong result on c64"), "{wrong:?}");
 }
 
 #[test]

@@ -83,6 +83,8 @@ Status launch_graph(Graph graph, Stream stream);
 Status destroy_graph(Graph graph);
 
 Status create_event(Event& event);
+/// An event that is only waited for. On cuda it is cheaper to record than one that can be timed.
+Status create_untimed_event(Event& event);
 Status destroy_event(Event event);
 Status record(Event event, Stream stream);
 Status synchronize(Event event);
@@ -123,6 +125,12 @@ struct Launch {
     /// Run all blocks at once, so that they may wait for each other, or else fail with
     /// `invalid_value` and run nothing. Only cuda ever succeeds.
     bool cooperative = false;
+    /// For sm_90 and later: how many neighbouring blocks run together and reach each other's shared
+    /// memory.
+    uint32_t cluster = 1;
+    /// For sm_90 and later: the kernel may start while the one before it ends, because it runs
+    /// `griddepcontrol.wait` before it touches global memory.
+    bool overlaps = false;
 };
 
 /// Queues a kernel; `args` points at its argument struct. Safe while a graph is being captured.

@@ -1,21 +1,25 @@
 // The solutions that the index files offer one device, read type by type on first use.
 #pragma once
 
+#include "cost.h"
 #include "tiled_solution.h"
 
+#include <algorithm>
 #include <array>
-#include <cmath>
 #include <deque>
+#include <map>
 #include <optional>
 
 namespace forgeblas::kernel_library {
 
-constexpr std::array<InputType, 5> input_types{{
+constexpr std::array<InputType, 7> input_types{{
     {"f32", rocblas_datatype_f32_r, rocblas_datatype_f32_r},
     {"f64", rocblas_datatype_f64_r, rocblas_datatype_f64_r},
     {"f16", rocblas_datatype_f16_r, rocblas_datatype_f32_r},
     {"bf16", rocblas_datatype_bf16_r, rocblas_datatype_f32_r},
     {"i8", rocblas_datatype_i8_r, rocblas_datatype_i32_r},
+    {"c32", rocblas_datatype_f32_c, rocblas_datatype_f32_c},
+    {"c64", rocblas_datatype_f64_c, rocblas_datatype_f64_c},
 }};
 
 constexpr const char* use_fallback =
@@ -23,16 +27,16 @@ constexpr const char* use_fallback =
 
 /// A solution that was built with the library.
 struct Prebuilt {
-    Prebuilt(const Value& entry, const InputType& type, const std::string& reduction,
-             CodeObject& file)
-        : index(entry["index"].number(0, INT32_MAX)), solution(entry, type, reduction), file(file) {
-    }
+    Prebuilt(const Value& entry, const InputType& type, const Helpers& helpers, CodeObject& file)
+        : index(entry["index"].number(0, INT32_MAX)), kernel(entry, type, helpers),
+          solution(kernel, entry["parameters"]["split"].number(1, 1024)), file(file) {}
 
-    const Solution* ready() {
-        return solution.ready([&] { return &file; });
+    bool is_ready() {
+        return kernel.load([&] { return &file; });
     }
 
     int32_t index;
+    TiledKernel kernel;
     TiledSolution solution;
     CodeObject& file;
 };
@@ -40,22 +44,42 @@ struct Prebuilt {
 /// A solution that comes as source.
 struct OnDemand {
     OnDemand(const Value& entry, const InputType& type)
-        : solution(entry, type, ""), source(entry["source"].text()) {}
+        : kernel(entry, type, {}), solution(kernel, 1), source(entry["source"].text()) {}
 
+    TiledKernel kernel;
     TiledSolution solution;
     std::string source;
     std::optional<CodeObject> file;
 };
 
-/// The logarithms of m, n, the batch count and k: sizes are compared by their ratios.
-using Key = std::array<float, 4>;
+/// m, n, the batch count and k.
+using Size = std::array<int64_t, 4>;
 
-/// A size of the logic, and what is best for it. Without a solution, that is the fallback.
+/// What is best for a size of the logic. Without a solution, that is the fallback.
 struct Row {
-    Key key;
+    /// Whether that size needs no copy of A or B.
     bool aligned;
     Prebuilt* best;
 };
+
+/// A kernel that the cost model may choose, with a solution for each split that it considers.
+struct Choice {
+    Choice(Prebuilt& prebuilt, const Cost& coefficients) : entry(prebuilt), cost(coefficients) {
+        for (const int split : {1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128}) {
+            if (split == 1 || entry.kernel.parameters.cluster == 1) {
+                solutions.emplace_back(entry.kernel, split);
+            }
+        }
+    }
+
+    Prebuilt& entry;
+    Cost cost;
+    std::deque<TiledSolution> solutions;
+};
+
+inline size_t operation_of(bool transpose_a, bool transpose_b) {
+    return (transpose_a ? 2 : 0) + (transpose_b ? 1 : 0);
+}
 
 /// All that there is for one type of input.
 struct Shelf {
@@ -63,15 +87,32 @@ struct Shelf {
     std::deque<Prebuilt> prebuilt;
     std::deque<OnDemand> on_demand;
     /// For NN, NT, TN and TT.
-    std::array<std::vector<Row>, 4> rows;
+    std::array<std::map<Size, Row>, 4> rows;
+    std::array<std::deque<Choice>, 4> choices;
+    std::map<int32_t, Prebuilt*> by_index;
 
-    Prebuilt* find(int32_t index) {
-        for (Prebuilt& entry : prebuilt) {
-            if (entry.index == index) {
-                return &entry;
-            }
+    Prebuilt* find(int32_t index) const {
+        const auto found = by_index.find(index);
+        return found != by_index.end() ? found->second : nullptr;
+    }
+
+    /// The solution that an entry of an index names.
+    Prebuilt& named_by(const Value& entry) const {
+        Prebuilt* found = find(entry["index"].number(0, INT32_MAX));
+        Value::require(found != nullptr);
+        return *found;
+    }
+
+    void offer(Prebuilt& entry, const Cost& cost) {
+        const Parameters& p = entry.kernel.parameters;
+        auto& offered = choices[operation_of(p.transpose_a, p.transpose_b)];
+        // An index of format 1 has a row for each size, and so names a kernel many times.
+        const auto is_same = [&](const Choice& other) {
+            return other.entry.kernel.name == entry.kernel.name;
+        };
+        if (!p.is_format_1 || std::none_of(offered.begin(), offered.end(), is_same)) {
+            offered.emplace_back(entry, cost);
         }
-        return nullptr;
     }
 };
 
@@ -111,7 +152,7 @@ class Catalog {
     static Value parse_index(const std::string& bytes) {
         Value index = Value::parse(bytes);
         const int format = index["format"].number(0, INT32_MAX);
-        if (format != forge::tensile::abi_version) {
+        if (format < 1 || format > forge::tensile::abi_version) {
             throw Unusable(other_format(format, forge::tensile::abi_version));
         }
         return index;
@@ -160,8 +201,12 @@ class Catalog {
     void add_shard(Shelf& shelf, const InputType& type, const Value& shard,
                    const std::string& stem) const {
         CodeObject& file = shelf.files.emplace_back(code_object_path(stem), use_fallback);
+        const Value* realignment = shard.find("realignment");
+        const Helpers helpers{shard["reduction"].text(),
+                              realignment != nullptr ? realignment->text() : ""};
         for (const Value& entry : shard["solutions"].list()) {
-            shelf.prebuilt.emplace_back(entry, type, shard["reduction"].text(), file);
+            Prebuilt& added = shelf.prebuilt.emplace_back(entry, type, helpers, file);
+            shelf.by_index.emplace(added.index, &added);
         }
         for (const Value& entry : shard["onDemand"].list()) {
             shelf.on_demand.emplace_back(entry, type);
@@ -172,23 +217,29 @@ class Catalog {
         for (size_t at = 0; at < operations.size(); ++at) {
             const Value& matching = shard["library"]["map"][operations[at]];
             for (const Value& row : matching["table"].list()) {
-                Prebuilt* best = shelf.find(row["index"].number(0, INT32_MAX));
-                Value::require(best != nullptr);
-                shelf.rows[at].push_back(read_row(row, best));
+                Prebuilt& best = shelf.named_by(row);
+                shelf.rows[at][size_of_row(row)] = {row["aligned"].flag(), &best};
+                if (const Parameters& p = best.kernel.parameters; p.is_format_1) {
+                    shelf.offer(best, Cost(p, size_of(type.input)));
+                }
             }
             for (const Value& row : matching["fallbackTable"].list()) {
-                shelf.rows[at].push_back(read_row(row, nullptr));
+                shelf.rows[at][size_of_row(row)] = {};
+            }
+        }
+        if (const Value* choices = shard.find("choices")) {
+            for (const Value& choice : choices->list()) {
+                shelf.offer(shelf.named_by(choice), Cost(choice["cost"]));
             }
         }
     }
 
-    static Row read_row(const Value& from, Prebuilt* best) {
-        Row row{{}, from["aligned"].flag(), best};
-        for (size_t axis = 0; axis < row.key.size(); ++axis) {
-            row.key[axis] =
-                std::log2(static_cast<float>(from["key"].item(axis).number(1, INT32_MAX)));
+    static Size size_of_row(const Value& row) {
+        Size size{};
+        for (size_t axis = 0; axis < size.size(); ++axis) {
+            size[axis] = row["key"].item(axis).number(1, INT32_MAX);
         }
-        return row;
+        return size;
     }
 
     /// The name of a type, and the stem of a shard for it.

@@ -13,8 +13,8 @@ inline bool suits_bulk_copies(const Problem& problem, const Operand& matrix) {
     const auto vector = static_cast<int64_t>(16 / size_of(problem.types.input));
     constexpr int64_t longest_step = int64_t{1} << 39;
     const int64_t stride = problem.batch_count > 1 ? matrix.stride : 0;
-    return reinterpret_cast<uintptr_t>(matrix.data) % 16 == 0 &&
-           (matrix.ld | stride) % vector == 0 && stride >= 0 && matrix.ld < longest_step &&
+    return !problem.pointer_arrays && reinterpret_cast<uintptr_t>(matrix.data) % 16 == 0 &&
+           ((matrix.ld | stride) & (vector - 1)) == 0 && stride >= 0 && matrix.ld < longest_step &&
            stride < longest_step;
 }
 
@@ -31,7 +31,8 @@ inline forge::Status describe(forge::tensile::TensorMap& map, const Problem& pro
         return reinterpret_cast<Encode>(driver != nullptr ? dlsym(driver, "cuTensorMapEncodeTiled")
                                                           : nullptr);
     }();
-    constexpr int type_8_bits = 0, type_16_bits = 1, swizzle_128_bytes = 3, fetch_128_bytes = 2;
+    constexpr int type_8_bits = 0, type_16_bits = 1, swizzle_128_bytes = 3;
+    constexpr int fetch_128_bytes = 2, fetch_256_bytes = 3;
 
     const auto bytes = static_cast<uint32_t>(size_of(problem.types.input));
     const bool is_batch = problem.batch_count > 1 && matrix.stride != 0;
@@ -41,11 +42,15 @@ inline forge::Status describe(forge::tensile::TensorMap& map, const Problem& pro
         static_cast<uint64_t>(bytes * matrix.ld),
         static_cast<uint64_t>(bytes * (is_batch ? matrix.stride : matrix.ld))};
     const uint32_t box[] = {forge::tensile::bulk_column_bytes / bytes, box_columns, 1};
+    // A thin product reads each byte once, and memory is quicker in longer pieces.
+    const bool is_streamed = forge::min(problem.m, problem.n) <= forge::tensile::bulk_side &&
+                             (reinterpret_cast<uintptr_t>(matrix.data) | steps[0]) % 256 == 0;
     const uint32_t skips[] = {1, 1, 1};
     const auto encodes = [&] {
         return encode != nullptr &&
                encode(&map, bytes == 1 ? type_8_bits : type_16_bits, 3, matrix.data, extents, steps,
-                      box, skips, 0, swizzle_128_bytes, fetch_128_bytes, 0) == 0;
+                      box, skips, 0, swizzle_128_bytes,
+                      is_streamed ? fetch_256_bytes : fetch_128_bytes, 0) == 0;
     };
     // The driver wants a context, which a thread lacks if a plan is its first call.
     if (!encodes() && !(forge::set_device(problem.device).ok() && encodes())) {

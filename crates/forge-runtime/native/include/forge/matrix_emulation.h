@@ -4,9 +4,9 @@
 // and the register slot that hold it. The kernels never see these rules.
 #pragma once
 
-#include "device.h"
+#include "packs.h"
 
-namespace forge::tensile::emulation {
+namespace forge::emulation {
 
 struct Register {
     int lane, slot;
@@ -160,4 +160,4 @@ template <class Input, class Sum>
     sync_block();
 }
 
-} // namespace forge::tensile::emulation
+} // namespace forge::emulation

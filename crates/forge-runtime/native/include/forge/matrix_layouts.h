@@ -1,13 +1,13 @@
 // Which elements each lane holds for a matrix instruction, as the kernels see it.
 //
 // An instruction computes sums[row][column] += left[row][k] right[k][column] across a wave. The
-// functions here go from a lane and a register slot to a place in the matrix. emulation.h goes
-// the other way and shares nothing with them, so a mistake here gives wrong results there.
+// functions here go from a lane and a register slot to a place in the matrix. matrix_emulation.h
+// goes the other way and shares nothing with them, so a mistake here gives wrong results there.
 #pragma once
 
-#include "device.h"
+#include "packs.h"
 
-namespace forge::tensile {
+namespace forge {
 
 /// A place in an operand: `x` is the row of `left`, or the column of `right`.
 struct OperandPlace {
@@ -88,4 +88,4 @@ struct Registers : Layout {
     using Sums = Native<Sum, Layout::sum_count>;
 };
 
-} // namespace forge::tensile
+} // namespace forge
