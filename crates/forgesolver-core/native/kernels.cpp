@@ -32,18 +32,20 @@ static Outcome outcome(Status status) {
 
 extern "C" {
 
-size_t forgesolver_kernel_lu_scratch_bytes(int32_t rows) {
-    static_assert(sizeof(lu::Proposal<double>) == sizeof(lu::Proposal<Complex<double>>));
-    return 2 * ceil_div(rows, lu::lanes) * sizeof(lu::Proposal<double>);
+size_t forgesolver_kernel_mailbox_bytes(int32_t rows) {
+    constexpr size_t largest = sizeof(lu::Proposal<double>);
+    static_assert(sizeof(lu::Proposal<Complex<double>>) <= largest &&
+                  sizeof(householder::Share<double>) <= largest &&
+                  sizeof(householder::Share<Complex<double>>) <= largest);
+    return 2 * ceil_div(rows, panel::lanes) * largest;
 }
 
 Outcome forgesolver_kernel_lu(Stream stream, const Block* a, int32_t offset, int32_t* pivots,
                               int32_t* info, void* scratch) {
     return outcome(with_type(a->kind, [&](auto zero) {
         using T = decltype(zero);
-        const auto blocks = static_cast<int32_t>(ceil_div(a->rows, lu::lanes));
-        auto* proposals = static_cast<lu::Proposal<T>*>(scratch);
-        return lu::factor_panel<T>(stream, {View<T>(*a), offset, pivots, info, proposals, blocks});
+        return panel::factor<T>("lu_panel", stream,
+                                lu::Panel<T>{{*a, offset, scratch}, pivots, info});
     }));
 }
 
@@ -68,10 +70,12 @@ Outcome forgesolver_kernel_cholesky(Stream stream, const Block* a, int32_t offse
     }));
 }
 
-Outcome forgesolver_kernel_householder(Stream stream, const Block* a, void* tau) {
+Outcome forgesolver_kernel_householder(Stream stream, const Block* a, int32_t offset, void* tau,
+                                       void* scratch) {
     return outcome(with_type(a->kind, [&](auto zero) {
         using T = decltype(zero);
-        return householder::factor_panel(stream, View<T>(*a), static_cast<T*>(tau));
+        const householder::Panel<T> work{{*a, offset, scratch}, static_cast<T*>(tau)};
+        return panel::factor<T>("householder", stream, work);
     }));
 }
 

@@ -1,20 +1,16 @@
-// P A = L U with partial pivoting, for a tall panel of at most `width` columns.
+// P A = L U with partial pivoting, for a tall panel as in panel.h.
 //
-// Each block keeps 128 rows in shared memory, a row to a lane. For each column every block
-// proposes its best row through a mailbox; then all read the proposals, agree on the pivot, and
-// eliminate. Phase p eliminates column p - 1 and proposes for column p. One launch runs every phase
-// where all blocks are sure to run at once; elsewhere each phase is a launch of its own.
+// For each column every block proposes its best row; then all read the proposals, agree on the
+// pivot, and eliminate.
 #pragma once
 
-#include "block.h"
-#include "mailbox.h"
+#include "panel.h"
 
 namespace forgesolver::lu {
 
-constexpr int lanes = 128;
-
-template <typename T>
-constexpr int width = sizeof(T) > sizeof(double) ? 16 : 32;
+using panel::lanes;
+using panel::Tile;
+using panel::width;
 
 /// A row's claim to be the pivot. The bits of a magnitude order as it does, with NaN on top.
 struct Candidate {
@@ -68,36 +64,19 @@ struct Proposal {
 };
 
 template <typename T>
-struct Panel {
-    View<T> a;
-    /// The panel's place on the whole matrix's diagonal.
-    int32_t offset;
+struct Panel : panel::Work<T, Proposal<T>> {
     int32_t* pivots;
     int32_t* info;
-    /// Two for each block, used in turn: a block is never more than one column ahead of another.
-    Proposal<T>* proposals;
-    int32_t blocks;
-    int32_t first_phase = 0;
-    int32_t end_phase = 0;
-
-    FORGE_DEVICE uint32_t tag(int col) const { return offset + col + 1; }
-
-    FORGE_DEVICE Proposal<T>& proposal(int64_t block, int col) const {
-        return proposals[2 * block + tag(col) % 2];
-    }
 };
 
-/// The padding spreads one row over the memory banks.
+/// Proposes the block's best row.
 template <typename T>
-using Tile = T[width<T>][lanes + 1];
-
-template <typename T>
-FORGE_DEVICE void propose(const Panel<T>& panel, const Tile<T>& tile, int col) {
+FORGE_DEVICE void send(const Panel<T>& panel, const Tile<T>& tile, int col) {
     const int row = block_id() * lanes + lane();
     const bool eligible = row >= col && row < panel.a.rows;
     const Candidate best = best_in_block(eligible ? candidate(magnitude(tile[col][lane()]), row)
                                                   : Candidate{0, 0, no_row});
-    Proposal<T>& proposal = panel.proposal(block_id(), col);
+    Proposal<T>& proposal = panel.message(block_id(), col);
     const int entry = lane() % (lanes / 2);
     if (lane() == lanes - 1) {
         proposal.best.post(best, panel.tag(col));
@@ -109,25 +88,26 @@ FORGE_DEVICE void propose(const Panel<T>& panel, const Tile<T>& tile, int col) {
     sync_block();
 }
 
+/// Agrees on the pivot, and eliminates.
 template <typename T>
-FORGE_DEVICE void eliminate(const Panel<T>& panel, Tile<T>& tile, int col) {
+FORGE_DEVICE void act(const Panel<T>& panel, Tile<T>& tile, int col) {
     FORGE_SHARED T pivot_row[width<T>];
     const uint32_t tag = panel.tag(col);
     Candidate best{0, 0, no_row};
     for (int block = lane(); block < panel.blocks; block += lanes) {
-        best = better(best, panel.proposal(block, col).best.collect(tag));
+        best = better(best, panel.message(block, col).best.collect(tag));
     }
     const int winner = best_in_block(best).row;
 
     const int entry = lane() % (lanes / 2);
     if (entry < panel.a.cols && lane() < lanes / 2) {
-        const T value = panel.proposal(winner / lanes, col).best_row[entry].collect(tag);
+        const T value = panel.message(winner / lanes, col).best_row[entry].collect(tag);
         pivot_row[entry] = value;
         if (block_id() == 0) {
             tile[entry][col] = value;
         }
     } else if (entry < panel.a.cols && block_id() == winner / lanes && winner != col) {
-        tile[entry][winner % lanes] = panel.proposal(0, col).diagonal_row[entry].collect(tag);
+        tile[entry][winner % lanes] = panel.message(0, col).diagonal_row[entry].collect(tag);
     }
     sync_block();
 
@@ -146,46 +126,6 @@ FORGE_DEVICE void eliminate(const Panel<T>& panel, Tile<T>& tile, int col) {
             tile[right][lane()] = tile[right][lane()] - multiplier * pivot_row[right];
         }
     }
-}
-
-template <typename T>
-FORGE_KERNEL(lanes)
-void panel_kernel(FORGE_ARGS(Panel<T>) panel) {
-    FORGE_SHARED Tile<T> tile;
-    const View<T>& a = panel.a;
-    const int row = block_id() * lanes + lane();
-    for (int col = 0; row < a.rows && col < a.cols; ++col) {
-        tile[col][lane()] = a(row, col);
-    }
-    for (int phase = panel.first_phase; phase < panel.end_phase; ++phase) {
-        if (phase > 0) {
-            eliminate(panel, tile, phase - 1);
-        }
-        if (phase < a.cols) {
-            propose(panel, tile, phase);
-        }
-    }
-    for (int col = 0; row < a.rows && col < a.cols; ++col) {
-        a(row, col) = tile[col][lane()];
-    }
-}
-
-template <typename T>
-Status factor_panel(Stream stream, Panel<T> panel) {
-    const int phases = panel.a.cols + 1;
-    panel.end_phase = phases;
-    forge::Launch how = grid(panel.blocks, lanes, stream);
-    how.cooperative = true;
-    if (panel.blocks > 1 && launch("lu_panel", panel_kernel<T>, how, panel).ok()) {
-        return {};
-    }
-    how.cooperative = false;
-    const int phases_per_launch = panel.blocks == 1 ? phases : 1;
-    for (; panel.first_phase < phases; panel.first_phase = panel.end_phase) {
-        panel.end_phase = panel.first_phase + phases_per_launch;
-        FORGE_TRY(launch("lu_panel", panel_kernel<T>, how, panel));
-    }
-    return {};
 }
 
 } // namespace forgesolver::lu

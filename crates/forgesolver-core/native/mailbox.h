@@ -18,18 +18,25 @@ class Mailbox {
         }
     }
 
+    /// Reads the value, and says whether it is the one posted under `tag`.
+    FORGE_DEVICE bool peek(T& value, uint32_t tag) const {
+        Pieces pieces{};
+        bool complete = true;
+        for (int i = 0; i < count; ++i) {
+            const uint64_t word = words[i];
+            pieces.at[i] = static_cast<uint32_t>(word);
+            complete &= word >> 32 == tag;
+        }
+        value = forge::bit_cast<T>(pieces);
+        return complete;
+    }
+
     /// Waits for the value posted under `tag`. Its sender must be running, or have finished.
     FORGE_DEVICE T collect(uint32_t tag) const {
-        Pieces pieces{};
-        for (bool complete = false; !complete;) {
-            complete = true;
-            for (int i = 0; i < count; ++i) {
-                const uint64_t word = words[i];
-                pieces.at[i] = static_cast<uint32_t>(word);
-                complete &= word >> 32 == tag;
-            }
+        T value{};
+        while (!peek(value, tag)) {
         }
-        return forge::bit_cast<T>(pieces);
+        return value;
     }
 
   private:

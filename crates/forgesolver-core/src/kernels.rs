@@ -10,8 +10,8 @@ use crate::{Block, Queue};
 /// The most rows of a triangle that one kernel takes.
 pub(crate) const TRIANGLE_ORDER: usize = 32;
 
-/// The most columns that the LU panel kernel takes.
-pub(crate) fn lu_panel_width(data_type: DataType) -> usize {
+/// The most columns that a panel kernel takes.
+pub(crate) fn narrow_width(data_type: DataType) -> usize {
     if data_type == DataType::C64 { 16 } else { 32 }
 }
 
@@ -88,7 +88,7 @@ impl Outcome {
 }
 
 unsafe extern "C" {
-    safe fn forgesolver_kernel_lu_scratch_bytes(rows: i32) -> usize;
+    safe fn forgesolver_kernel_mailbox_bytes(rows: i32) -> usize;
     fn forgesolver_kernel_lu(
         stream: hipStream_t,
         a: &Block,
@@ -111,7 +111,13 @@ unsafe extern "C" {
         offset: i32,
         info: *mut c_void,
     ) -> Outcome;
-    fn forgesolver_kernel_householder(stream: hipStream_t, a: &Block, tau: *mut c_void) -> Outcome;
+    fn forgesolver_kernel_householder(
+        stream: hipStream_t,
+        a: &Block,
+        offset: i32,
+        tau: *mut c_void,
+        scratch: *mut c_void,
+    ) -> Outcome;
     fn forgesolver_kernel_transfer(
         stream: hipStream_t,
         from: &Block,
@@ -129,9 +135,9 @@ unsafe extern "C" {
     fn forgesolver_kernel_first_zero(stream: hipStream_t, a: &Block, info: *mut c_void) -> Outcome;
 }
 
-/// The number of `i32` words through which the LU panel's thread blocks talk.
-pub(crate) fn lu_mailbox_len(a: Block) -> usize {
-    forgesolver_kernel_lu_scratch_bytes(a.rows) / size_of::<i32>()
+/// The number of `i32` words through which a panel kernel's thread blocks talk.
+pub(crate) fn mailbox_len(a: Block) -> usize {
+    forgesolver_kernel_mailbox_bytes(a.rows) / size_of::<i32>()
 }
 
 fn is_floating(a: Block) -> bool {
@@ -147,10 +153,10 @@ impl Queue<'_> {
         offset: usize,
         [pivots, info, mailbox]: [Block; 3],
     ) -> Result<()> {
-        assert!((1..=lu_panel_width(a.data_type).min(a.rows())).contains(&a.cols()));
+        assert!((1..=narrow_width(a.data_type).min(a.rows())).contains(&a.cols()));
         let pivots = pivots.array(DataType::I32, offset + a.cols());
         let info = info.array(DataType::I32, 1);
-        let mailbox = mailbox.array(DataType::I32, lu_mailbox_len(a));
+        let mailbox = mailbox.array(DataType::I32, mailbox_len(a));
         // SAFETY: the panel fits the kernel's tile, and each array has the length that it uses.
         let outcome =
             unsafe { forgesolver_kernel_lu(self.stream, &a, offset as i32, pivots, info, mailbox) };
@@ -198,11 +204,19 @@ impl Queue<'_> {
         outcome.check("Cholesky")
     }
 
-    pub(crate) fn householder_panel(&self, a: Block, tau: Block) -> Result<()> {
-        assert!(a.rows >= a.cols);
+    /// `offset` and `mailbox` are as for `lu_panel`.
+    pub(crate) fn householder_panel(
+        &self,
+        a: Block,
+        offset: usize,
+        [tau, mailbox]: [Block; 2],
+    ) -> Result<()> {
+        assert!((1..=narrow_width(a.data_type).min(a.rows())).contains(&a.cols()));
         let tau = tau.array(a.data_type, a.cols());
-        // SAFETY: each column has a diagonal entry and a place in `tau`.
-        let outcome = unsafe { forgesolver_kernel_householder(self.stream, &a, tau) };
+        let mailbox = mailbox.array(DataType::I32, mailbox_len(a));
+        // SAFETY: the panel fits the kernel's tile, and each array has the length that it uses.
+        let outcome =
+            unsafe { forgesolver_kernel_householder(self.stream, &a, offset as i32, tau, mailbox) };
         outcome.check("Householder")
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use forgeblas::{DataType, Op, Result};
 
-use crate::kernels::{Diagonal, Swaps, lu_mailbox_len, lu_panel_width};
+use crate::kernels::{Diagonal, Swaps, mailbox_len, narrow_width};
 use crate::triangular::Triangle;
 use crate::{Block, Queue, Scratch};
 
@@ -34,7 +34,7 @@ pub fn factor_with(
     if a.is_empty() {
         return Ok(());
     }
-    let mailbox = Scratch::new(DataType::I32, 1, lu_mailbox_len(a))?;
+    let mailbox = Scratch::new(DataType::I32, 1, mailbox_len(a))?;
     queue.zero(mailbox.block())?;
     let work = Factorization { queue, a, pivots, info, mailbox: mailbox.block() };
     for panel in panels(0..a.rows().min(a.cols()), PANEL_WIDTH) {
@@ -63,7 +63,7 @@ struct Factorization<'a> {
 impl Factorization<'_> {
     fn factor_panel(&self, cols: Range<usize>) -> Result<()> {
         let queue = self.queue;
-        for narrow in panels(cols.clone(), lu_panel_width(self.a.data_type())) {
+        for narrow in panels(cols.clone(), narrow_width(self.a.data_type())) {
             let panel = self.a.part(narrow.start.., narrow.clone());
             queue.lu_panel(panel, narrow.start, [self.pivots, self.info, self.mailbox])?;
             self.propagate(narrow, cols.clone(), &|l, u, rest| queue.subtract_product(l, u, rest))?;

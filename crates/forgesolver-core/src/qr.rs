@@ -1,25 +1,28 @@
 //! `A = Q R` by Householder reflections, products with `Q`, and least squares.
 
-use forgeblas::{Op, Result};
+use forgeblas::{DataType, Op, Result};
 
-use crate::kernels::Diagonal;
+use crate::kernels::{Diagonal, mailbox_len, narrow_width};
 use crate::lu::panels;
 use crate::triangular::Triangle;
 use crate::{Block, Queue, Scratch, Transfer};
 
 /// Reflectors are applied this many at a time.
 const PANEL_WIDTH: usize = 128;
-/// A panel's own reflectors are made this many at a time, without GEMM.
-const NARROW_WIDTH: usize = 32;
 
 /// LAPACK's `geqrf`. `tau` is a row of `min(m, n)` elements.
 pub fn factor(queue: &Queue, a: Block, tau: Block) -> Result<()> {
     let count = a.rows().min(a.cols());
+    if count == 0 {
+        return Ok(());
+    }
     let reflector = BlockReflector::new(queue, a, count)?;
+    let mailbox = Scratch::new(DataType::I32, 1, mailbox_len(a))?;
+    queue.zero(mailbox.block())?;
     for panel in panels(0..count, PANEL_WIDTH) {
-        for narrow in panels(panel.clone(), NARROW_WIDTH) {
+        for narrow in panels(panel.clone(), narrow_width(a.data_type())) {
             let (v, tau) = (a.part(narrow.start.., narrow.clone()), tau.part(.., narrow.clone()));
-            queue.householder_panel(v, tau)?;
+            queue.householder_panel(v, narrow.start, [tau, mailbox.block()])?;
             reflector.apply(Op::Adjoint, v, tau, a.part(narrow.start.., narrow.end..panel.end))?;
         }
         let (v, tau) = (a.part(panel.start.., panel.clone()), tau.part(.., panel.clone()));

@@ -1,4 +1,4 @@
-//! Times `f64` LU, beside cuSOLVER where the loader finds it.
+//! Times `f64` LU, Cholesky and QR, beside cuSOLVER where the loader finds it.
 //!
 //! `cargo run --release -p forgesolver --features cuda --example lu_bench -- 4096 8192`
 
@@ -7,14 +7,62 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::time::{Duration, Instant};
 
-use forgeblas::{DeviceBuffer, Handle, Op};
-use forgesolver::Lu;
+use forgeblas::{DeviceBuffer, Handle, MatrixMut, Op};
+use forgesolver::{Cholesky, Lu, Qr, Triangle};
 use libloading::Library;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Pointer = *mut c_void;
 
 const RUNS: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Method {
+    Lu,
+    Cholesky,
+    Qr,
+}
+
+impl Method {
+    /// A random matrix that it can factor.
+    fn matrix(self, n: usize) -> Vec<f64> {
+        let mut rng = fastrand::Rng::with_seed(n as u64);
+        let mut values: Vec<f64> = (0..n * n).map(|_| 2.0 * rng.f64() - 1.0).collect();
+        for column in (0..n).filter(|_| self == Self::Cholesky) {
+            (0..column).for_each(|row| values[column * n + row] = values[row * n + column]);
+            values[column * n + column] += n as f64;
+        }
+        values
+    }
+
+    fn operations(self, n: usize) -> f64 {
+        let thirds = match self {
+            Self::Lu => 2.0,
+            Self::Cholesky => 1.0,
+            Self::Qr => 4.0,
+        };
+        thirds / 3.0 * (n as f64).powi(3)
+    }
+
+    /// Factors `a`, and then solves for `b` if there is one.
+    fn run(self, handle: &Handle, a: MatrixMut<f64>, b: Option<MatrixMut<f64>>) -> Result<()> {
+        match self {
+            Self::Lu => {
+                let factors = Lu::factor(handle, a)?;
+                b.map_or(Ok(()), |b| factors.solve(handle, Op::None, b))?;
+            }
+            Self::Cholesky => {
+                let factors = Cholesky::factor(handle, Triangle::Lower, a)?;
+                b.map_or(Ok(()), |b| factors.solve(handle, b))?;
+            }
+            Self::Qr => {
+                let factors = Qr::factor(handle, a)?;
+                b.map_or(Ok(()), |b| factors.solve(handle, b))?;
+            }
+        }
+        Ok(())
+    }
+}
 
 fn main() -> Result<()> {
     let sizes = std::env::args().skip(1).map(|size| {
@@ -26,19 +74,19 @@ fn main() -> Result<()> {
     }
     let handle = Handle::new()?;
     let cusolver = Cusolver::load().inspect_err(|why| eprintln!("no cuSOLVER: {why}")).ok();
-    println!("f64 LU on {}, median of {RUNS}", forgeblas::device_name()?);
-    println!("     n        ms  TFLOP/s  residual  cuSOLVER ms  ratio");
-    for n in sizes {
-        let mut rng = fastrand::Rng::with_seed(n as u64);
-        let values: Vec<f64> = (0..n * n).map(|_| 2.0 * rng.f64() - 1.0).collect();
-        let ours =
-            median_time(&values, |a| Ok(Lu::factor(&handle, a.matrix_mut(n, n)?).map(drop)?))?;
+    println!("f64 factorizations on {}, median of {RUNS}", forgeblas::device_name()?);
+    println!("method        n        ms  TFLOP/s  residual  cuSOLVER ms  ratio");
+    let methods = [Method::Lu, Method::Cholesky, Method::Qr].into_iter();
+    for (method, n) in methods.flat_map(|method| sizes.iter().map(move |&n| (method, n))) {
+        let values = method.matrix(n);
+        let ours = median_time(&values, |a| method.run(&handle, a.matrix_mut(n, n)?, None))?;
         let seconds = ours.as_secs_f64();
-        let rate = 2.0 / 3.0 * (n as f64).powi(3) / seconds / 1e12;
-        let residual = scaled_residual(&handle, &values, n)?;
-        print!("{n:>6} {:>9.2} {rate:>8.3} {residual:>9.4}", seconds * 1e3);
+        let rate = method.operations(n) / seconds / 1e12;
+        let residual = scaled_residual(method, &handle, &values, n)?;
+        let name = format!("{method:?}");
+        print!("{name:<8} {n:>6} {:>9.2} {rate:>8.3} {residual:>9.4}", seconds * 1e3);
         if let Some(cusolver) = &cusolver {
-            let theirs = cusolver.time(&handle, &values, n)?.as_secs_f64();
+            let theirs = cusolver.time(method, &handle, &values, n)?.as_secs_f64();
             print!(" {:>12.2} {:>6.2}", theirs * 1e3, theirs / seconds);
         }
         println!();
@@ -67,10 +115,10 @@ fn median_time(
 }
 
 /// `|b - A x| / (|A| |x| n epsilon)` in the 1-norm, for a right-hand side of ones.
-fn scaled_residual(handle: &Handle, values: &[f64], n: usize) -> Result<f64> {
+fn scaled_residual(method: Method, handle: &Handle, values: &[f64], n: usize) -> Result<f64> {
     let mut residual = vec![1.0; n];
     let (mut a, mut x) = (DeviceBuffer::from_slice(values)?, DeviceBuffer::from_slice(&residual)?);
-    Lu::factor(handle, a.matrix_mut(n, n)?)?.solve(handle, Op::None, x.matrix_mut(n, 1)?)?;
+    method.run(handle, a.matrix_mut(n, n)?, Some(x.matrix_mut(n, 1)?))?;
     let x = x.to_vec()?;
     for (column, x) in values.chunks(n).zip(&x) {
         residual.iter_mut().zip(column).for_each(|(residual, a)| *residual -= a * x);
@@ -110,32 +158,59 @@ impl Cusolver {
         }
     }
 
-    /// Times `cusolverDnXgetrf` with its default algorithm, and its workspace made beforehand.
-    fn time(&self, handle: &Handle, values: &[f64], n: usize) -> Result<Duration> {
-        const CUDA_R_64F: c_int = 1;
+    /// Times `cusolverDnXgetrf`, `Xpotrf` or `Xgeqrf` with its default algorithm, and with its
+    /// workspace made beforehand.
+    fn time(&self, method: Method, handle: &Handle, values: &[f64], n: usize) -> Result<Duration> {
+        const F64: c_int = 1;
+        const LOWER: c_int = 0;
         let (library, size) = (&self.library, n as i64);
         let (mut params, mut device_bytes, mut host_bytes) = (ptr::null_mut(), 0, 0);
+        // The pivots or tau.
+        let mut vector = DeviceBuffer::<f64>::zeroed(n)?;
+        let vector = vector.as_mut_ptr();
         // SAFETY: the signatures are those of the header, and a size query reads no matrix.
         unsafe {
             call!(library, "cusolverDnCreateParams", &mut params => *mut Pointer)?;
-            call!(library, "cusolverDnXgetrf_bufferSize", self.handle => Pointer,
-                params => Pointer, size => i64, size => i64, CUDA_R_64F => c_int,
-                ptr::null_mut() => Pointer, size => i64, CUDA_R_64F => c_int,
-                &mut device_bytes => *mut usize, &mut host_bytes => *mut usize)?;
+            match method {
+                Method::Lu => call!(library, "cusolverDnXgetrf_bufferSize", self.handle => Pointer,
+                    params => Pointer, size => i64, size => i64, F64 => c_int,
+                    ptr::null_mut() => Pointer, size => i64, F64 => c_int,
+                    &mut device_bytes => *mut usize, &mut host_bytes => *mut usize),
+                Method::Cholesky => call!(library, "cusolverDnXpotrf_bufferSize",
+                    self.handle => Pointer, params => Pointer, LOWER => c_int, size => i64,
+                    F64 => c_int, ptr::null_mut() => Pointer, size => i64, F64 => c_int,
+                    &mut device_bytes => *mut usize, &mut host_bytes => *mut usize),
+                Method::Qr => call!(library, "cusolverDnXgeqrf_bufferSize", self.handle => Pointer,
+                    params => Pointer, size => i64, size => i64, F64 => c_int,
+                    ptr::null_mut() => Pointer, size => i64, F64 => c_int, vector => *mut f64,
+                    F64 => c_int, &mut device_bytes => *mut usize, &mut host_bytes => *mut usize),
+            }?;
         }
         let mut on_device = DeviceBuffer::<u8>::zeroed(device_bytes)?;
         let mut on_host = vec![0u8; host_bytes];
-        let mut pivots = DeviceBuffer::<u8>::zeroed(n * size_of::<i64>())?;
         let mut info = DeviceBuffer::<i32>::zeroed(1)?;
+        let (on_device, on_host) = (on_device.as_mut_ptr(), on_host.as_mut_ptr());
         median_time(values, |a| {
+            let (a, info) = (a.as_mut_ptr(), info.as_mut_ptr());
             // SAFETY: each buffer has the size that the function asked for.
             unsafe {
-                call!(library, "cusolverDnXgetrf", self.handle => Pointer, params => Pointer,
-                    size => i64, size => i64, CUDA_R_64F => c_int, a.as_mut_ptr() => *mut f64,
-                    size => i64, pivots.as_mut_ptr() => *mut u8, CUDA_R_64F => c_int,
-                    on_device.as_mut_ptr() => *mut u8, device_bytes => usize,
-                    on_host.as_mut_ptr() => *mut u8, host_bytes => usize,
-                    info.as_mut_ptr() => *mut i32)?;
+                match method {
+                    Method::Lu => call!(library, "cusolverDnXgetrf", self.handle => Pointer,
+                        params => Pointer, size => i64, size => i64, F64 => c_int, a => *mut f64,
+                        size => i64, vector.cast() => *mut i64, F64 => c_int, on_device => *mut u8,
+                        device_bytes => usize, on_host => *mut u8, host_bytes => usize,
+                        info => *mut i32),
+                    Method::Cholesky => call!(library, "cusolverDnXpotrf", self.handle => Pointer,
+                        params => Pointer, LOWER => c_int, size => i64, F64 => c_int,
+                        a => *mut f64, size => i64, F64 => c_int, on_device => *mut u8,
+                        device_bytes => usize, on_host => *mut u8, host_bytes => usize,
+                        info => *mut i32),
+                    Method::Qr => call!(library, "cusolverDnXgeqrf", self.handle => Pointer,
+                        params => Pointer, size => i64, size => i64, F64 => c_int, a => *mut f64,
+                        size => i64, F64 => c_int, vector => *mut f64, F64 => c_int,
+                        on_device => *mut u8, device_bytes => usize, on_host => *mut u8,
+                        host_bytes => usize, info => *mut i32),
+                }?;
             }
             Ok(handle.stream().synchronize()?)
         })

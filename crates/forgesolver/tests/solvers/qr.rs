@@ -31,7 +31,8 @@ fn check_factors<T: Number>(a: &Matrix) -> usize {
 }
 
 fn factors_every_shape<T: Number>() {
-    let shapes = [(0, 0), (0, 4), (4, 0), (1, 1), (1, 6), (9, 1), (33, 33), (35, 71), (141, 133)];
+    let shapes =
+        [(0, 0), (0, 4), (4, 0), (1, 1), (1, 6), (9, 1), (33, 33), (35, 71), (141, 133), (2300, 5)];
     for (rows, cols) in shapes {
         assert_eq!(check_factors::<T>(&Matrix::random::<T>(rows, cols)), 0);
     }
