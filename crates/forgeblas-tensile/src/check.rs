@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
-use crate::library::FIRST_INDEX;
 use crate::probe::{Job, Outcome, Probe};
 use crate::problem::{Kind, Size, Transposes, Type};
+use crate::shard::FIRST_INDEX;
 use crate::target::Family;
 
 /// A size, whether D is wide, the padding, alpha, beta and the call.

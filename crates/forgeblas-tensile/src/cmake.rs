@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -11,11 +11,15 @@ use crate::files::write_file;
 use crate::library;
 use crate::logic::Logic;
 use crate::target::Family;
-use crate::tune::Options;
 
 /// Builds the candidates as a kernel library, and returns its folder.
-pub(crate) fn build(options: &Options, candidates: &Logic) -> Result<PathBuf> {
-    let work = std::path::absolute(&options.work)?;
+pub(crate) fn build(
+    candidates: &Logic,
+    project: &Path,
+    work: &Path,
+    arguments: &[OsString],
+) -> Result<PathBuf> {
+    let work = std::path::absolute(work)?;
     let target = &candidates.target;
     write_file(&library::logic_path(&work.join("logic"), target), candidates.to_string())?;
     let backend = match (target.family, target.processor.strip_prefix("sm_")) {
@@ -35,11 +39,8 @@ pub(crate) fn build(options: &Options, candidates: &Logic) -> Result<PathBuf> {
     };
     let (tree, log) = (work.join("build"), work.join("build.log"));
     let mut configure = Command::new("cmake");
-    configure
-        .args(["-GNinja", "-DFORGEBLAS_KERNELS_PER_FILE=3"])
-        .args(backend)
-        .args(&options.cmake);
-    configure.arg("-S").arg(&options.project).arg("-B").arg(&tree).args([
+    configure.args(["-GNinja", "-DFORGEBLAS_KERNELS_PER_FILE=3"]).args(backend).args(arguments);
+    configure.arg("-S").arg(project).arg("-B").arg(&tree).args([
         define("FORGEBLAS_GENERATOR", std::env::current_exe()?),
         define("FORGEBLAS_LOGIC", work.join("logic")),
         define("CMAKE_INSTALL_PREFIX", work.clone()),

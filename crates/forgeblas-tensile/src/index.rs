@@ -5,9 +5,9 @@ use rmp::encode;
 
 use crate::cost::Cost;
 use crate::fit::Fit;
-use crate::library::Shard;
 use crate::logic::{Logic, Row};
 use crate::problem::{Kind, Transposes, Type};
+use crate::shard::Shard;
 use crate::solution::{Solution, Transfer};
 use crate::target::Family;
 use crate::{candidates, source};

@@ -8,13 +8,9 @@ use anyhow::{Result, ensure};
 use crate::files::write_file;
 use crate::instruction::Instruction;
 use crate::logic::Logic;
-use crate::problem::Type;
-use crate::solution::{Kernel, Solution};
+use crate::shard::{Shard, shards};
 use crate::target::{Family, Target};
 use crate::{index, model, source};
-
-/// Lower indices are the fallback's.
-pub(crate) const FIRST_INDEX: u32 = 100;
 
 pub(crate) struct Options {
     pub(crate) targets: Vec<Target>,
@@ -25,21 +21,6 @@ pub(crate) struct Options {
     pub(crate) emulate: Option<Target>,
     /// Smaller code objects compile side by side.
     pub(crate) kernels_per_file: usize,
-}
-
-/// One code object and its index file.
-pub(crate) struct Shard {
-    pub(crate) stem: String,
-    pub(crate) input: Type,
-    /// The first shard of a type also holds what belongs to no kernel.
-    pub(crate) is_first: bool,
-    pub(crate) kernels: Vec<Kernel>,
-    pub(crate) solutions: BTreeMap<Solution, u32>,
-}
-
-/// The index of each solution, as `rocblas_gemm_ex` takes it.
-pub(crate) fn indices(logic: &Logic) -> BTreeMap<Solution, u32> {
-    logic.solutions().into_iter().zip(FIRST_INDEX..).collect()
 }
 
 pub(crate) fn generate(options: &Options) -> Result<()> {
@@ -114,35 +95,6 @@ fn logic_for(target: &Target, options: &Options) -> Result<Logic> {
         });
     }
     Ok(logic)
-}
-
-fn shards(processor: &str, logic: &Logic, kernels_per_file: usize) -> Vec<Shard> {
-    let indices = indices(logic);
-    let mut shards = Vec::new();
-    for input in Type::ALL {
-        // Kernels that share a symbol go into one file.
-        let mut named = BTreeSet::new();
-        let kernels = indices.keys().map(|solution| solution.kernel);
-        let kernels: Vec<_> = kernels
-            .filter(|kernel| kernel.kind.input == input && named.insert(kernel.symbol()))
-            .collect();
-        for (part, kernels) in kernels.chunks(kernels_per_file).enumerate() {
-            let names: BTreeSet<_> = kernels.iter().map(Kernel::symbol).collect();
-            let mut solutions = indices.clone();
-            solutions.retain(|solution, _| {
-                solution.kernel.kind.input == input && names.contains(&solution.kernel.symbol())
-            });
-            let suffix = if part == 0 { String::new() } else { format!("_part{part}") };
-            shards.push(Shard {
-                stem: format!("TensileLibrary_Type_{input}{suffix}_{processor}"),
-                input,
-                is_first: part == 0,
-                kernels: kernels.to_vec(),
-                solutions,
-            });
-        }
-    }
-    shards
 }
 
 /// How each code object's name ends, and the target that it is compiled for.

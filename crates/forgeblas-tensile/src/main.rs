@@ -20,6 +20,7 @@ mod problem;
 mod regression;
 mod report;
 mod shapes;
+mod shard;
 mod solution;
 mod source;
 mod survey;

@@ -22,7 +22,7 @@ use crate::problem::{Kind, Size};
 use crate::regression::{self, Sample};
 use crate::solution::{Kernel, Solution};
 use crate::target::{Family, Target};
-use crate::{candidates, library, model, shapes};
+use crate::{candidates, model, shapes, shard};
 
 /// Squares, a factorization's updates, thin and deep products, and batches; aligned and not.
 pub(crate) const SIZES: [Size; 43] = [
@@ -228,8 +228,9 @@ fn measure(
     // With no size in its logic, the library's own choice is the fallback.
     let solutions: BTreeSet<Solution> = trials.iter().filter_map(|trial| trial.2).collect();
     let candidates = Logic::listing(target, solutions);
-    let indices = library::indices(&candidates);
-    let mut probe = Probe::start(&options.probe, Some(&build(options, &candidates)?))?;
+    let indices = shard::indices(&candidates);
+    let library = build(&candidates, &options.project, &options.work, &options.cmake)?;
+    let mut probe = Probe::start(&options.probe, Some(&library))?;
 
     let problems: Vec<_> = left.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).collect();
     for (number, problem) in problems.iter().enumerate() {
