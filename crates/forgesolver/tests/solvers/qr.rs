@@ -31,8 +31,7 @@ fn check_factors<T: Number>(a: &Matrix) -> usize {
 }
 
 fn factors_every_shape<T: Number>() {
-    let shapes =
-        [(0, 0), (0, 4), (4, 0), (1, 1), (1, 6), (9, 1), (33, 33), (35, 71), (141, 133), (2300, 5)];
+    let shapes = [(0, 0), (0, 4), (4, 0), (1, 1), (1, 6), (9, 1), (33, 33), (35, 71), (141, 133)];
     for (rows, cols) in shapes {
         assert_eq!(check_factors::<T>(&Matrix::random::<T>(rows, cols)), 0);
     }
@@ -43,7 +42,9 @@ fn factors_every_shape<T: Number>() {
 
 fn finds_least_squares<T: Number>() {
     let handle = handle();
-    for (m, n, count) in [(0, 0, 1), (3, 0, 1), (3, 2, 0), (1, 1, 2), (37, 37, 3), (555, 41, 2)] {
+    for (m, n, count) in
+        [(0, 0, 1), (3, 0, 1), (3, 2, 0), (1, 1, 2), (37, 37, 3), (555, 41, 2), (2300, 5, 1)]
+    {
         let (a, b) = (Matrix::random::<T>(m, n), Matrix::random::<T>(m, count));
         let (mut factors, mut x) = (Guarded::<T>::new(&a), Guarded::<T>::new(&b));
         Qr::factor(&handle, factors.matrix()).unwrap().solve(&handle, x.matrix()).unwrap();
