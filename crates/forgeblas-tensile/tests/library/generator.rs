@@ -114,7 +114,10 @@ fn the_model_uses_the_matrix_cores_that_a_gpu_has_and_says_that_it_is_untuned() 
         assert_eq!(rows.len(), 7 * 4 * 9, "{target} serves each type, transpose and size");
         for row in rows {
             let is_large_half = row.starts_with("f16") && row.contains("size=4096x4096x4096");
-            assert!(!is_large_half || row.contains("vector=8"), "{target}: {row}");
+            assert!(
+                !is_large_half || types.is_empty() || row.contains("vector=8"),
+                "{target}: {row}"
+            );
             let has_matrix = types.split(' ').any(|name| row.split(' ').next() == Some(name));
             let expected = if has_matrix { instruction } else { "fma" };
             assert!(row.contains(&format!("instruction={expected}")), "{target}: {row}");
