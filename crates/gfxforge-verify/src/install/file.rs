@@ -14,7 +14,7 @@ use gfxforge_inspect::{Format, Mmap, Problem};
 use super::discover::Entry;
 use super::layout::Layout;
 use super::mapping::map;
-use super::platform::is_platform_library;
+use super::platform::embeds_no_kernels;
 use super::split;
 use crate::names::{file_name, is_versioned_library_name, text};
 use crate::{DeviceCode, FileKind, FileReport};
@@ -242,8 +242,7 @@ impl File {
     ) -> Result<(), Problem> {
         let image = Image::new(file, linkage);
         let code = HostCode::of_image(&image, depth == Depth::Names)?;
-        // The runtime's own copy kernels cover only the GPUs that need them.
-        if !linkage.soname.as_deref().is_some_and(is_platform_library) {
+        if !linkage.soname.as_deref().is_some_and(embeds_no_kernels) {
             self.embedded = embedded_code(&image, depth == Depth::Names);
         }
         self.has_untraced_kernels = code.has_untraced_kernels;

@@ -18,6 +18,13 @@ pub(crate) fn is_platform_library(name: &str) -> bool {
     is_dynamic_loader(name) || is_among(SYSTEM, name) || is_rocm_runtime(name)
 }
 
+/// Whether its data need not be searched for device code. The runtime's own copy kernels cover only
+/// the GPUs that need them, and the compiler that it loads has a hundred megabytes with none.
+pub(crate) fn embeds_no_kernels(name: &str) -> bool {
+    const COMPILER_PARTS: [&str; 4] = ["libLLVM", "libclang-cpp.", "libicudata.", "libz3."];
+    is_platform_library(name) || COMPILER_PARTS.iter().any(|start| name.starts_with(start))
+}
+
 pub(crate) fn is_dynamic_loader(name: &str) -> bool {
     name.starts_with("ld-") || name.starts_with("ld64.")
 }
