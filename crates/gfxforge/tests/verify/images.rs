@@ -94,6 +94,11 @@ fn a_plug_in_may_take_symbols_from_a_program_of_its_system() {
     folder.remove("app/app/libsolver.so");
     save(&folder, "app", &[]);
     expect(&folder, "image.tar", &["unresolved-symbol module.so sgemm"]);
+    folder.library("app/lib/libblas.so", BLAS, "-nostdlib");
+    folder.run("cp -r app/lib app/tool");
+    save(&folder, "app", &[]);
+    let report = expect(&folder, "image.tar", &["unresolved-symbol module.so sgemm"]);
+    assert_eq!(report["findings"][0]["file"], "lib/module.so");
     folder.compile("app/bin/host", BLAS, "-nostdlib -rdynamic -pie -Wl,-e,sgemm");
     save(&folder, "app", &[]);
     expect(&folder, "image.tar", &[]);

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::checks::loader::Process;
-use crate::install::{Binary, Install};
-use crate::names::{is_versioned_library_name, library_stem};
+use crate::install::{Binary, File, Install};
+use crate::names::{file_name, is_versioned_library_name, library_stem};
 
 pub(super) struct Hosts<'a> {
     /// The programs, and all that they load.
@@ -37,6 +37,19 @@ impl<'a> Hosts<'a> {
         let mut hosts = self.binaries.iter().filter(|host| is_plug_in || host.linkage.is_program);
         // glibc's plug-in for debuggers is there whether or not one is installed.
         library_stem(&name) == "thread_db"
+            || (is_plug_in && has_host_beside_it(install, root, symbol))
             || hosts.any(|host| host.symbols().export(symbol).is_some())
     }
+}
+
+/// A tool's private folder may hold a library that opens the others there, as gprofng's does.
+fn has_host_beside_it(install: &Install, plug_in: &File, symbol: &[u8]) -> bool {
+    let folder = plug_in.entry.path.parent();
+    let name = folder.map(file_name).unwrap_or_default();
+    let is_private = !name.starts_with("lib") && !name.contains("-linux-");
+    let beside = install.subjects().filter(|(_, file)| file.entry.path.parent() == folder);
+    let mut binaries = beside.flat_map(|(_, file)| &file.binary);
+    is_private
+        && !plug_in.has_code()
+        && binaries.any(|host| host.symbols().export(symbol).is_some())
 }
