@@ -46,7 +46,7 @@ impl<'a> Workshop<'a> {
             global,
             store: global.open_store()?,
             repository: global.repository()?,
-            cache: global.open_cache(),
+            cache: global.open_cache()?,
         })
     }
 

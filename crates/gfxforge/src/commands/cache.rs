@@ -52,7 +52,7 @@ impl Transfer {
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let is_json = global.format.is_json()?;
     let cache = global
-        .open_cache()
+        .open_cache()?
         .context("name the cache's folder with --cache DIR, or set GFXFORGE_CACHE")?;
     let store = global.open_store()?;
     let transfers = match &args.direction {
