@@ -27,8 +27,8 @@ pub struct Member {
     /// The packages worth listing, itself last.
     pub parts: Vec<Part>,
     pub(crate) plan: Result<Plan, String>,
-    /// The packages that it needs, and that the collection does not have.
-    pub(crate) left_to_the_system: BTreeSet<String>,
+    /// Says which of its dependencies are not at hand.
+    pub(crate) absent: Option<String>,
     /// The package that it is a build of.
     pub(crate) package: String,
     /// How each package under it, and it, was built.
@@ -61,7 +61,7 @@ pub(crate) type Choices = BTreeMap<String, String>;
 
 impl Member {
     pub(crate) fn new(name: String, plan: Result<Plan, String>) -> Self {
-        let (hash, column, parts, package, choices, left_to_the_system) = Default::default();
+        let (hash, column, parts, package, choices, absent) = Default::default();
         Self {
             spec: name.clone(),
             row: name.clone(),
@@ -70,7 +70,7 @@ impl Member {
             column,
             parts,
             plan,
-            left_to_the_system,
+            absent,
             package,
             choices,
         }
@@ -91,17 +91,19 @@ impl Member {
     /// Says which of its dependencies may have a library that none of the collection has.
     pub fn where_to_find(&self, library: &str) -> Option<String> {
         let is_shipped = self.plan.as_ref().ok()?.setting.shipped.contains_key(library);
-        let names = Vec::from_iter(self.left_to_the_system.iter().map(String::as_str)).join(", ");
-        (!is_shipped && !names.is_empty())
-            .then(|| format!("add the dependency that has {library}; the folder lacks {names}"))
+        let absent = self.absent.as_ref().filter(|_| !is_shipped)?;
+        Some(format!("add the dependency that has {library}; {absent}"))
     }
 
     /// Says how it was built otherwise than the most alike of the `sound` builds of its package.
-    pub fn difference_from(&self, sound: &[&Self]) -> Option<String> {
+    /// Those for other GPUs explain only a lack of GPU code.
+    pub fn difference_from(&self, sound: &[&Self], lacks_gpu: bool) -> Option<String> {
         let kin =
             || sound.iter().filter(|other| other.package == self.package && other.hash.is_some());
-        let (near, far) =
-            (kin().filter(|o| o.column == self.column), kin().filter(|o| o.column != self.column));
+        let (near, far) = (
+            kin().filter(|o| o.column == self.column),
+            kin().filter(|o| lacks_gpu && o.column != self.column),
+        );
         let compared =
             near.chain(far).take(MAX_COMPARED).map(|other| (self.differences(other), other));
         let (differences, other) = compared.min_by_key(|(all, _)| all.len())?;

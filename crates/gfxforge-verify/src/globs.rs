@@ -60,11 +60,13 @@ impl Globs {
         [function, demangle(&name)].into_iter().chain(without_parameters(&name)).collect()
     }
 
-    /// Whether a pattern matches any run of the path's components.
+    /// Whether a pattern matches any run of the path's components. One that begins with `/`
+    /// matches from the top, as an image's user would write it.
     pub(crate) fn matches_path(&self, path: &Path) -> bool {
         let has_matching_end = |path: &Path| {
             (0..path.iter().count())
                 .any(|skip| self.set.is_match(path.iter().skip(skip).collect::<PathBuf>()))
+                || self.set.is_match(Path::new("/").join(path))
         };
         !self.is_empty() && path.ancestors().any(has_matching_end)
     }

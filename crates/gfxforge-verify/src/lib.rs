@@ -24,7 +24,7 @@ pub use error::Error;
 pub use examination::Examination;
 pub use finding::{Code, Finding, Severity, TargetName};
 pub use inspect::inspect;
-pub use install::Toolkit;
+pub use install::{Toolkit, lay_out_wheels};
 pub use options::{InspectOptions, Options, Setting, Unpacking};
 pub use promise::{Consumption, Contains, Origin, Promise, RuntimeLibrary, UnusedDefine};
 pub use report::{

@@ -47,8 +47,8 @@ pub struct Setting {
     pub mounts: Vec<(PathBuf, PathBuf)>,
     /// The real folder that archives were unpacked into, which no link may leave.
     pub private: Option<PathBuf>,
-    /// The libraries that the collection's packages ship, each with its package. A member that does
-    /// not depend on that package is not given the system's copy.
+    /// The libraries that the collection has, each with words that say where. A member that does
+    /// not reach one there is not given the system's copy.
     pub shipped: Arc<BTreeMap<String, String>>,
     /// The prefixes outside the collection that the member is declared to use.
     pub externals: Vec<PathBuf>,

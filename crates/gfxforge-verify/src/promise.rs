@@ -21,6 +21,8 @@ pub struct Promise {
     pub targets: Vec<Target>,
     /// Whether its build was left to find its GPUs by itself, as with Spack's `auto`.
     pub chose_own_targets: bool,
+    /// Whether its build was told of its GPUs, though nothing says that it has kernels.
+    pub was_given_targets: bool,
     /// Symbols that it must export, and really implement. A glob must match at least one.
     pub exports: Vec<SymbolSource>,
     /// Symbols that it must take from one provider, and from nowhere else.

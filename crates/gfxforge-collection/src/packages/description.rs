@@ -3,8 +3,9 @@
 use gfxforge_archive::Metadata;
 use serde::Deserialize;
 
+use super::dependency::{self, Alternatives, Dependency, python_name};
 use super::rpm::Header;
-use super::version::Bound;
+use super::version::Scheme;
 
 /// Whose names a package goes by. One kind never satisfies another's dependency.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,37 +26,46 @@ pub(super) struct Description {
     pub(super) architecture: String,
     /// The names under which others may ask for it, its own first.
     pub(super) provides: Vec<String>,
-    /// Each is a list of alternatives.
-    pub(super) depends: Vec<Vec<Dependency>>,
+    pub(super) depends: Vec<Alternatives>,
+    /// A conda package's build string.
+    pub(super) build: String,
+    pub(super) build_number: u64,
 }
 
-#[derive(Debug)]
-pub(super) struct Dependency {
-    pub(super) name: String,
-    pub(super) bounds: Vec<Bound>,
-}
+impl Kind {
+    pub(super) fn scheme(self) -> Scheme {
+        match self {
+            Self::Debian | Self::Rpm => Scheme::System,
+            Self::Conda | Self::Wheel => Scheme::Python,
+        }
+    }
 
-impl Dependency {
-    /// Reads `name (>= 1)`, `name:any`, `name >=1,<2 build` or `name[extra]>=1`.
-    fn parse(text: &str) -> Self {
-        let text = text.trim();
-        let is_of_name = |c: char| c.is_alphanumeric() || "+-._".contains(c);
-        let rest = text.trim_start_matches(is_of_name);
-        let name = text[..text.len() - rest.len()].to_owned();
-        let rest =
-            rest.rsplit([']', '(']).next().filter(|rest| !rest.starts_with(':')).unwrap_or("");
-        let bounds =
-            rest.trim_end_matches(')').split(',').map(str::trim).filter(|text| !text.is_empty());
-        let without_build = |text: &str| {
-            let after_sign = text.trim_start_matches(['<', '>', '=', '!', '~', ' ']);
-            let build = after_sign.find(' ').map_or(0, |at| after_sign.len() - at);
-            Bound::parse(&text[..text.len() - build])
-        };
-        Self { name, bounds: bounds.map(without_build).collect() }
+    /// The package of the C library, which every other may take for granted.
+    pub(super) fn base(self) -> &'static str {
+        match self {
+            Self::Debian => "libc6",
+            Self::Rpm => "glibc",
+            Self::Conda | Self::Wheel => "",
+        }
     }
 }
 
 impl Description {
+    /// Whether the two could be installed as one's dependency on the other.
+    pub(super) fn can_use(&self, other: &Self) -> bool {
+        let (wanted, offered) = (&self.architecture, &other.architecture);
+        self.kind == other.kind && (wanted.is_empty() || offered.is_empty() || wanted == offered)
+    }
+
+    /// Whether it is a version and build that will do. A package that only provides the name is.
+    pub(super) fn fits(&self, dependency: &Dependency) -> bool {
+        // RPM's `name(x86-64)` has the package's own version.
+        let is_own = dependency.name.split('(').next() == self.provides.first().map(String::as_str);
+        !is_own
+            || (dependency.bounds.iter().all(|bound| bound.allows(&self.version))
+                && dependency.build.iter().all(|glob| glob.is_match(&self.build)))
+    }
+
     pub(super) fn read(metadata: &Metadata) -> Result<Self, String> {
         let mut description = match metadata {
             Metadata::Debian(control) => debian(&fields(control)),
@@ -75,6 +85,7 @@ impl Description {
             description.name.clone()
         };
         description.provides.insert(0, own);
+        description.depends.push(vec![Dependency::on(description.kind.base(), "", Scheme::System)]);
         Ok(description)
     }
 }
@@ -117,72 +128,51 @@ fn debian(control: &Fields) -> Description {
         name: control.one("package"),
         version: control.one("version"),
         architecture: control.one("architecture"),
-        provides: list("provides").map(|item| Dependency::parse(item).name).collect(),
-        depends: depends.map(|item| item.split('|').map(Dependency::parse).collect()).collect(),
-    }
-}
-
-fn wheel(metadata: &Fields) -> Description {
-    let always =
-        |line: &&str| line.split_once(';').is_none_or(|(_, marker)| !marker.contains("extra"));
-    let dependency = |line: &str| {
-        let Dependency { name, bounds } = Dependency::parse(line.split(';').next().unwrap_or(line));
-        vec![Dependency { name: python_name(&name), bounds }]
-    };
-    Description {
-        kind: Kind::Wheel,
-        name: metadata.one("name"),
-        version: metadata.one("version"),
-        depends: metadata.all("requires-dist").filter(always).map(dependency).collect(),
+        provides: list("provides").flat_map(dependency::debian).map(|item| item.name).collect(),
+        depends: depends.map(dependency::debian).collect(),
         ..Description::default()
     }
 }
 
-fn python_name(name: &str) -> String {
-    let words = name.split(['-', '_', '.']).filter(|word| !word.is_empty());
-    Vec::from_iter(words).join("-").to_lowercase()
+fn wheel(metadata: &Fields) -> Description {
+    Description {
+        kind: Kind::Wheel,
+        name: metadata.one("name"),
+        version: metadata.one("version"),
+        depends: metadata.all("requires-dist").filter_map(dependency::python).collect(),
+        ..Description::default()
+    }
 }
 
 fn conda(index: &[u8]) -> Result<Description, String> {
-    #[derive(Deserialize)]
+    #[derive(Deserialize, Default)]
+    #[serde(default)]
     struct Index {
         name: String,
-        #[serde(default)]
         version: String,
-        #[serde(default)]
         subdir: String,
-        #[serde(default)]
+        build: String,
+        build_number: u64,
         depends: Vec<String>,
     }
-    let Index { name, version, subdir, depends } = serde_json::from_slice(index)
-        .map_err(|cause| format!("its info/index.json is damaged: {cause}"))?;
-    let depends = depends.iter().map(|text| vec![Dependency::parse(text)]).collect();
+    let Index { name, version, subdir, build, build_number, depends } =
+        serde_json::from_slice(index)
+            .map_err(|cause| format!("its info/index.json is damaged: {cause}"))?;
     Ok(Description {
         kind: Kind::Conda,
         name,
         version,
         architecture: subdir,
         provides: Vec::new(),
-        depends,
+        depends: depends.iter().map(|text| dependency::conda(text)).collect(),
+        build,
+        build_number,
     })
 }
 
 fn rpm(header: &Header<'_>) -> Description {
-    let alternatives = |(name, bound): (String, Option<String>)| {
-        // A rich dependency, such as `(a or b)`, is a list of names among other words.
-        let Some(rich) = name.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) else {
-            return vec![Dependency {
-                name,
-                bounds: bound.iter().map(|text| Bound::parse(text)).collect(),
-            }];
-        };
-        let wanted = rich.split(" if ").next().unwrap_or(rich).split_whitespace();
-        wanted
-            .map(|word| Dependency {
-                name: word.trim_start_matches('(').into(),
-                bounds: Vec::new(),
-            })
-            .collect()
+    let requirements = |(name, bound): (String, Option<String>)| {
+        dependency::rpm(&name, &bound.unwrap_or_default())
     };
     Description {
         kind: Kind::Rpm,
@@ -190,6 +180,7 @@ fn rpm(header: &Header<'_>) -> Description {
         version: header.version(),
         architecture: header.architecture(),
         provides: header.provides(),
-        depends: header.requires().into_iter().map(alternatives).collect(),
+        depends: header.requires().into_iter().flat_map(requirements).collect(),
+        ..Description::default()
     }
 }

@@ -2,13 +2,14 @@
 //! seen together with only those that it depends on.
 
 mod catalog;
+mod dependency;
 mod description;
+mod libraries;
 mod rpm;
 mod version;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use gfxforge_archive::Scratch;
 use gfxforge_verify::{Contains, Origin, Promise, Setting};
@@ -19,8 +20,10 @@ use crate::member::{Member, Part, Plan, column_of};
 use crate::request::{Error, Progress, Request};
 use catalog::Catalog;
 use description::Description;
+use libraries::{Libraries, Offered};
 
 const SUFFIXES: [&str; 6] = [".deb", ".udeb", ".rpm", ".conda", ".tar.bz2", ".whl"];
+const SOURCES: [&str; 4] = [".src.rpm", ".orig.tar", ".orig-", ".debian.tar"];
 
 /// What one package came to on disk.
 struct Unpacked {
@@ -29,8 +32,7 @@ struct Unpacked {
     folder: PathBuf,
     problem: Option<String>,
     is_empty: bool,
-    /// The names in its standard library folders.
-    libraries: Vec<String>,
+    offered: Offered,
 }
 
 pub(crate) fn read(
@@ -58,36 +60,42 @@ pub(crate) fn read(
         progress(&format!("unpacking {}", file_name(file)));
         unpack(file, name, &scratch.path().join(at.to_string()))
     };
-    let unpacked: Vec<Unpacked> = each.map(unpack).collect();
-    let shipped = unpacked
-        .iter()
-        .flat_map(|each| each.libraries.iter().map(|library| (library.clone(), each.name.clone())));
-    let setting = Setting {
-        private: Some(scratch.path().to_owned()),
-        shipped: Arc::new(shipped.collect()),
-        ..Setting::default()
-    };
-
-    let catalog = Catalog::new(&packages);
-    let member = |(at, package): (usize, &Description)| {
+    let mut unpacked: Vec<Unpacked> = each.map(unpack).collect();
+    lay_out_wheels(&files, &mut unpacked);
+    let offers =
+        packages.iter().zip(&unpacked).map(|(package, one)| (package, &*one.name, &one.offered));
+    let (catalog, mut libraries) = (Catalog::new(&packages), Libraries::new(offers.collect()));
+    let member = |at: usize| {
         let closure = catalog.closure(at);
-        let plan = promises(&closure, &unpacked, request);
-        let plan =
-            plan.map(|promises| Plan { promises, setting: setting.clone(), exclude: Vec::new() });
+        let setting = Setting {
+            private: Some(scratch.path().to_owned()),
+            shipped: libraries.for_member(at, catalog.unfit(&closure)),
+            ..Setting::default()
+        };
+        let plan = promises(&closure, &unpacked, request).map(|promises| Plan {
+            promises,
+            setting,
+            exclude: Vec::new(),
+        });
         let mut member = Member::new(unpacked[at].name.clone(), plan);
         member.spec = file_name(&files[at]);
-        member.left_to_the_system = catalog.left_to_the_system(&closure);
-        member.column = column_of(&request.targets);
-        let (name, version) = (package.name.clone(), package.version.clone());
-        member.parts = vec![Part {
-            name,
-            version,
+        let absent = Vec::from_iter(catalog.left_to_the_system(&closure)).join(", ");
+        member.absent = (!absent.is_empty()).then(|| format!("the folder lacks {absent}"));
+        // Of its dependencies, those are worth listing that were chosen among several.
+        let listed = closure.iter().rev().map(|&(package, _)| package);
+        let listed =
+            listed.filter(|&other| other == at || unpacked[other].name != packages[other].name);
+        let part = |at: usize| Part {
+            name: packages[at].name.clone(),
+            version: packages[at].version.clone(),
             place: file_name(&unpacked[at].folder).into(),
             ..Part::default()
-        }];
+        };
+        member.parts = listed.map(part).collect();
         member
     };
-    let members = packages.iter().enumerate().map(member).chain(unreadable).collect();
+    let mut members: Vec<Member> = (0..packages.len()).map(member).chain(unreadable).collect();
+    members.iter_mut().for_each(|member| member.column = column_of(&request.targets));
     Ok((members, Some(scratch)))
 }
 
@@ -104,7 +112,7 @@ fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
             let entry = entry.map_err(|cause| Error::at(path, cause))?;
             let name = entry.file_name().to_string_lossy().to_lowercase();
             if SUFFIXES.iter().any(|end| name.ends_with(end))
-                && !name.ends_with(".src.rpm")
+                && !SOURCES.iter().any(|mark| name.contains(mark))
                 && !entry.path().is_dir()
             {
                 has_any = true;
@@ -155,17 +163,19 @@ fn unpack(file: &Path, name: String, place: &Path) -> Unpacked {
     let files =
         WalkDir::new(&folder).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
     let files: Vec<PathBuf> = files.map(walkdir::DirEntry::into_path).collect();
-    let is_standard = |path: &&PathBuf| {
-        let parent = path.parent().and_then(|parent| parent.strip_prefix(&folder).ok()?.to_str());
-        parent.is_some_and(|parent| {
-            let below = parent.strip_prefix("usr/").unwrap_or(parent);
-            ["lib", "lib64"].contains(&below)
-                || (below.starts_with("lib/") && below.ends_with("-linux-gnu"))
-                || (parent.starts_with("opt/") && parent.ends_with("/lib"))
-        })
-    };
-    let libraries = files.iter().filter(is_standard).map(|path| file_name(path)).collect();
-    Unpacked { name, is_empty: files.is_empty(), folder, problem, libraries }
+    let offered = Offered::among(files.iter().filter_map(|path| path.strip_prefix(&folder).ok()));
+    Unpacked { name, is_empty: files.is_empty(), folder, problem, offered }
+}
+
+fn lay_out_wheels(files: &[PathBuf], unpacked: &mut [Unpacked]) {
+    let names = Vec::from_iter(files.iter().map(|file| file_name(file)));
+    let places = names.iter().zip(&*unpacked).map(|(name, one)| (&**name, &*one.folder));
+    let outcomes = gfxforge_verify::lay_out_wheels(&Vec::from_iter(places));
+    for (one, outcome) in unpacked.iter_mut().zip(outcomes) {
+        let problem =
+            outcome.err().map(|cause| format!("{} cannot be laid out: {cause}", one.name));
+        one.problem = one.problem.take().or(problem);
+    }
 }
 
 fn promises(

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use rayon::prelude::*;
 use serde::Deserialize;
 use walkdir::WalkDir;
-use yaml_rust2::YamlLoader;
+use yaml_rust2::parser::{Event, Parser};
 
 use super::graph::{Graph, Prefix, Root, label};
 use super::json;
@@ -153,15 +153,12 @@ fn unpack(
     let info =
         files.filter(|entry| entry.path().ends_with(BUILD_INFO)).min_by_key(|entry| entry.depth());
     let info = info.ok_or_else(|| format!("its tarball has no {BUILD_INFO}"))?.into_path();
-    let documents = YamlLoader::load_from_str(&json::read(&info)?);
-    let documents = documents.map_err(|cause| format!("its {BUILD_INFO} is not YAML: {cause}"))?;
-    let prefixes = documents.iter().filter_map(|info| info["hash_to_prefix"].as_hash()).flatten();
-    let prefixes =
-        prefixes.filter_map(|(hash, path)| Some((hash.as_str()?.into(), path.as_str()?.into())));
+    let prefixes = recorded_prefixes(&json::read(&info)?)
+        .map_err(|cause| format!("its {BUILD_INFO} is not YAML: {cause}"))?;
     let is_a_place = |path: &PathBuf| {
         path.is_absolute() && path.components().any(|part| matches!(part, Component::Normal(_)))
     };
-    let built_with = prefixes.filter(|(_, path)| is_a_place(path)).collect();
+    let built_with = prefixes.into_iter().filter(|(_, path)| is_a_place(path)).collect();
 
     let unpacked = info.ancestors().nth(2).unwrap_or(&apart);
     let together =
@@ -171,5 +168,22 @@ fn unpack(
     let moved = is_plain
         && together.parent().is_some_and(|parent| fs::create_dir_all(parent).is_ok())
         && fs::rename(unpacked, &together).is_ok();
-    Ok(Prefix { path: if moved { together } else { unpacked.to_owned() }, built_with })
+    Ok(Prefix::new(if moved { together } else { unpacked.to_owned() }, built_with))
+}
+
+/// The table `hash_to_prefix`. Read as a stream, since a tree of YAML can grow without bound.
+fn recorded_prefixes(text: &str) -> Result<Vec<(String, PathBuf)>, yaml_rust2::ScanError> {
+    let (mut parser, mut words) = (Parser::new_from_str(text), Vec::new());
+    let mut is_inside = false;
+    loop {
+        match parser.next_token()?.0 {
+            Event::StreamEnd => break,
+            Event::Scalar(word, ..) if is_inside => words.push(word),
+            Event::Scalar(word, ..) => is_inside = word == "hash_to_prefix",
+            Event::MappingStart(..) if words.is_empty() => {}
+            _ if is_inside => break,
+            _ => {}
+        }
+    }
+    Ok(words.as_chunks().0.iter().map(|[hash, path]| (hash.clone(), path.into())).collect())
 }

@@ -1,7 +1,8 @@
 //! What a lock file, a database and a cache all come to.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::node::Node;
 
@@ -13,6 +14,8 @@ pub(super) struct Graph {
     pub(super) prefixes: BTreeMap<String, Result<Prefix, String>>,
     /// What leaves every root unchecked.
     pub(super) obstacle: Option<String>,
+    /// Why a tree could not be read, which may have had what is not found.
+    pub(super) unread_tree: Option<String>,
     /// Folders as all prefixes name them, and where they are here.
     pub(super) mounts: Vec<(PathBuf, PathBuf)>,
     /// The folder that the prefixes were unpacked into.
@@ -30,13 +33,31 @@ pub(super) struct Prefix {
     pub(super) path: PathBuf,
     /// Where it and its dependencies were when it was built, by hash, if that differs for each.
     pub(super) built_with: BTreeMap<String, PathBuf>,
+    libraries: OnceLock<Vec<String>>,
+}
+
+impl Prefix {
+    pub(super) fn new(path: PathBuf, built_with: BTreeMap<String, PathBuf>) -> Self {
+        Self { path, built_with, libraries: OnceLock::new() }
+    }
+
+    /// The names of the libraries that it offers to others.
+    pub(super) fn libraries(&self) -> &[String] {
+        self.libraries.get_or_init(|| {
+            let folders = ["lib", "lib64"].map(|name| self.path.join(name));
+            let entries =
+                folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+            let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+            names.filter(|name| name.contains(".so")).collect()
+        })
+    }
 }
 
 impl Graph {
     /// A root, then all that it links to or runs. Externals are listed, and not entered.
     pub(super) fn closure(&self, root: &str) -> Result<Vec<&Node>, String> {
-        let unknown = |name: &str, hash: &str| match self.prefixes.get(hash) {
-            Some(Err(cause)) => cause.clone(),
+        let unknown = |name: &str, hash: &str| match (self.prefixes.get(hash), &self.unread_tree) {
+            (Some(Err(cause)), _) | (_, Some(cause)) => cause.clone(),
             _ => format!(
                 "there is no record of {name}/{hash}; if it is in an upstream tree, name that with --spack-root"
             ),
@@ -57,8 +78,15 @@ impl Graph {
     }
 
     pub(super) fn prefix(&self, node: &Node) -> Result<&Prefix, String> {
-        let absent = || format!("{} is not installed", label(node));
+        let absent = || {
+            self.unread_tree.clone().unwrap_or_else(|| format!("{} is not installed", label(node)))
+        };
         self.prefixes.get(&node.hash).ok_or_else(absent)?.as_ref().map_err(String::clone)
+    }
+
+    pub(super) fn mark_damaged(&mut self, hash: String, file: &Path, cause: &serde_json::Error) {
+        let cause = format!("the record of {hash} in {} is damaged: {cause}", file.display());
+        self.prefixes.insert(hash, Err(cause));
     }
 
     /// Puts the roots in the order of their names.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::graph::{Graph, Root};
 use super::node::Node;
@@ -42,7 +43,7 @@ struct LockedRoot {
 #[derive(Deserialize)]
 struct Nodes {
     #[serde(default)]
-    concrete_specs: BTreeMap<String, Node>,
+    concrete_specs: BTreeMap<String, Value>,
     #[serde(default)]
     include_concrete: BTreeMap<String, Nodes>,
 }
@@ -67,7 +68,7 @@ pub(super) fn read(file: &Path, request: &Request) -> Result<Graph, Error> {
     match json::check_version(file, outline.meta.version, 4..=7)
         .and_then(|()| json::parse(&text, file))
     {
-        Ok(nodes) => add_nodes(nodes, &mut graph.nodes),
+        Ok(nodes) => add_nodes(nodes, file, &mut graph),
         Err(cause) if graph.roots.is_empty() => return Err(Error(cause)),
         Err(cause) => graph.obstacle = Some(cause),
     }
@@ -79,10 +80,15 @@ fn add_roots(level: Roots, roots: &mut Vec<Root>) {
     level.include_concrete.into_values().for_each(|included| add_roots(included, roots));
 }
 
-fn add_nodes(level: Nodes, nodes: &mut BTreeMap<String, Node>) {
-    for (hash, mut node) in level.concrete_specs {
-        node.hash.clone_from(&hash);
-        nodes.insert(hash, node);
+fn add_nodes(level: Nodes, file: &Path, graph: &mut Graph) {
+    for (hash, node) in level.concrete_specs {
+        match serde_json::from_value::<Node>(node) {
+            Ok(mut node) => {
+                node.hash.clone_from(&hash);
+                graph.nodes.insert(hash, node);
+            }
+            Err(cause) => graph.mark_damaged(hash, file, &cause),
+        }
     }
-    level.include_concrete.into_values().for_each(|included| add_nodes(included, nodes));
+    level.include_concrete.into_values().for_each(|included| add_nodes(included, file, graph));
 }

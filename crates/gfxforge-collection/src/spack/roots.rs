@@ -30,6 +30,12 @@ pub(super) fn members(graph: &Graph, targets: &[Target]) -> Vec<Member> {
             (asked, _) => column_of(asked),
         };
         let nodes = closure.unwrap_or_default();
+        let externals =
+            nodes.iter().filter_map(|node| Some((node, node.external.as_ref()?.path.as_ref()?)));
+        let mut absent = externals.filter(|(_, path)| !path.exists());
+        member.absent = absent
+            .next()
+            .map(|(node, path)| format!("the external {} is not at {}", node.name, path.display()));
         member.choices =
             nodes.iter().map(|node| (node.name.clone(), choices[&node.hash].clone())).collect();
         let listed =
@@ -78,13 +84,15 @@ fn plan(graph: &Graph, closure: &[&Node], targets: &[Target]) -> Result<Plan, St
     };
     let bundled = if root.is_bundle() { below(root) } else { Vec::new() };
     let has_targets = !targets.is_empty() || !root.targets()?.is_empty();
-    let (mut promises, mut mounts) = (Vec::new(), BTreeSet::new());
+    let (mut promises, mut mounts, mut shipped) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
     for (at, &node) in own.iter().enumerate() {
         let prefix = graph.prefix(node)?;
         let moved = prefix.built_with.iter().filter_map(|(hash, then)| {
             Some((then.clone(), graph.prefix(own[*places.get(hash)?]).ok()?.path.clone()))
         });
         mounts.extend(moved);
+        let place = || format!("{} has it, where no RUNPATH leads", label(node));
+        shipped.extend(prefix.libraries().iter().map(|library| (library.clone(), place())));
         // Of a package with no GPU variant, such as Python, only what gets loaded matters.
         let is_judged_whole = at == 0 || !node.gpu_names().is_empty() || bundled.contains(&at);
         promises.push(Promise {
@@ -103,10 +111,12 @@ fn plan(graph: &Graph, closure: &[&Node], targets: &[Target]) -> Result<Plan, St
             }),
             targets: if targets.is_empty() { node.targets()? } else { targets.to_vec() },
             chose_own_targets: node.is_auto() && !has_targets,
+            was_given_targets: at == 0 && !node.gpu_names().is_empty(),
             dependencies: below(node),
             ..Promise::default()
         });
     }
+    setting.shipped = Arc::new(shipped);
     setting.mounts = mounts.into_iter().chain(graph.mounts.iter().cloned()).collect();
     Ok(Plan { promises, setting, exclude: vec![".spack".to_owned()] })
 }

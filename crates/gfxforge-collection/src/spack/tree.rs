@@ -59,14 +59,18 @@ pub(super) fn add_all(trees: &[PathBuf], graph: &mut Graph) -> Result<(), Error>
     for given in trees {
         let top = find(given)
             .ok_or_else(|| Error::at(given, format!("it has no Spack database; {ADVICE}")))?;
-        let mut more =
-            read(&top).unwrap_or_else(|cause| Graph { obstacle: Some(cause), ..Graph::default() });
+        let mut more = match read(&top) {
+            Err(cause) | Ok(Graph { obstacle: Some(cause), .. }) => {
+                graph.unread_tree.get_or_insert(cause);
+                continue;
+            }
+            Ok(more) => more,
+        };
         // Of two entries under one hash, `append` keeps that of its argument.
         more.nodes.append(&mut graph.nodes);
         more.prefixes.append(&mut graph.prefixes);
         (graph.nodes, graph.prefixes) = (more.nodes, more.prefixes);
         graph.mounts.extend(more.mounts);
-        graph.obstacle = graph.obstacle.take().or(more.obstacle);
     }
     Ok(())
 }
@@ -92,11 +96,7 @@ pub(super) fn read(top: &Path) -> Result<Graph, String> {
                 );
                 graph.nodes.insert(hash, spec);
             }
-            Err(cause) => {
-                let cause =
-                    format!("the record of {hash} in {} is damaged: {cause}", file.display());
-                graph.prefixes.insert(hash, Err(cause));
-            }
+            Err(cause) => graph.mark_damaged(hash, &file, &cause),
         }
     }
     let origin = original_top(&top, recorded.values());
@@ -104,7 +104,7 @@ pub(super) fn read(top: &Path) -> Result<Graph, String> {
         let here =
             path.strip_prefix(&origin).map_or_else(|_| path.clone(), |below| top.join(below));
         let prefix = here.canonicalize().ok().filter(|real| real.is_dir());
-        let prefix = prefix.map(|path| Prefix { path, built_with: BTreeMap::new() });
+        let prefix = prefix.map(|path| Prefix::new(path, BTreeMap::new()));
         let gone = || {
             format!("the prefix of {} is absent: {}", label(&graph.nodes[&hash]), here.display())
         };

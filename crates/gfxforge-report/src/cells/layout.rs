@@ -30,6 +30,11 @@ fn matrix(report: &Cells, depth: Depth) -> Page {
     let cells = &report.cells;
     let shown = cells.iter().enumerate().filter(|(_, c)| depth > Depth::Brief || !c.as_expected());
     let mut shown: Vec<_> = shown.collect();
+    if report.is_audit && depth == Depth::Brief {
+        // One newer database is the cause for every member, and the grid shows which.
+        let mut causes = BTreeSet::new();
+        shown.retain(|(_, cell)| cell.error.as_ref().is_none_or(|cause| causes.insert(cause)));
+    }
     shown.sort_by_key(|(_, cell)| (cell.as_expected(), cell.verdict == CellVerdict::Unchecked));
     let folds = shown.into_iter().map(|(index, cell)| {
         let mut blocks = vec![Block::line(Tone::Muted.says(&cell.spec))];
@@ -147,6 +152,9 @@ fn row_name(cell: &Cell) -> &str {
 fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
     let mut blocks = Vec::from_iter(findings::checked(&cell.checked));
     blocks.extend(findings::needs_hip(cell.needs_hip.as_ref()));
+    if !cell.needs.is_empty() {
+        blocks.push(Block::line(format!("the user's machine must have {}", list(&cell.needs))));
+    }
     if cell.expected == Expected::Incomplete {
         blocks.extend(cell.wrong_verdict().map(Block::line));
     }
@@ -162,7 +170,10 @@ fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
     let advice = |code: Code| {
         (cell.advice.is_empty() || !code.is_lost_symbol()).then(|| findings::advice(code))
     };
-    blocks.extend(findings::folds(&cell.findings, depth, advice));
+    let is_said = |finding: &Finding| cell.error.as_ref() == Some(&finding.message);
+    if !matches!(&cell.findings[..], [only] if is_said(only)) {
+        blocks.extend(findings::folds(&cell.findings, depth, advice));
+    }
     blocks.extend(findings::waived(&cell.waived, depth));
     for test in &cell.tests {
         let label = match test.outcome {

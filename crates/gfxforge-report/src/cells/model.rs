@@ -74,6 +74,9 @@ pub struct Cell {
     /// The oldest HIP release on which it can run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub needs_hip: Option<HipNeed>,
+    /// The assumed libraries that it takes from the user's machine.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
     /// How much the verifier looked at.
     pub checked: Checked,
     /// What each consumer imports from its provider.
@@ -193,6 +196,7 @@ impl Cell {
         self.waived = report.waived;
         self.targets = report.targets;
         self.needs_hip = report.needs_hip;
+        self.needs = report.needs;
         self.checked = report.checked;
         self.consumers = report.consumers;
         self.files = report.files;

@@ -32,6 +32,16 @@ pub(super) fn check(install: &Install, promises: &[Promise], found: &mut Examina
         checked.plain_files += if contains >= Contains::Files { others } else { 0 };
 
         found.add(compilers_fallback(promise, &files));
+        let has_gpu_code = |file: &File| file.objects().next().is_some();
+        if promise.was_given_targets
+            && files.iter().any(|file| file.binary.is_some())
+            && !install.files.iter().any(has_gpu_code)
+            && install.kernel_files.is_empty()
+        {
+            // It may compile its kernels as it runs, or only move data.
+            let what = "no device code and loads none, though it was built for a GPU";
+            found.add([lacks(promise, what).severity(Severity::Warning)]);
+        }
         if contains == Contains::Anything {
             continue;
         }
@@ -60,8 +70,12 @@ fn has_any(install: &Install, package: usize) -> bool {
 
 /// With no GPU named and none to be seen, hipcc 5 builds for gfx803 and later compilers for gfx906.
 fn compilers_fallback(promise: &Promise, files: &[&File]) -> Option<Finding> {
-    let objects =
-        files.iter().filter(|_| promise.chose_own_targets).flat_map(|file| file.objects());
+    // Loose code objects beside a library may have come ready made.
+    let is_linked = |file: &&File| file.binary.is_some() && file.objects().next().is_some();
+    let has_linked = files.iter().any(is_linked);
+    let compiled =
+        files.iter().filter(|file| promise.chose_own_targets && is_linked(file) == has_linked);
+    let objects = compiled.flat_map(|file| file.objects());
     let targets: BTreeSet<_> = objects.map(|object| &object.target).collect();
     let only = targets.first().filter(|_| targets.len() == 1)?;
     ["gfx803", "gfx906"].contains(&&*only.to_string()).then(|| {

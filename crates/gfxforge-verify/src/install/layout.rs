@@ -116,6 +116,12 @@ impl Layout {
         paths
     }
 
+    /// A real folder, and the same one in each other tree that has it.
+    pub(crate) fn layers(&self, folder: &Path) -> Vec<PathBuf> {
+        let twins = self.twins(folder).filter(|twin| twin.symlink_metadata().is_ok());
+        [folder.to_owned()].into_iter().chain(twins).collect()
+    }
+
     /// The names in a real folder, and in the same folder of the other trees.
     pub(crate) fn list(&self, folder: &Path) -> BTreeSet<String> {
         let folders = [folder.to_owned()].into_iter().chain(self.twins(folder));

@@ -34,12 +34,13 @@ pub(crate) use layout::{Layout, Tree};
 pub(crate) use mapping::map;
 pub(crate) use package::{Package, list};
 pub(crate) use platform::{
-    is_dynamic_loader, is_hip_runtime, is_platform_library, is_rocm_runtime,
+    is_c_runtime, is_dynamic_loader, is_hip_runtime, is_platform_library, is_rocm_runtime,
 };
 use shelf::Reading;
 pub(crate) use shelf::Shelf;
 pub(crate) use toolkit::Releases;
 pub use toolkit::Toolkit;
+pub use wheels::lay_out_wheels;
 
 use crate::globs::Globs;
 use crate::names::file_name;
@@ -163,11 +164,14 @@ impl Install {
         if let Some(&known) = self.by_path.get(path) {
             return known;
         }
-        let depth =
-            if is_platform_library(&file_name(path)) { Depth::Symbols } else { Depth::Judge };
+        let (depth, reading) = if is_platform_library(&file_name(path)) {
+            (Depth::Symbols, Reading::Linked)
+        } else {
+            (Depth::Judge, Reading::Loaded)
+        };
         let entry = self.entry(path);
         let read = || path.is_file().then(|| File::read(entry.clone(), &self.layout, depth))?;
-        let file = self.shelf.get(&entry, Reading::Loaded, read);
+        let file = self.shelf.get(&entry, reading, read);
         let id = file.is_some().then_some(self.files.len());
         self.files.extend(file.map(|file| File { is_subject: false, ..file }));
         self.by_path.insert(path.to_owned(), id);

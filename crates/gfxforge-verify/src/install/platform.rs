@@ -2,10 +2,13 @@
 
 use crate::names::library_family;
 
-/// The base system, and what comes with NVIDIA's driver or toolkit.
+/// What even the smallest system has.
+const C_RUNTIME: &str = "c m dl rt pthread util resolv anl mvec gcc_s stdc++";
+
+/// The rest of the base system, and what comes with NVIDIA's driver or toolkit.
 const SYSTEM: &str = "\
-    c m dl rt pthread util resolv anl mvec crypt z zstd tinfo numa elf drm drm_amdgpu \
-    gcc_s stdc++ atomic gomp gfortran quadmath c++ c++abi unwind omp \
+    crypt z zstd tinfo numa elf drm drm_amdgpu \
+    atomic gomp gfortran quadmath c++ c++abi unwind omp \
     cuda cudart cupti nvrtc nvJitLink";
 
 /// The parts of ROCm's runtime, which work only with others of their release.
@@ -15,7 +18,11 @@ const ROCM_RUNTIME: &str = "\
 
 /// Whether an install is expected to take it from outside.
 pub(crate) fn is_platform_library(name: &str) -> bool {
-    is_dynamic_loader(name) || is_among(SYSTEM, name) || is_rocm_runtime(name)
+    is_c_runtime(name) || is_among(SYSTEM, name) || is_rocm_runtime(name)
+}
+
+pub(crate) fn is_c_runtime(name: &str) -> bool {
+    is_dynamic_loader(name) || is_among(C_RUNTIME, name)
 }
 
 /// Whether its data need not be searched for device code. The runtime's own copy kernels cover only

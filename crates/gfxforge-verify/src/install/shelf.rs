@@ -26,6 +26,8 @@ pub(super) enum Reading {
     Found,
     /// Something loads it.
     Loaded,
+    /// Something loads it, and only its symbols matter.
+    Linked,
 }
 
 impl Shelf {
@@ -46,7 +48,9 @@ impl Shelf {
         let known = {
             let files = &stock().files;
             // What a folder's reading gave is all that there is to know of a binary.
-            let whole = files.get(&key(Reading::Found)).filter(|file| file.is_some());
+            let whole = files
+                .get(&key(Reading::Found))
+                .filter(|file| file.is_some() && reading != Reading::Linked);
             whole.or_else(|| files.get(&key(reading))).cloned()
         };
         if let Some(known) = known {

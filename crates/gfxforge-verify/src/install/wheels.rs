@@ -47,6 +47,22 @@ impl Prefix {
     }
 }
 
+/// Makes each wheel's folder a prefix, if any of them installs outside `site-packages`. Each
+/// package is its file's name and its folder, and gets its own outcome.
+pub fn lay_out_wheels(packages: &[(&str, &Path)]) -> Vec<Result<(), String>> {
+    let prefix = Prefix::for_wheels(packages.iter().copied());
+    let lay_out = |&(name, folder): &(&str, &Path)| {
+        let Some(prefix) = prefix.as_ref().filter(|_| is_wheel(name.as_ref())) else {
+            return Ok(());
+        };
+        let aside = folder.with_file_name(".wheel");
+        fs::rename(folder, &aside).map_err(|cause| cause.to_string())?;
+        let parts = prefix.parts(name, &aside).map_err(|cause| cause.to_string())?;
+        gfxforge_archive::merge(&parts, folder).map(drop).map_err(|cause| cause.to_string())
+    };
+    packages.iter().map(lay_out).collect()
+}
+
 fn outer_parts(wheel: &Path) -> Vec<(PathBuf, &'static str)> {
     let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|found| found.is_dir());
     let tops = fs::read_dir(wheel).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -50,6 +50,7 @@ pub(super) fn of(order: &Order, plan: &Plan, outcomes: &Outcomes) -> Vec<Promise
             }),
             targets: targets(order, plan, package),
             chose_own_targets: false,
+            was_given_targets: false,
             exports: recipe.contracts.iter().map(|contract| source(&contract.symbols)).collect(),
             consumes: consumes.collect(),
             opens: Vec::new(),

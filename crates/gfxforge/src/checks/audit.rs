@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use gfxforge_collection::{Collection, Member, Request};
 use gfxforge_report::{Cell, CellVerdict, Cells, Package, PackageStatus};
+use gfxforge_target::Target;
 use gfxforge_verify::policy::{Policy, Scope};
-use gfxforge_verify::{Code, Examiner, Finding, Options, Severity};
+use gfxforge_verify::{Code, Error, Examiner, Finding, Options, Severity};
 
 use crate::global::Global;
 use crate::output::{self, Status};
@@ -35,6 +36,9 @@ pub(crate) struct Args {
     /// Imports that the program which loads a plug-in supplies
     #[arg(long, value_name = "GLOB")]
     allow_undefined: Vec<String>,
+    /// Libraries that the user's machine is to supply: rocm, cuda or a glob; may repeat or hold a list
+    #[arg(long, value_name = "rocm|cuda|GLOB", value_delimiter = ',')]
+    assume: Vec<String>,
     #[command(flatten)]
     policy: PolicyArgs,
     /// Leaves out the files and folders whose name or path matches
@@ -68,9 +72,14 @@ pub(crate) fn run(args: &Args, global: &Global) -> Result<Status> {
             root: args.root.clone(),
             exclude: args.exclude.clone(),
             allow_undefined: args.allow_undefined.clone(),
+            assume: args.assume.clone(),
             ..Options::default()
         };
         let cells = judge(&Collection::open(&request, &progress)?, &options, &policy)?;
+        let has_no_code = |cell: &Cell| cell.as_expected() && cell.checked.code_objects == 0;
+        if request.targets.iter().any(|&target| target != Target::Cpu) && cells.cells.iter().all(has_no_code) {
+            bail!("--target: no member has or loads device code; were they built with the GPU backend off?");
+        }
         args.reports.emit(&cells, global)?;
         Ok(cells.outcome().into())
     })
@@ -86,18 +95,24 @@ fn judge(collection: &Collection, options: &Options, policy: &Policy) -> Result<
     let (examiner, members) = (Examiner::default(), &collection.members);
     let mut cells: Vec<Cell> = members.iter().map(cell_of).collect();
     let (mut places, mut examinations) = (Vec::new(), Vec::new());
+    let is_of_an_option =
+        |path: &PathBuf| options.root.iter().chain(&options.search).any(|given| given == path);
     for (at, member) in members.iter().enumerate() {
         progress(&format!("({}/{}) checking {}", at + 1, members.len(), member.name));
-        match member.examine(&examiner, options) {
-            Ok(examination) => {
+        let cause = match member.examine(&examiner, options) {
+            Ok(Ok(examination)) => {
                 places.push(at);
-                examinations.push(examination?);
+                examinations.push(examination);
+                continue;
             }
-            Err(cause) => {
-                cells[at].findings.push(Finding::new(Code::NotChecked, cause));
-                cells[at].error = Some(cause.to_owned());
+            Ok(Err(Error::Read { path, cause })) if !is_of_an_option(&path) => {
+                format!("cannot read {}: {cause}", path.display())
             }
-        }
+            Ok(Err(error)) => return Err(error.into()),
+            Err(cause) => cause.to_owned(),
+        };
+        cells[at].findings.push(Finding::new(Code::NotChecked, &cause));
+        cells[at].error = Some(cause);
     }
     let scope = if places.len() == cells.len() { Scope::Whole } else { Scope::Part };
     for (at, report) in places.into_iter().zip(policy.judge_together(examinations, scope)) {
@@ -108,10 +123,14 @@ fn judge(collection: &Collection, options: &Options, policy: &Policy) -> Result<
         .collect();
     for (member, cell) in members.iter().zip(&mut cells) {
         if cell.verdict == CellVerdict::Incomplete {
-            let errors = cell.findings.iter().filter(|f| f.severity == Severity::Error);
-            let mut missing = errors.filter(|f| f.code == Code::MissingLibrary);
-            cell.advice.extend(missing.find_map(|f| member.where_to_find(f.library.as_ref()?)));
-            cell.advice.extend(member.difference_from(&sound));
+            let mut errors = cell.findings.iter().filter(|f| f.severity == Severity::Error);
+            let lacks_gpu = errors.clone().any(|finding| finding.target.is_some());
+            cell.advice.extend(errors.find_map(|finding| {
+                let is_of_linking =
+                    matches!(finding.code, Code::MissingLibrary | Code::UnresolvedSymbol);
+                member.where_to_find(finding.library.as_ref().filter(|_| is_of_linking)?)
+            }));
+            cell.advice.extend(member.difference_from(&sound, lacks_gpu));
         }
     }
     let mut cells = Cells::new(cells);

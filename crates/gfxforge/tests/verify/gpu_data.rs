@@ -14,7 +14,7 @@ const ROCBLAS: &str = "ROCBLAS_TENSILE_LIBPATH";
 const HIPBLASLT: &str = "HIPBLASLT_TENSILE_LIBPATH";
 const ROOT: &str = "TensileLibrary_lazy_gfx90a.dat";
 const SHARD: &str = "TensileLibrary_S_gfx90a.dat";
-const CODE: &str = "TensileLibrary_S_gfx90a.co";
+pub(crate) const CODE: &str = "TensileLibrary_S_gfx90a.co";
 const ASK: &str = "p --target gfx90a";
 
 fn source_with(strings: &[&str]) -> String {
@@ -26,7 +26,7 @@ fn host(folder: &Folder, strings: &[&str]) {
 }
 
 /// A lazy layout for gfx90a, of one shard with one kernel.
-fn fill(folder: &Folder, at: &str, target: &str) {
+pub(crate) fn fill(folder: &Folder, at: &str, target: &str) {
     let root = hardware(&[(Some("gfx90a"), placeholder("TensileLibrary_S_gfx90a"))]);
     folder.write(&format!("{at}/{ROOT}"), index(&[], &root));
     folder.write(&format!("{at}/{SHARD}"), index(&[solution(1, "k", false)], &matching(&[1])));

@@ -117,7 +117,9 @@ fn exclude_matches_names_folders_and_paths() {
     let folder = stack();
     folder.gpu_library("p/lib/rocm/gfx11/libblas.so.1", &[bundle("gfx1100", &["k"])], BLAS, "");
     expect(&folder, "p --target gfx90a", &["missing-target libblas.so.1 gfx90a"]);
-    for glob in ["gfx11", "lib/rocm", "lib/rocm/*", "*/gfx1?/*", "**/rocm/**", "p/lib/rocm/"] {
+    for glob in
+        ["gfx11", "lib/rocm", "lib/rocm/*", "*/gfx1?/*", "**/rocm/**", "p/lib/rocm/", "/lib/rocm"]
+    {
         expect(&folder, &format!("p --target gfx90a --exclude {glob}"), &[]);
     }
     expect(
@@ -125,6 +127,7 @@ fn exclude_matches_names_folders_and_paths() {
         "p --target gfx1100 --exclude lib/libblas* --library-path p/lib/rocm/gfx11",
         &[],
     );
+    expect(&folder, "p --target gfx90a --exclude /rocm", &["missing-target libblas.so.1 gfx90a"]);
     expect(&folder, "p --exclude *.so*", &["not-checked?"]);
 }
 

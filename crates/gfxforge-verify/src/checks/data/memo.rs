@@ -1,6 +1,6 @@
 //! What per-GPU files came to, kept for the next examination that meets the same ones.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
@@ -10,8 +10,8 @@ use super::kind::{Followed, GpuData};
 use crate::checks::device::gpu::Device;
 use crate::install::Install;
 
-/// The row's name, each folder with its name and listing, and the devices.
-type Key = (String, Vec<(PathBuf, String, BTreeSet<String>)>, Vec<Target>);
+/// The library, each folder's name with all that packages lay there, and the devices.
+type Key = ((String, Option<PathBuf>), Vec<(String, Vec<PathBuf>)>, Vec<Target>);
 
 /// The default one keeps nothing.
 #[derive(Default)]
@@ -32,9 +32,10 @@ impl Memo {
         let memo = || memo.lock().unwrap_or_else(PoisonError::into_inner);
         let layout = &install.layout;
         let folders = data.folders().into_iter();
-        let folders = folders.map(|path| (path.to_owned(), layout.name(path), layout.list(path)));
+        let folders = folders.map(|path| (layout.name(path), layout.layers(path)));
         let targets = devices.iter().map(|device| device.target).collect();
-        let key = (data.name().to_owned(), folders.collect(), targets);
+        let host = data.host().map(|id| install.files[id].entry.path.clone());
+        let key = ((data.name().to_owned(), host), folders.collect(), targets);
         if let Some(known) = memo().get(&key) {
             return known.clone();
         }

@@ -18,7 +18,7 @@ pub(crate) fn missing_libraries(install: &Install, processes: &[Process]) -> Vec
         (Some(stray), _) => {
             format!("; {} is not where the loader looks for that name", stray.name())
         }
-        (None, Some(package)) => format!("; the package {package} has it, and is not depended on"),
+        (None, Some(place)) => format!("; {place}"),
         (None, None) => String::new(),
     };
 

@@ -7,9 +7,7 @@ use super::assumed::Assumed;
 use super::declared::Declared;
 use super::process::{Member, Process};
 use super::search::{self, Found, Search};
-use crate::install::{
-    File, FileId, Install, Toolkit, is_dynamic_loader, is_platform_library, is_rocm_runtime,
-};
+use crate::install::{File, FileId, Install, Toolkit, is_c_runtime, is_dynamic_loader};
 use crate::names::{file_name, is_versioned_library_name, library_family, library_stem, text};
 use crate::{Error, Options};
 
@@ -231,9 +229,8 @@ impl<'a> Loader<'a> {
         let found = self.look_for(process, needer, name)?;
         let Install { layout, files, .. } = &*self.install;
         let is_inside = |id: FileId| layout.tree_of(&files[id].entry.path).is_some();
-        let is_base_system = is_platform_library(name) && !is_rocm_runtime(name);
         let is_undeclared = layout.setting.shipped.contains_key(name)
-            && !is_base_system
+            && !is_c_runtime(name)
             && is_inside(process.members[needer].file)
             && !is_inside(found.0);
         let is_assumed =

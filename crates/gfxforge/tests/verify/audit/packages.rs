@@ -72,6 +72,16 @@ fn the_systems_copy_serves_only_where_the_folder_has_none() {
     says(&folder, "pool --root system", 0, "complete");
     deb(&folder, "system", "blas", "1", "");
     audit(&folder, "pool --root system", &["blas: complete", FORGETFUL]);
+    // A version that is not wanted, and a vendor's private copy, leave it to the system.
+    deb(&folder, "solver", "forgetful", "1", "Depends: blas (>= 2)");
+    says(&folder, "pool --root system", 0, "2 of 2");
+    says(&folder, "pool", 1, "the folder lacks blas");
+    folder.rename("system/usr", "vendor/opt/vendor");
+    deb(&folder, "vendor", "blas", "1", "");
+    deb(&folder, "solver", "forgetful", "1", "");
+    says(&folder, "pool --search vendor/opt/vendor/lib", 0, "2 of 2");
+    let report = crate::json(&folder, "audit pool --assume libblas.*");
+    assert_eq!(report["cells"][1]["needs"][0], "libblas.so.1");
 }
 
 #[test]
@@ -82,8 +92,47 @@ fn a_dependency_is_the_newest_version_within_its_bounds() {
     deb(&folder, "blas", "blas", "1.10", "");
     deb(&folder, "solver", "bound", "1", "Depends: blas (<< 1.10)");
     deb(&folder, "solver", "free", "1", "Depends: blas");
+    deb(&folder, "solver", "both", "1", "Depends: blas (>= 1), blas (<< 1.10)");
+    deb(&folder, "solver", "via", "1", "Depends: blas, bound");
     let free = "free: incomplete, unresolved-symbol libsolver.so sgemm";
-    audit(&folder, "pool", &["blas_1.10: complete", "blas_1.9: complete", "bound: complete", free]);
+    audit(
+        &folder,
+        "pool",
+        &[
+            "blas_1.10: complete",
+            "blas_1.9: complete",
+            "both: complete",
+            "bound: complete",
+            free,
+            "via: complete",
+        ],
+    );
+}
+
+#[test]
+fn a_target_is_never_met_by_a_folder_with_no_device_code() {
+    let folder = trees("usr/lib", "");
+    folder.library("blas/usr/lib/libblas.so.1", BLAS, "");
+    deb(&folder, "blas", "blas", "1", "");
+    folder.write("pool/blas_1.orig.tar.bz2", "");
+    says(&folder, "pool", 0, "complete");
+    says(&folder, "pool --target gfx90a", 2, "no member has or loads device code");
+}
+
+#[test]
+fn members_that_load_one_library_are_each_judged_on_the_kernel_files_that_they_get() {
+    let (folder, at) = (trees("usr/lib", ""), "usr/lib/rocblas/library/gfx90a");
+    let source = format!("{BLAS} char *variable = \"ROCBLAS_TENSILE_LIBPATH\";");
+    folder.library("blas/usr/lib/libblas.so.1", &source, "");
+    crate::gpu_data::fill(&folder, &format!("blas/{at}"), "gfx90a");
+    let code = crate::gpu_data::CODE;
+    folder.rename(&format!("blas/{at}/{code}"), &format!("kernels/{at}/{code}"));
+    deb(&folder, "blas", "blas", "1", "");
+    deb(&folder, "kernels", "kernels", "1", "");
+    deb(&folder, "solver", "with", "1", "Depends: blas, kernels");
+    deb(&folder, "solver", "without", "1", "Depends: blas");
+    let cells = &crate::json(&folder, "audit pool --target gfx90a")["cells"];
+    assert_eq!([&cells[2]["verdict"], &cells[3]["verdict"]], ["complete", "incomplete"]);
 }
 
 #[test]
@@ -105,10 +154,11 @@ fn a_damaged_package_leaves_itself_and_its_users_unchecked() {
 fn conda_packages_share_one_prefix() {
     let folder = trees("lib", "-Wl,-rpath,$ORIGIN");
     let all =
-        [("blas", "blas", ""), ("solver", "solver", "blas >=1,<2 h0"), ("solver", "forgetful", "")];
+        [("blas", "blas", ""), ("solver", "solver", "blas >=1,<2 h*"), ("solver", "forgetful", "")];
     for (tree, name, depends) in all {
         let depends = Vec::from_iter(Some(depends).filter(|text| !text.is_empty()));
-        let index = serde_json::json!({"name": name, "version": "1", "depends": depends});
+        let index =
+            serde_json::json!({"name": name, "version": "1", "build": "h0", "depends": depends});
         folder.write(&format!("{tree}/info/index.json"), index.to_string());
         folder.run(&format!("tar -cjf pool/{name}-1-h0.tar.bz2 -C {tree} info lib"));
     }
@@ -131,6 +181,18 @@ fn wheels_share_one_site_folder_and_extras_do_not_count() {
         folder.run(&format!("python3 -m zipfile -c {wheel} {info} {tree}/pkg"));
     }
     audit(&folder, "pool", &[FORGETFUL, "my.blas: complete", "solver: complete"]);
+}
+
+#[test]
+fn a_wheels_data_folder_goes_where_pip_puts_it() {
+    let folder = trees("pkg", "-Wl,-rpath,$ORIGIN/../../..");
+    folder.write("w-1.dist-info/METADATA", "Name: w\n");
+    folder.rename("blas/pkg", "w-1.data/data/lib");
+    folder.run("python3 -m zipfile -c pool/w-1-py3-none-any.whl w-1.dist-info w-1.data solver/pkg");
+    says(&folder, "pool", 0, "complete");
+    folder.rename("w-1.data/data/lib", "w-1.data/data/share");
+    folder.run("python3 -m zipfile -c pool/w-1-py3-none-any.whl w-1.dist-info w-1.data solver/pkg");
+    says(&folder, "pool", 1, "missing-library");
 }
 
 #[test]

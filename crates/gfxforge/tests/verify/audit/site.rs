@@ -58,13 +58,14 @@ impl Site {
         let lock =
             json!({"_meta": {"lockfile-version": 6}, "roots": roots, "concrete_specs": self.nodes});
         self.folder.write("env/spack.lock", lock.to_string());
-        self.nodes.keys().for_each(|hash| self.push(hash));
+        self.nodes.keys().for_each(|hash| self.push(hash, ""));
     }
 
-    fn push(&self, hash: &str) {
+    /// Adds a node to the cache, with more text in its build record.
+    pub(super) fn push(&self, hash: &str, more: &str) {
         let folder = &self.folder;
         let places: String = self.nodes.keys().map(|h| format!("  {h}: /site/{h}\n")).collect();
-        let info = format!("buildpath: /site\nhash_to_prefix:\n{places}");
+        let info = format!("buildpath: /site\n{more}hash_to_prefix:\n{places}");
         folder.write(&format!("tree/{hash}/.spack/binary_distribution"), info);
         folder.run(&format!("tar -czf blob --transform s,^tree,site, tree/{hash}"));
         let tarball = self.blob("application/vnd.spack.install.v2.tar+gzip", "gzip");

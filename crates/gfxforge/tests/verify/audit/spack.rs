@@ -207,3 +207,41 @@ fn the_extension_audits_the_active_environment_or_else_the_tree() {
         );
     }
 }
+
+#[test]
+fn this_machines_copy_does_not_hide_a_lost_runpath() {
+    let site = two_sound_roots();
+    site.link_solver("solver-2", "gfx1030", "blas-2", "");
+    let lost = "solver@1/solver2: incomplete, missing-library libsolver.so libblas.so";
+    site.folder.run("cp -r tree/blas2/lib system");
+    audit(&site.folder, "tree --search system", &[SOUND[0], lost]);
+}
+
+#[test]
+fn a_gpu_build_with_no_device_code_anywhere_is_warned_of() {
+    let site = two_sound_roots();
+    site.folder.library("tree/solver2/lib/libsolver.so", "int solve;", "");
+    audit(&site.folder, "tree", &SOUND);
+    site.folder.library("tree/blas2/lib/libblas.so", crate::BLAS, "");
+    audit(
+        &site.folder,
+        "tree",
+        &[SOUND[0], "solver@1/solver2: complete, missing-contents? solver"],
+    );
+}
+
+#[test]
+fn a_damaged_node_a_newer_upstream_and_endless_yaml_spoil_no_other_root() {
+    let site = two_sound_roots();
+    let folder = &site.folder;
+    folder.write("up/.spack-db/index.json", r#"{"database": {"version": "99"}}"#);
+    audit(folder, "tree --spack-root up", &SOUND);
+    site.edit_json("env/spack.lock", |lock| {
+        lock["concrete_specs"]["blas2"]["dependencies"] = 5.into()
+    });
+    audit(folder, FORMS[0], &SECOND_UNCHECKED);
+    let aliases = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1));
+    let deep = format!("deep:\n {}x\n", "- ".repeat(50_000));
+    site.push("blas2", &format!("a0: &a0 x\n{}{deep}", String::from_iter(aliases)));
+    audit(folder, "cache", &SOUND);
+}
