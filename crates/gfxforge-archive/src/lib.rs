@@ -28,4 +28,4 @@ pub use merge::{Overlap, merge};
 pub use metadata::{Metadata, metadata};
 pub use scratch::{NoScratch, Scratch, ending_signals};
 pub use stored::Progress;
-pub use unpacker::{Kind, Unpacker, is_archive, is_wheel, unpack};
+pub use unpacker::{Kind, Unpacker, is_archive, is_wheel, starts_as_archive, unpack};

@@ -6,14 +6,16 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{
+    SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
+};
 use signal_hook::iterator::Signals;
 
 /// The scratch folders of this process, once it listens for signals.
 static OPEN: Mutex<Option<Vec<PathBuf>>> = Mutex::new(None);
 
-/// A folder that only its owner can enter. It is removed when it is dropped, and on SIGINT,
-/// SIGTERM or SIGHUP, after which the process dies of that signal.
+/// A folder that only its owner can enter. It is removed when it is dropped, and on any of the
+/// [`ending_signals`], after which the process dies of that signal.
 #[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
@@ -76,11 +78,13 @@ fn listen() -> io::Result<()> {
     std::thread::Builder::new().spawn(listener).map(drop)
 }
 
-/// The signals that ask a command to end. Under `nohup`, a hang-up is ignored and must stay so.
+/// The signals by which a user, a batch system or a limit ends a command. One that is ignored, as a
+/// hang-up is under `nohup`, must stay so.
 pub fn ending_signals() -> Vec<i32> {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
     let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
-    let hang_up = (ignored >> (SIGHUP - 1) & 1 == 0).then_some(SIGHUP);
-    [SIGINT, SIGTERM].into_iter().chain(hang_up).collect()
+    let others = [SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ].into_iter();
+    let heeded = others.filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    [SIGINT, SIGTERM].into_iter().chain(heeded).collect()
 }

@@ -8,7 +8,7 @@ use crate::content::Wanted;
 use crate::folder::Folder;
 use crate::image::{self, Image, is_image_folder};
 use crate::stored::{Progress, Stored};
-use crate::{Error, alternatives, metadata, rpm, tarball, zipped};
+use crate::{Error, alternatives, compression, metadata, rpm, tarball, zipped};
 
 const SUFFIXES: [&str; 17] = [
     ".deb", ".udeb", ".ddeb", ".rpm", ".whl", ".zip", ".conda", ".tar", ".tar.gz", ".tar.xz",
@@ -19,6 +19,18 @@ const SUFFIXES: [&str; 17] = [
 pub fn is_archive(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
+
+/// Whether a file starts as a tar, `.deb` or `.rpm` file does. Too many other things are zip files.
+pub fn starts_as_archive(path: &Path) -> bool {
+    const TAR_MAGIC_AT: usize = 257;
+    let Ok(stored) = Stored::open(path) else { return false };
+    let mut start = Vec::new();
+    let _ = compression::expand(stored, |stream, _| Ok(stream.take(512).read_to_end(&mut start)));
+    let tar_magic = start.get(TAR_MAGIC_AT..).unwrap_or_default();
+    [&b"ustar\0"[..], b"ustar  \0"].iter().any(|magic| tar_magic.starts_with(magic))
+        || start.starts_with(b"!<arch>\ndebian-binary")
+        || start.starts_with(&[0xed, 0xab, 0xee, 0xdb])
 }
 
 /// Whether the name ends as a Python wheel's does.
@@ -81,6 +93,13 @@ impl Unpacker<'_> {
         let outcome = self.unpack_image(&image::Blobs::Folder(aside.clone()), into);
         let _ = fs::remove_dir_all(aside);
         outcome
+    }
+
+    /// Unpacks a tar file as `/`, to which its absolute names and links then lead.
+    pub fn unpack_system(&self, source: &Path, into: &Path) -> Result<(), Error> {
+        let stored = Stored::open(source)?.counted_in(&self.progress);
+        let folder = Folder::new(into, stored.length, self.is_wanted)?;
+        tarball::unpack(stored, &mut folder.for_root())
     }
 
     fn unpack_image(&self, blobs: &image::Blobs, into: &Path) -> Result<Kind, Error> {

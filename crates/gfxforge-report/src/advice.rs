@@ -1,6 +1,19 @@
 //! What a packager can do about each kind of finding.
 
-use gfxforge_verify::Code;
+use gfxforge_verify::{Code, Finding};
+
+/// `not-checked` has many causes, and what its finding names tells them apart.
+pub(crate) fn advice_on(finding: &Finding) -> &'static str {
+    match (finding.code, &finding.file, &finding.target) {
+        (Code::NotChecked, Some(_), _) => {
+            "mend the cause that is named; if the file does not matter, leave it out or waive it"
+        }
+        (Code::NotChecked, None, Some(_)) => {
+            "add the package that has the device code, or name no GPU for host code"
+        }
+        (code, ..) => advice(code),
+    }
+}
 
 pub(crate) fn advice(code: Code) -> &'static str {
     match code {
@@ -80,8 +93,7 @@ pub(crate) fn advice(code: Code) -> &'static str {
         }
         Code::MissingFile => "install the file there, or add the package that has it to the paths",
         Code::NotChecked => {
-            "check the paths, and give each archive as a path of its own; leave out a file that \
-             need not be read with --exclude"
+            "mend the cause that is named; if nothing was found, look at the paths and patterns"
         }
         Code::UnusedWaiver => "delete the waiver, or mend its patterns",
     }

@@ -1,10 +1,10 @@
-//! Lays findings out: a fold for each code, with like findings merged and one piece of advice.
+//! Lays findings out: a fold for each code, with like findings merged and advice given once.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use gfxforge_verify::{Checked, Code, Finding, HipNeed, Severity, Waived};
 
-pub(crate) use crate::advice::advice;
+pub(crate) use crate::advice::{advice, advice_on};
 use crate::page::{self, Block, Depth, Fold, Phrase, Tone};
 use crate::symbols;
 use crate::words::{count, counts, list, number, some_of, target_order};
@@ -33,7 +33,7 @@ pub(crate) fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Stri
 pub(crate) fn folds<'a>(
     findings: impl IntoIterator<Item = &'a Finding>,
     depth: Depth,
-    advice: impl Fn(Code) -> Option<&'static str>,
+    advice: impl Fn(&Finding) -> Option<&'static str>,
 ) -> Vec<Block> {
     let mut kinds: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
     for finding in findings {
@@ -41,7 +41,8 @@ pub(crate) fn folds<'a>(
     }
     let fold = |((severity, code), findings): ((Severity, Code), Vec<&Finding>)| {
         let mut blocks = page::limit(sentences(&findings, depth), SENTENCES_SHOWN, depth);
-        blocks.extend(advice(code).map(|text| Block::Advice(text.to_owned())));
+        let pieces: BTreeSet<_> = findings.iter().copied().filter_map(&advice).collect();
+        blocks.extend(pieces.into_iter().map(|text| Block::Advice(text.to_owned())));
         let title = match faults(&findings) {
             1 => code.to_string(),
             many => format!("{code} ({})", number(many)),

@@ -34,7 +34,7 @@ pub(crate) fn install(report: &Report) -> Result<String, Error> {
             Verdict::Unchecked => fault(NonSuccessKind::Error, &findings),
         };
         let name = target.map_or(file.to_owned(), |gpu| format!("{file} on {gpu}"));
-        let folds = findings::folds(&findings, Depth::Full, |code| Some(findings::advice(code)));
+        let folds = findings::folds(&findings, Depth::Full, |one| Some(findings::advice_on(one)));
         suite.add_test_case(case(file, &name, status, &folds));
     }
     write(vec![suite])

@@ -90,6 +90,10 @@ pub struct TargetSize {
 
 /// Compares two installs.
 pub fn diff(options: &DiffOptions) -> Result<Diff, Error> {
+    if options.fail_on.contains(&Loss::Consumers) && options.consumers.is_empty() {
+        let problem = "--fail-on consumers has nothing to check; name one with --consumer";
+        return Err(Error::Usage(problem.to_owned()));
+    }
     let (exclude, unpacking) = (options.exclude.clone(), options.unpacking.clone());
     let (places, mut warnings) = (Options { exclude, unpacking, ..Options::default() }, Vec::new());
     let mut read = |paths: &[PathBuf], depth| read(paths, &places, depth, &mut warnings);

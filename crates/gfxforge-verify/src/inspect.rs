@@ -1,6 +1,7 @@
 //! `inspect`, which lists and does not judge.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use gfxforge_inspect::elf::Symbol;
 use rayon::prelude::*;
@@ -76,6 +77,7 @@ fn describe(install: &Install, file: &File, with_symbols: bool) -> FileReport {
     report.registers_kernels = file.registered_kernels() > 0 || file.has_untraced_kernels;
     report.lacks_soname_link = !install.given_files.contains(&file.entry.path)
         && file.entry.paths().all(|path| file_name(path) != file.soname());
+    report.soname_folders = soname_folders(install, file);
     match &file.binary {
         Some(binary) if with_symbols => add_dynamic_symbols(binary, &mut report),
         None if with_symbols && file.kind == FileKind::Object => {
@@ -90,6 +92,24 @@ fn describe(install: &Install, file: &File, with_symbols: bool) -> FileReport {
         names.dedup();
     }
     report
+}
+
+/// A file that lies in no given folder has none.
+fn soname_folders(install: &Install, file: &File) -> Vec<String> {
+    let folder = |path: &Path| {
+        Some(path.parent()?.strip_prefix(&install.layout.tree_of(path)?.path).ok()?.to_owned())
+    };
+    let from_own = |path: &PathBuf| {
+        let (own, other) = (folder(&file.entry.path)?, folder(path)?);
+        let (up, down) = (own.ancestors().enumerate())
+            .find_map(|(up, common)| Some((up, other.strip_prefix(common).ok()?)))?;
+        Some(format!("{}{}", "../".repeat(up), down.display()))
+    };
+    file.entry
+        .paths()
+        .filter(|path| file_name(path) == file.soname())
+        .filter_map(from_own)
+        .collect()
 }
 
 fn add_dynamic_symbols(binary: &Binary, report: &mut FileReport) {

@@ -289,6 +289,9 @@ pub struct FileReport {
     /// Whether no file or link has its SONAME as a name, so that the loader cannot find it.
     #[serde(skip)]
     pub lacks_soname_link: bool,
+    /// The folders in which it is found by its SONAME, each as a path from its own.
+    #[serde(skip)]
+    pub soname_folders: Vec<String>,
 }
 
 /// A file's code for one target.

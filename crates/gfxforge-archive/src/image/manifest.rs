@@ -191,6 +191,11 @@ impl Candidate {
             || self.names.iter().chain([&self.name()]).any(is_named)
     }
 
+    /// Whether the archive holds it, and does not only list it.
+    pub(super) fn is_saved(&self, blobs: &Blobs) -> bool {
+        !matches!(&self.source, Source::Oci(digest) if blobs.open(&digest.blob()).is_err())
+    }
+
     /// Its layers, lowest first, and its settings.
     pub(super) fn open(&self, blobs: &Blobs) -> Result<(Vec<Layer>, Settings), Error> {
         let (layers, config) = match &self.source {

@@ -61,7 +61,7 @@ pub(crate) fn unpack(
     progress: &Progress,
 ) -> Result<Image, Error> {
     let mut all = matching(manifest::candidates(blobs)?, words)?;
-    let usual = all.iter().position(|each| each.matches(USUAL_PLATFORM));
+    let usual = all.iter().position(|each| each.matches(USUAL_PLATFORM) && each.is_saved(blobs));
     let chosen = all.remove(usual.unwrap_or(0));
     let (layers, config) = chosen.open(blobs)?;
     if layers.len() > MAX_LAYERS {

@@ -181,3 +181,15 @@ fn a_missing_altered_or_newer_part_is_named_and_is_no_damage() {
         assert!(refusal(&files).contains(says));
     }
 }
+
+#[test]
+fn a_platform_that_is_listed_and_was_not_saved_is_not_chosen() {
+    let mut files = Files::default();
+    let arm = files.manifest("arm64", &[&[Entry::File("a", b"")]]);
+    let amd =
+        json!({ "digest": digest(b""), "platform": { "os": "linux", "architecture": "amd64" } });
+    let archive = files.index(&[amd, arm]).tar();
+    let (image, files) = flatten(&archive, &[]).unwrap();
+    assert_eq!([files, image.other_platforms], [["a="], ["linux/amd64"]]);
+    assert!(flatten(&archive, &["linux/amd64"]).unwrap_err().to_string().contains("is missing"));
+}

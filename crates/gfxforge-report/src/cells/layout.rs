@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use gfxforge_verify::{Code, FileReport, Finding, Severity, Verdict};
+use gfxforge_verify::{FileReport, Finding, Severity, Verdict};
 
 use super::model::{Cell, CellVerdict, Cells, Expected, Package, PackageStatus, TestOutcome};
 use crate::page::{self, Align, Block, Depth, Fold, Page, Phrase, Table, Tone};
@@ -76,7 +76,8 @@ fn warnings(cell: &Cell) -> impl Iterator<Item = &Finding> {
 }
 
 fn warnings_of(cell: &Cell) -> Option<Block> {
-    let blocks = findings::folds(warnings(cell), Depth::Brief, |code| Some(findings::advice(code)));
+    let blocks =
+        findings::folds(warnings(cell), Depth::Brief, |one| Some(findings::advice_on(one)));
     (!blocks.is_empty()).then(|| Block::Fold(Fold::new(label(cell), &cell.name, blocks)))
 }
 
@@ -167,8 +168,8 @@ fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
     }
     blocks.extend(cell.error.clone().map(Block::Verbatim));
     // The recipes' advice is exact, so the general advice would only distract from it.
-    let advice = |code: Code| {
-        (cell.advice.is_empty() || !code.is_lost_symbol()).then(|| findings::advice(code))
+    let advice = |one: &Finding| {
+        (cell.advice.is_empty() || !one.code.is_lost_symbol()).then(|| findings::advice_on(one))
     };
     let is_said = |finding: &Finding| cell.error.as_ref() == Some(&finding.message);
     if !matches!(&cell.findings[..], [only] if is_said(only)) {

@@ -21,7 +21,7 @@ pub(crate) fn page(report: &Report, paths: &[String], depth: Depth) -> Page {
     };
     let folds = |severity: Severity| {
         let findings = report.findings.iter().filter(|finding| finding.severity == severity);
-        findings::folds(findings, depth, |code| Some(findings::advice(code)))
+        findings::folds(findings, depth, |one| Some(findings::advice_on(one)))
     };
     section("Errors", folds(Severity::Error));
     section("Libraries by GPU", grid::blocks(report, depth));

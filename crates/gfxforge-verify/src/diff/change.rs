@@ -105,6 +105,10 @@ impl Change {
         let (real_before, real_after) = (before.real_exports(), after.real_exports());
         let needed = |part: &Part| part.needed.iter().map(|name| without_hash(name)).collect();
         let needed = Delta::between(&needed(before), &needed(after));
+        let mut sonames = Delta::between(&before.public_soname(), &after.public_soname());
+        if before.has_link_moved_in(after) {
+            sonames.lost = Vec::from_iter(before.public_soname());
+        }
         let mut kernels: BTreeMap<String, Delta> = BTreeMap::new();
         for (target, lost) in devices::kernels_only_in(&before.code, &after.code) {
             kernels.entry(target).or_default().lost = lost;
@@ -115,7 +119,7 @@ impl Change {
         Self {
             old: old.map(|part| part.path.clone()),
             new: new.map(|part| part.path.clone()),
-            sonames: Delta::between(&before.public_soname(), &after.public_soname()),
+            sonames,
             exports: Delta {
                 lost: before.exports_lost_in(after),
                 gained: only(&real_after, &real_before),

@@ -86,7 +86,9 @@ fn lost_library(consumer: &FileReport, needed: &Part, new: &[&Part]) -> Option<F
     let message = format!("{file} needs {library}, which the new install lacks");
     let finding = Finding::new(Code::MissingLibrary, message).file(file).library(library);
     let is_found = |part: &&Part| {
-        part.link_name() == library && (!part.lacks_soname_link || needed.lacks_soname_link)
+        part.link_name() == library
+            && (!part.lacks_soname_link || needed.lacks_soname_link)
+            && !needed.has_link_moved_in(part)
     };
     (!new.iter().any(is_found)).then_some(finding)
 }

@@ -27,6 +27,7 @@ pub(super) struct Part<'a> {
     /// The C++ template instances and inline functions among its exports.
     pub weak: BTreeSet<&'a str>,
     pub lacks_soname_link: bool,
+    pub soname_folders: &'a [String],
     pub registers_kernels: bool,
     /// Whether it is a folder of kernels that only their own index names.
     pub is_tensile: bool,
@@ -55,6 +56,14 @@ impl<'a> Part<'a> {
         let name =
             self.soname.filter(|&name| !self.lacks_soname_link && without_hash(name) == name);
         name.into_iter().map(str::to_owned).collect()
+    }
+
+    /// Whether a link with its SONAME has left its folder, while the library itself has not.
+    pub(super) fn has_link_moved_in(&self, other: &Self) -> bool {
+        let home = |part: &Self| folder_of(&part.path).rsplit('/').next().map(str::to_owned);
+        home(self) == home(other)
+            && !other.soname_folders.is_empty()
+            && self.soname_folders.iter().any(|folder| !other.soname_folders.contains(folder))
     }
 
     /// Whether an export's users have their own copy. rocBLAS instantiates its templates for rocSOLVER.
@@ -164,6 +173,7 @@ pub(super) fn parts(files: &[FileReport]) -> Vec<Part<'_>> {
             unserved: &file.unserved,
             weak: names(&file.weak_exports).collect(),
             lacks_soname_link: file.lacks_soname_link,
+            soname_folders: &file.soname_folders,
             registers_kernels: file.registers_kernels,
             ..Part::default()
         });

@@ -1,13 +1,16 @@
 //! Unpacks the archives and images among the paths, `--root` and `--search`, and lays them out.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use gfxforge_archive::{Image, Kind, Scratch, Unpacker, Wanted};
 use rayon::prelude::*;
+use walkdir::WalkDir;
 
 use super::conflicts::Overlap;
 use super::layout::{Layout, Tree};
+use super::prefixes::{sole_folder, top_folder};
 use super::wheels::Prefix;
 use crate::names::file_name;
 use crate::{Code, Error, Finding, Unpacking};
@@ -76,7 +79,10 @@ impl Archives {
         let unpacker = Unpacker { is_wanted, image: &unpacking.image, progress };
         let open = |(at, source): (usize, _)| {
             let (source, folder): (&Source, _) = (source, scratch.path().join(at.to_string()));
-            Opened { outcome: unpacker.unpack(&source.given, &folder), source, folder }
+            let opened =
+                Opened { outcome: unpacker.unpack(&source.given, &folder), source, folder };
+            let is_root = opened.is_among(self.root.as_slice());
+            opened.retry_as_system(&unpacker, is_root).unwrap_or(opened)
         };
         let all: Vec<_> = sources.into_par_iter().with_max_len(1).enumerate().map(open).collect();
         let mut unpacked = Unpacked::default();
@@ -115,23 +121,51 @@ impl Archives {
 }
 
 impl Unpacked {
-    /// Puts them into one folder, as a package manager would.
+    /// Those with one top folder make a tree of that folder, and the others one tree together.
     fn add_packages(
         &mut self,
         packages: &[&Opened<'_>],
         scratch: &Path,
         layout: &mut Layout,
     ) -> Result<(), Error> {
-        let packages: Vec<_> = packages.iter().filter(|one| one.folder.is_dir()).collect();
+        let packages = packages.iter().filter(|one| one.folder.is_dir());
+        let packages: Vec<_> = packages.map(|&one| (one.top_folder(), one)).collect();
+        let is_shared = |name: &PathBuf| {
+            packages.iter().any(|(top, one)| top.is_none() && one.folder.join(name).exists())
+        };
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (top, one) in &packages {
+            groups.entry(top.clone().filter(|name| !is_shared(name))).or_default().push(*one);
+        }
+        for (at, (label, group)) in groups.into_iter().enumerate() {
+            for mut path in self.merge(&group, scratch.join(format!("install-{at}")), layout)? {
+                if let Some(name) = &label {
+                    path.push(name);
+                    // Its links and RUNPATHs may spell out the top folder.
+                    let _ = std::os::unix::fs::symlink(".", path.join(name));
+                }
+                if let [only] = group[..] {
+                    layout.archives.insert(path.clone(), only.source.name.clone());
+                }
+                let label = label.clone().unwrap_or_default();
+                layout.trees.push(Tree { label, ..Tree::unpacked(path) });
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts them into one folder, as a package manager would, and gives the tops of its trees.
+    fn merge(
+        &mut self,
+        packages: &[&Opened<'_>],
+        top: PathBuf,
+        layout: &mut Layout,
+    ) -> Result<Vec<PathBuf>, Error> {
         let prefix =
             Prefix::for_wheels(packages.iter().map(|one| (&*one.source.name, &*one.folder)));
-        match packages[..] {
-            [] => return Ok(()),
-            [only] if prefix.is_none() => {
-                layout.trees.push(Tree::unpacked(only.folder.clone()));
-                return Ok(());
-            }
-            _ => {}
+        if let ([only], None) = (packages, &prefix) {
+            note_libraries(layout, &only.folder, &only.folder, &only.source.name);
+            return Ok(vec![only.folder.clone()]);
         }
         let (mut parts, mut names) = (Vec::new(), Vec::new());
         for Opened { source, folder, .. } in packages {
@@ -141,7 +175,9 @@ impl Unpacked {
             }
             names.resize(parts.len(), &source.name);
         }
-        let top = scratch.join("install");
+        for ((folder, place), name) in parts.iter().zip(&names) {
+            note_libraries(layout, folder, &top.join(place), name);
+        }
         match gfxforge_archive::merge(&parts, &top) {
             Ok(overlaps) => self.overlaps.extend(overlaps.into_iter().map(|overlap| Overlap {
                 files: [overlap.kept, overlap.other],
@@ -157,14 +193,36 @@ impl Unpacked {
         // Its files keep the names that they have in their wheel.
         let site_packages = prefix.map(|prefix| top.join(prefix.site_packages));
         let is_real = |path: &PathBuf| path.canonicalize().is_ok_and(|real| real == *path);
-        layout
-            .trees
-            .extend(site_packages.filter(is_real).into_iter().chain([top]).map(Tree::unpacked));
-        Ok(())
+        Ok(site_packages.filter(is_real).into_iter().chain([top]).collect())
+    }
+}
+
+/// Records the archive of each library that may come to lie where libraries are looked for.
+fn note_libraries(layout: &mut Layout, folder: &Path, destination: &Path, archive: &str) {
+    let entries = WalkDir::new(folder).max_depth(4).into_iter().flatten();
+    for entry in entries.filter(|entry| file_name(entry.path()).contains(".so")) {
+        let place = destination.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+        layout.archives.entry(place).or_insert_with(|| archive.to_owned());
     }
 }
 
 impl Opened<'_> {
+    /// In a root file system, an absolute name or link leads to its own top.
+    fn retry_as_system(&self, unpacker: &Unpacker<'_>, is_root: bool) -> Option<Self> {
+        let Err(gfxforge_archive::Error::Escapes(_)) = self.outcome else { return None };
+        let folder = self.folder.with_extension("system");
+        unpacker.unpack_system(&self.source.given, &folder).ok()?;
+        let again = Self { source: self.source, folder, outcome: Ok(Kind::Tarball) };
+        (is_root || again.system().is_some()).then_some(again)
+    }
+
+    /// The folder in which it holds a prefix. Only a plain tar or zip file has one.
+    fn top_folder(&self) -> Option<PathBuf> {
+        let is_zip =
+            self.source.given.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"));
+        top_folder(&self.folder).filter(|_| is_zip || matches!(self.outcome, Ok(Kind::Tarball)))
+    }
+
     fn is_among(&self, sources: &[Source]) -> bool {
         sources.iter().any(|source| source.real == self.source.real)
     }
@@ -225,11 +283,4 @@ impl Opened<'_> {
         };
         others.into_iter().filter_map(passed_over).collect()
     }
-}
-
-/// The one folder that a folder holds, if it holds nothing else.
-pub(crate) fn sole_folder(top: &Path) -> Option<PathBuf> {
-    let entries: Vec<_> = fs::read_dir(top).ok()?.flatten().take(2).collect();
-    let [only] = &entries[..] else { return None };
-    only.file_type().ok()?.is_dir().then(|| only.path())
 }

@@ -10,6 +10,7 @@ use gfxforge_inspect::Format;
 use walkdir::WalkDir;
 
 use super::layout::Tree;
+use super::mapping::read_settings;
 
 /// At the top of an artifact. It lists the folders to lay over each other.
 const MANIFEST: &str = "artifact_manifest.txt";
@@ -31,8 +32,7 @@ fn stage_folders(top: &Path) -> Option<Vec<PathBuf>> {
     let below = fs::read_dir(top).ok()?.flatten().map(|entry| entry.path());
     let mut listed = BTreeSet::new();
     for artifact in below.chain([top.to_owned()]) {
-        let manifest = Some(artifact.join(MANIFEST)).filter(|path| path.is_file());
-        let text = manifest.and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default();
+        let text = read_settings(&artifact.join(MANIFEST));
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         listed.extend(lines.filter(|line| !line.is_empty()).map(|line| artifact.join(line)));
     }

@@ -9,10 +9,12 @@ use gfxforge_inspect::Format;
 use rayon::prelude::*;
 
 use super::discover::Entry;
+use super::file::File;
 use super::inputs::Single;
 use super::kernel_files::is_kernel_file;
-use super::layout::Layout;
+use super::layout::{Layout, Tree};
 use super::mapping::map;
+use super::prefixes::{is_library_folder, is_library_name};
 use crate::globs::Globs;
 use crate::names::file_name;
 use crate::{Code, Finding};
@@ -28,10 +30,11 @@ pub(super) struct Overlap {
 pub(super) fn overlaps(layout: &Layout, entries: &[Entry], singles: &[Single]) -> Vec<Overlap> {
     let in_tree = |path: &'_ PathBuf| {
         let tree = layout.tree_of(path).filter(|tree| !tree.is_external)?;
-        let is_nameless = tree.label.as_os_str().is_empty();
-        let input =
-            if is_nameless { "an archive".to_owned() } else { tree.label.display().to_string() };
-        Some((path.strip_prefix(&tree.path).ok()?.to_owned(), path.clone(), input))
+        Some((
+            path.strip_prefix(&tree.path).ok()?.to_owned(),
+            path.clone(),
+            input(layout, tree, path),
+        ))
     };
     let walked = entries.iter().filter(|_| layout.trees.len() > 1).flat_map(Entry::paths);
     let given = singles.iter().map(|single| {
@@ -60,6 +63,87 @@ pub(super) fn findings(layout: &Layout, overlaps: &[Overlap], exclude: &Globs) -
         })
     };
     overlaps.par_iter().filter_map(finding).collect()
+}
+
+/// Two inputs that offer the loader one library in different places, such as `lib` and `lib64`.
+/// A file that is given by itself has no place, and so stands against any with its SONAME.
+pub(super) fn of_sonames(
+    layout: &Layout,
+    files: &[File],
+    given: &[PathBuf],
+    known: &[Finding],
+) -> Vec<Finding> {
+    let known = known.iter().filter(|finding| finding.code == Code::ConflictingFiles);
+    let known: Vec<_> =
+        known.flat_map(|finding| &finding.file).map(|name| file_name(name.as_ref())).collect();
+    let mut offers = BTreeMap::<_, Vec<_>>::new();
+    for file in files {
+        let Some(binary) = file.binary.as_ref().filter(|binary| !binary.linkage.is_program) else {
+            continue;
+        };
+        let (soname, real) = (file.soname(), &file.entry.path);
+        if !is_library_name(&soname)
+            || file.entry.paths().any(|path| known.contains(&file_name(path)))
+        {
+            continue;
+        }
+        let tree = layout.tree_of(real);
+        let is_single = tree.is_none() && given.contains(real);
+        let is_searched = |path: &PathBuf| {
+            let below = layout.tree_of(path).and_then(|tree| path.strip_prefix(&tree.path).ok());
+            file_name(path) == soname && below.and_then(Path::parent).is_some_and(is_library_folder)
+        };
+        let searched = file.entry.paths().find(|path| is_searched(path));
+        let place = searched.unwrap_or(real);
+        let input = match layout.tree_of(place) {
+            Some(tree) => input(layout, tree, place),
+            None if is_single => file.name().to_owned(),
+            None => continue,
+        };
+        let offer = Offer { file, input, is_single, is_searched: searched.is_some() };
+        offers.entry((soname, binary.architecture.name())).or_default().push(offer);
+    }
+    let finding = |((soname, _), offers): ((String, _), Vec<Offer<'_>>)| {
+        let mut firsts = offers.iter().filter(|offer| offer.is_single || offer.is_searched);
+        let (first, second) = firsts
+            .find_map(|first| Some((first, offers.iter().find(|second| first.clashes(second))?)))?;
+        let message = format!(
+            "{} and {} both ship {soname}, with different content",
+            first.input, second.input
+        );
+        Some(
+            Finding::new(Code::ConflictingFiles, message)
+                .file(first.file.name())
+                .library(&second.input),
+        )
+    };
+    offers.into_iter().filter_map(finding).collect()
+}
+
+/// One input's copy of a library.
+struct Offer<'a> {
+    file: &'a File,
+    input: String,
+    is_single: bool,
+    is_searched: bool,
+}
+
+impl Offer<'_> {
+    fn clashes(&self, other: &Self) -> bool {
+        let content = |offer: &Self| map(&offer.file.entry.path).ok();
+        self.input != other.input
+            && (self.is_single || other.is_searched)
+            && content(self).as_deref() != content(other).as_deref()
+    }
+}
+
+/// The name of the input that put a path into a tree.
+fn input(layout: &Layout, tree: &Tree, path: &Path) -> String {
+    match layout.archives.get(path).or_else(|| layout.archives.get(&tree.path)) {
+        Some(archive) => archive.clone(),
+        None if tree.label.as_os_str().is_empty() => "an archive".to_owned(),
+        None => tree.label.display().to_string(),
+    }
 }
 
 fn is_conflict(layout: &Layout, files: &[PathBuf; 2]) -> bool {

@@ -18,6 +18,8 @@ pub(crate) struct Entry {
     pub(crate) path: PathBuf,
     /// How reports spell it.
     pub(crate) name: String,
+    /// How many of the last parts of `name` lie inside its input, and are the package's choice.
+    pub(crate) depth: usize,
     /// The links that lead to it, each in its real folder.
     pub(crate) links: Vec<PathBuf>,
 }
@@ -114,8 +116,9 @@ impl<'a> Discovery<'a> {
         let key = (metadata.dev(), metadata.ino(), path.parent()?.to_owned());
         let at = *self.known.entry(key).or_insert(self.entries.len());
         if at == self.entries.len() {
-            let name = name.to_string_lossy().into_owned();
-            self.entries.push(Entry { path: path.to_owned(), name, links: Vec::new() });
+            let (depth, name) =
+                (self.layout.depth_in_input(name), name.to_string_lossy().into_owned());
+            self.entries.push(Entry { path: path.to_owned(), name, depth, links: Vec::new() });
         } else if self.entries[at].path != path {
             self.entries[at].links.push(path.to_owned());
         }

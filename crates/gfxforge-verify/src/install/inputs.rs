@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use gfxforge_archive::{Wanted, is_archive, is_image_folder, is_wheel};
+use gfxforge_archive::{Wanted, is_archive, is_image_folder, is_wheel, starts_as_archive};
 use walkdir::WalkDir;
 
 use super::archives::{Archives, Source, Unpacked};
@@ -60,7 +60,7 @@ impl Inputs {
                 folders.push((given, real));
             } else if !real.is_file() {
                 return Err(read_error(given, io::Error::other("it is not a regular file")));
-            } else if is_archive(given) {
+            } else if is_archive(given) || starts_as_archive(&real) {
                 archives.push((given, real));
             } else {
                 files.push((given, real));
@@ -83,6 +83,7 @@ impl Inputs {
             searched: options.search.iter().filter_map(|path| Source::of_option(path)).collect(),
         };
         let unpacked = archives.unpack(&mut layout, &options.unpacking, is_wanted)?;
+        layout.labels = layout.trees.iter().map(|tree| tree.label.clone()).collect();
         layout.trees = layout.trees.into_iter().flat_map(super::artifacts::stages_of).collect();
         let single = |(given, real): &(&PathBuf, PathBuf)| {
             let link = layout
@@ -90,7 +91,8 @@ impl Inputs {
                 .join(given.file_name().unwrap_or_default());
             Ok(Single { link, real: real.clone(), name: label(given, real, &files) })
         };
-        let singles = files.iter().map(single).collect::<Result<_, Error>>()?;
+        let singles: Vec<_> = files.iter().map(single).collect::<Result<_, Error>>()?;
+        layout.labels.extend(singles.iter().map(|single| single.name.clone()));
         Ok(Self { layout, singles, unpacked })
     }
 }

@@ -1,11 +1,11 @@
 //! The given folders and `--root` as one file system, in which links are resolved by hand.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use gfxforge_archive::Image;
+use gfxforge_archive::{Image, is_wheel};
 
 use crate::Setting;
 
@@ -51,6 +51,10 @@ pub(crate) struct Layout {
     /// nor fill each other's gaps.
     pub(crate) in_place: bool,
     pub(crate) setting: Setting,
+    /// The archive that a tree came from, or a library near its top if several were merged.
+    pub(super) archives: BTreeMap<PathBuf, String>,
+    /// The inputs' own names, with which the names of their files start.
+    pub(super) labels: Vec<PathBuf>,
 }
 
 /// The links that a lookup is in the middle of, and how many it has followed.
@@ -88,6 +92,22 @@ impl Layout {
     /// What stands for `/`.
     pub(crate) fn system(&self) -> &Path {
         self.root.as_deref().unwrap_or(Path::new("/"))
+    }
+
+    /// The real path of an absolute one in the system alone.
+    pub(crate) fn in_system(&self, absolute: &Path) -> Option<PathBuf> {
+        self.resolve(self.system(), absolute.strip_prefix("/").ok()?).ok()
+    }
+
+    /// Whether a library near the top of the install is a wheel's.
+    pub(crate) fn is_from_wheel(&self, library: &Path) -> bool {
+        self.archives.get(library).is_some_and(|name| is_wheel(name.as_ref()))
+    }
+
+    /// How many parts of a file's name are left without the name of its input.
+    pub(super) fn depth_in_input(&self, name: &Path) -> usize {
+        let inner = self.labels.iter().filter_map(|label| name.strip_prefix(label).ok());
+        inner.chain([name]).map(|rest| rest.iter().count().max(1)).min().unwrap_or(1)
     }
 
     /// Whether a real path lies in an image or root file system that was given to be checked.

@@ -11,6 +11,7 @@ mod layout;
 mod mapping;
 mod package;
 mod platform;
+mod prefixes;
 mod shelf;
 mod split;
 mod toolkit;
@@ -23,7 +24,6 @@ use gfxforge_archive::{Scratch, Wanted, is_archive};
 use rayon::prelude::*;
 
 use archives::Unpacked;
-pub(crate) use archives::sole_folder;
 use discover::Discovery;
 pub(crate) use discover::Entry;
 pub(crate) use file::{Binary, Depth, File, Unit};
@@ -31,11 +31,12 @@ use inputs::Inputs;
 pub(crate) use inputs::is_one_install;
 use kernel_files::IndexedFolders;
 pub(crate) use layout::{Layout, Tree};
-pub(crate) use mapping::map;
+pub(crate) use mapping::{map, read_settings};
 pub(crate) use package::{Package, list};
 pub(crate) use platform::{
     is_c_runtime, is_dynamic_loader, is_hip_runtime, is_platform_library, is_rocm_runtime,
 };
+pub(crate) use prefixes::sole_folder;
 use shelf::Reading;
 pub(crate) use shelf::Shelf;
 pub(crate) use toolkit::Releases;
@@ -117,6 +118,9 @@ impl Install {
                     None => rayon::iter::Either::Right(entry),
                 }
             });
+        if is_one_install(promises) {
+            findings.extend(conflicts::of_sonames(&layout, &files, &given_files, &findings));
+        }
         let paths = files
             .iter()
             .enumerate()
@@ -182,10 +186,10 @@ impl Install {
     pub(crate) fn entry(&self, path: &Path) -> Entry {
         let subject = self.by_path.get(path).copied().flatten().map(|id| &self.files[id].entry);
         let known = subject.or_else(|| self.kernel_files.get(path)).cloned();
-        known.unwrap_or_else(|| Entry {
-            path: path.to_owned(),
-            name: self.layout.name(path),
-            links: Vec::new(),
+        known.unwrap_or_else(|| {
+            let name = self.layout.name(path);
+            let depth = self.layout.depth_in_input(name.as_ref());
+            Entry { path: path.to_owned(), name, depth, links: Vec::new() }
         })
     }
 }

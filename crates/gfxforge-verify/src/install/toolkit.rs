@@ -6,21 +6,78 @@ use gfxforge_target::HipRelease;
 
 use crate::names::library_stem;
 
-const ROCM: &str = "\
-    amdhip64 hsa-runtime64 hsakmt hsa-amd-aqlprofile64 amd_comgr amd_smi amdocl64 hiprtc \
-    hiprtc-builtins hipblas hipblaslt hipfft hipfftw hiprand hipsolver hipsparse hipsparselt \
-    hiptensor rocblas rocfft rocrand rocsolver rocsparse rocalution rocalution_hip rocroller \
-    rocshmem rocdecode rocjpeg rpp rccl MIOpen migraphx migraphx_c roctx64 roctracer64 \
-    rocprofiler64 rocprofiler64v2 rocprofiler-register rocprofiler-sdk rocprofiler-sdk-roctx \
-    rocm_smi64 rocm-core rocm-dbgapi";
+/// Libraries, how the names of their symbols begin, and the others that they link in any release.
+type Row = (&'static str, &'static str, &'static str);
 
-const CUDA: &str = "\
-    cuda cudart cupti nvrtc nvrtc-builtins nvJitLink nvfatbin nvToolsExt nvidia-ml nvjpeg cublas \
-    cublasLt cufft cufftw cufile curand cusolver cusolverMg cusparse cusparseLt cudnn cutensor nccl";
+const ROCM: &[Row] = &[
+    (
+        "amdhip64",
+        "hip hiprtc hip_impl __hip __gnu_f2h_ieee __gnu_h2f_ieee amd_dbgapi_get_",
+        "hsa-runtime64 amd_comgr",
+    ),
+    ("hsa-runtime64", "hsa_ _amdgpu_", "hsakmt rocprofiler-register"),
+    ("hsakmt", "hsaKmt", ""),
+    ("hsa-amd-aqlprofile64", "hsa_ven_amd_aqlprofile_ aqlprofile_", "hsa-runtime64"),
+    ("amd_comgr", "amd_comgr_", ""),
+    ("amd_smi", "amdsmi_ rsmi_ amd", ""),
+    ("rocm_smi64", "rsmi_ amd", ""),
+    ("amdocl64", "cl", "hsa-runtime64 amd_comgr"),
+    ("hiprtc", "hiprtc", "hiprtc-builtins amd_comgr"),
+    ("hiprtc-builtins", "__hipRTC_", ""),
+    ("hipblas", "hipblas", "rocblas rocsolver"),
+    ("hipblaslt", "hipblasLt hipblaslt hipblaslt_ rocblaslt_", "amdhip64 roctx64 rocroller"),
+    ("hipfft", "hipfft", "rocfft"),
+    ("hipfftw", "fftw_ fftwf_", "rocfft"),
+    ("hiprand", "hiprand", "rocrand"),
+    ("hipsolver", "hipsolver", "rocsolver"),
+    ("hipsparse", "hipsparse", "rocsparse"),
+    ("hipsparselt", "hipsparseLt rocsparselt_", "hipsparse"),
+    ("hiptensor", "hiptensor", "amdhip64"),
+    ("rocblas", "rocblas_ _rocblas_", "amdhip64 hipblaslt roctx64"),
+    ("rocfft", "rocfft_", "amdhip64 hiprtc"),
+    ("rocrand", "rocrand_", "amdhip64"),
+    ("rocsolver", "rocsolver rocsolver_", "rocblas rocsparse"),
+    ("rocsparse", "rocsparse rocsparse_", "rocblas"),
+    ("rocalution rocalution_hip", "rocalution", "rocsparse rocrand"),
+    ("rocroller", "rocRoller", "amdhip64"),
+    ("rocshmem", "rocshmem rocshmem_", "amdhip64"),
+    ("rocdecode", "rocDec", "amdhip64"),
+    ("rocjpeg", "rocJpeg", "amdhip64"),
+    ("rpp", "rpp rppi_ rppt_", "amdhip64"),
+    ("rccl", "nccl pnccl rccl msccl", "amdhip64 rocm_smi64 amd_smi roctx64"),
+    ("MIOpen", "miopen", "rocblas hiprtc"),
+    ("migraphx migraphx_c", "migraphx migraphx_", "MIOpen hipblas"),
+    ("roctx64 rocprofiler-sdk-roctx", "roctx roctx_", ""),
+    ("roctracer64", "roctracer roctracer_", "hsa-runtime64"),
+    ("rocprofiler64 rocprofiler64v2 rocprofiler-sdk", "rocprofiler rocprofiler_", "amdhip64"),
+    ("rocprofiler-register", "rocprofiler_register_", ""),
+    ("rocm-core", "getROCm", ""),
+    ("rocm-dbgapi", "amd_dbgapi_", "amd_comgr"),
+];
 
-/// How the names of each one's functions begin, in small letters and less underscores.
-const ROCM_PREFIXES: &str = "hip roc hsa amd nccl rccl miopen migraphx rsmi rpp";
-const CUDA_PREFIXES: &str = "cu nv nccl";
+const CUDA: &[Row] = &[
+    ("cuda", "cu cudbg", ""),
+    ("cudart", "cuda __cuda", ""),
+    ("cupti", "cupti", ""),
+    ("nvrtc nvrtc-builtins", "nvrtc", ""),
+    ("nvJitLink", "nvJitLink __nvJitLink", ""),
+    ("nvfatbin", "nvFatbin", ""),
+    ("nvToolsExt", "nvtx", ""),
+    ("nvidia-ml", "nvml", ""),
+    ("nvjpeg", "nvjpeg", ""),
+    ("cublas", "cublas", "cublasLt"),
+    ("cublasLt", "cublasLt", ""),
+    ("cufft", "cufft", ""),
+    ("cufftw", "fftw_ fftwf_", "cufft"),
+    ("cufile", "cuFile", ""),
+    ("curand", "curand", ""),
+    ("cusolver cusolverMg", "cusolver", "cublas cusparse"),
+    ("cusparse", "cusparse", "nvJitLink"),
+    ("cusparseLt", "cusparseLt", "cusparse"),
+    ("cudnn", "cudnn", ""),
+    ("cutensor", "cutensor", "cublasLt"),
+    ("nccl", "nccl pnccl", ""),
+];
 
 /// A library, a number of its SONAME, and the first and last major release of ROCm with it.
 const SONAMES: &[(&str, u32, u32, u32)] = &[
@@ -54,8 +111,7 @@ impl Toolkit {
 
     /// The one that has a library of this name. A wheel's renamed copy is in neither.
     pub fn of(library: &str) -> Option<Self> {
-        let has = |names: &str| names.split(' ').any(|name| name == library_stem(library));
-        Self::ALL.into_iter().zip([ROCM, CUDA]).find(|(_, names)| has(names)).map(|found| found.0)
+        Self::ALL.into_iter().find(|toolkit| toolkit.row(library_stem(library)).is_some())
     }
 
     /// What `--assume` calls it.
@@ -66,17 +122,59 @@ impl Toolkit {
         }
     }
 
-    /// Whether a symbol is named as its own are, or as a compiler's helpers.
-    pub(crate) fn may_define(self, symbol: &str) -> bool {
-        let prefixes = if self == Self::Rocm { ROCM_PREFIXES } else { CUDA_PREFIXES };
-        let lower = symbol.to_ascii_lowercase();
-        // A mangled name has its length before each of its words.
-        let mut words: Vec<_> = lower.split(|c: char| c.is_ascii_digit()).collect();
-        words.truncate(if symbol.starts_with("_Z") { usize::MAX } else { 1 });
-        let is_own =
-            |word: &&str| prefixes.split(' ').any(|p| word.trim_start_matches('_').starts_with(p));
-        symbol.starts_with("__") || words.iter().any(is_own)
+    /// Whether a symbol is named as those of one of its libraries are, or of what that one loads.
+    pub(crate) fn may_define(self, library: &str, symbol: &str) -> bool {
+        let name = outermost_name(symbol).unwrap_or(symbol);
+        // `hipblasLtMatmul` starts as hipBLAS's names do, and is hipBLASLt's.
+        let fit = |row: &Row| {
+            row.1.split(' ').filter(|prefix| starts_with_word(name, prefix)).map(str::len).max()
+        };
+        let best = self.rows().iter().filter_map(fit).max();
+        best.is_some() && self.closure(library).into_iter().any(|row| fit(row) == best)
     }
+
+    /// Whether loading one of its libraries may load another.
+    pub(crate) fn may_load(self, library: &str, other: &str) -> bool {
+        self.row(library_stem(other)).is_some_and(|row| self.closure(library).contains(&row))
+    }
+
+    fn rows(self) -> &'static [Row] {
+        if self == Self::Rocm { ROCM } else { CUDA }
+    }
+
+    fn row(self, stem: &str) -> Option<&'static Row> {
+        self.rows().iter().find(|row| row.0.split(' ').any(|name| name == stem))
+    }
+
+    fn closure(self, library: &str) -> Vec<&'static Row> {
+        let (mut rows, mut pending) = (Vec::new(), vec![library_stem(library)]);
+        while let Some(stem) = pending.pop() {
+            if let Some(row) = self.row(stem).filter(|row| !rows.contains(row)) {
+                rows.push(row);
+                pending.extend(row.2.split(' '));
+            }
+        }
+        rows
+    }
+}
+
+/// `hip` starts `hipMalloc`, and neither `hipblasSgemm` nor `hip_gemm`.
+fn starts_with_word(name: &str, prefix: &str) -> bool {
+    name.strip_prefix(prefix).is_some_and(|rest| {
+        prefix.ends_with('_') || !rest.starts_with(|c: char| c == '_' || c.is_ascii_lowercase())
+    })
+}
+
+/// The `myops` of a mangled `myops::gemm`, which is the first word to have its length before it.
+fn outermost_name(symbol: &str) -> Option<&str> {
+    let mut rest = symbol.strip_prefix("_Z")?;
+    if rest.starts_with("Th") || rest.starts_with("Tv") {
+        // A thunk has its offsets first.
+        rest = rest.split_once('N')?.1;
+    }
+    let rest = rest.trim_start_matches(|c: char| !c.is_ascii_digit());
+    let (length, words) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    words.get(..length.parse().ok()?)
 }
 
 /// The releases of ROCm that have some libraries.

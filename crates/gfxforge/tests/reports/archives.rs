@@ -81,8 +81,8 @@ fn a_signal_leaves_nothing_in_the_temporary_folder() {
     // With no writer, reading this list holds the command while the archive is unpacked.
     folder.run("mkfifo list");
     let is_empty = || std::fs::read_dir(folder.path("scratch")).unwrap().next().is_none();
-    for signal in [1, 2, 15] {
-        let mut command = folder.command("env --default-signal TMPDIR=scratch");
+    for signal in [1, 2, 3, 10, 12, 14, 15, 24, 25] {
+        let mut command = folder.command("prlimit --core=0 env --default-signal TMPDIR=scratch");
         command.arg(env!("CARGO_BIN_EXE_gfxforge")).args([
             "verify",
             "all.tar",
@@ -95,5 +95,25 @@ fn a_signal_leaves_nothing_in_the_temporary_folder() {
         folder.run(&format!("kill -{signal} {}", child.id()));
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
         assert!(is_empty());
+    }
+}
+
+#[test]
+fn the_advice_on_what_was_not_checked_fits_the_cause() {
+    let folder = Folder::default();
+    folder.library("p/libhost.so", "", "");
+    folder.write("empty/notes.txt", "text");
+    folder.write("blob", [0, 1, 2, 3]);
+    let causes = [
+        ("empty", "look at the paths"),
+        ("p blob", "leave it out"),
+        ("p --target gfx942", "name no GPU"),
+    ];
+    for (arguments, fitting) in causes {
+        let report = gfxforge(&folder, &format!("verify {arguments}")).stdout;
+        let report = Vec::from_iter(report.split_whitespace()).join(" ");
+        for (_, advice) in causes {
+            assert_eq!(report.contains(advice), advice == fitting, "{report}");
+        }
     }
 }

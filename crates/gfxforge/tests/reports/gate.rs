@@ -132,3 +132,27 @@ fn inspect_totals_each_target() {
     assert_eq!(gfxforge(&folder, "inspect p --format json").json()["sizes"][1], total);
     assert!(gfxforge(&folder, "inspect p").stdout.contains("total for"));
 }
+
+#[test]
+fn a_soname_link_must_stay_in_its_folder_unless_the_library_moves_too() {
+    let folder = Folder::default();
+    folder.library("libb.so.1", "void f(void) {}", "");
+    folder.library("libuser.so", &importer(&["f".to_owned()]), "libb.so.1");
+    for (side, home, link, expected) in [
+        ("old", "lib", "lib", 0),
+        ("both", "lib64", "lib64", 0),
+        ("file", "real", "lib", 0),
+        ("link", "lib", "x", 1),
+    ] {
+        folder.write(&format!("{side}/{home}/libb.so.1.0"), folder.read("libb.so.1"));
+        folder.link(&format!("{side}/{link}/libb.so.1"), format!("../{home}/libb.so.1.0"));
+        for gate in ["sonames", "consumers --consumer libuser.so"] {
+            assert_eq!(
+                status(&folder, &format!("old {side} --fail-on {gate}")),
+                expected,
+                "{side}"
+            );
+        }
+    }
+    assert_eq!(status(&folder, "old link --fail-on consumers"), 2);
+}

@@ -67,3 +67,47 @@ fn an_archive_that_is_not_opened_is_named() {
     expect(&folder, "p p/more.tar", &[]);
     assert!(json(&folder, "inspect p")["passed_over"][0].as_str().unwrap().contains("more.tar"));
 }
+
+#[test]
+fn one_library_conflicts_whatever_the_layouts() {
+    let folder = Folder::default();
+    folder.library("old/lib/libblas.so.1", BLAS, "");
+    folder.run("cp -r old new");
+    for expected in [&[][..], &["libblas.so.1"]] {
+        folder.write("other/usr/lib64/libblas.so.1", folder.read("new/lib/libblas.so.1"));
+        folder.write("deep/opt/x/lib/libblas.so.1", folder.read("new/lib/libblas.so.1"));
+        for pack in ["old.tar old", "new.tar new", "flat.tar -C old lib", "usr.tar -C other usr"] {
+            folder.run(&format!("tar -cf {pack}"));
+        }
+        for inputs in [
+            ["old.tar", "new.tar"],
+            ["old.tar", "new"],
+            ["flat.tar", "new.tar"],
+            ["flat.tar", "usr.tar"],
+            ["old", "other"],
+            ["old/lib/libblas.so.1", "new"],
+            ["old/lib/libblas.so.1", "deep"],
+        ] {
+            both_ways(&folder, inputs, expected);
+        }
+        both_ways(&folder, ["old", "deep"], &[]);
+        folder.library("new/lib/libblas.so.1", "", "");
+    }
+    folder.rename("new/lib/libblas.so.1", "z.so");
+    both_ways(&folder, ["old/lib/libblas.so.1", "z.so"], &["libblas.so.1"]);
+}
+
+#[test]
+fn tarballs_with_top_folders_are_one_install() {
+    let folder = Folder::default();
+    folder.library("blas/lib/private/libblas.so.1", BLAS, "");
+    folder.run("tar -cf blas.tar blas");
+    for runpath in ["$ORIGIN/private", "$ORIGIN/../../blas/lib/private", "/blas/lib/private"] {
+        let links = format!("blas/lib/private/libblas.so.1 -Wl,-rpath,{runpath}");
+        folder.library("user/lib/libsolver.so", SOLVER, &links);
+        folder.run("tar -cf user.tar user");
+        let report = expect(&folder, "blas.tar user.tar", &[]);
+        assert_eq!(report["files"][1]["path"], "user/lib/libsolver.so");
+    }
+    expect(&folder, "user.tar", &["missing-library libsolver.so libblas.so.1"]);
+}

@@ -124,3 +124,18 @@ fn denying_what_cannot_be_looked_for_is_no_pass() {
     expect(&folder, "q --target sm_90", &[]);
     expect(&folder, "q --target sm_90 --deny missing-kernel", &["not-checked? libcuda_user.so"]);
 }
+
+#[test]
+fn an_inputs_own_name_does_not_name_a_gpu() {
+    let folder = Folder::default();
+    folder.library("other/libother.so", "", "");
+    folder.write("p-gfx90a/share/gfx90a/a.co", object("gfx90a", &["k"]));
+    folder.write("p-gfx90a/share/gfx942/a.co", object("gfx942", &["k"]));
+    for expected in [&[][..], &["missing-target b.co gfx942"]] {
+        folder.run("tar -cf p.tar p-gfx90a");
+        for inputs in ["p-gfx90a", "p-gfx90a other", "p.tar"] {
+            expect(&folder, &format!("{inputs} --target gfx942"), expected);
+        }
+        folder.write("p-gfx90a/share/b.co", object("gfx90a", &["k"]));
+    }
+}

@@ -88,7 +88,7 @@ fn a_root_file_system_gets_nothing_from_this_machine() {
 }
 
 #[test]
-fn a_plug_in_may_take_symbols_from_a_program_of_its_system() {
+fn a_plug_in_may_take_symbols_from_a_program_which_needs_its_loader() {
     let folder = layers();
     folder.library("app/lib/module.so", SOLVER, "-nostdlib");
     folder.remove("app/app/libsolver.so");
@@ -99,7 +99,10 @@ fn a_plug_in_may_take_symbols_from_a_program_of_its_system() {
     save(&folder, "app", &[]);
     let report = expect(&folder, "image.tar", &["unresolved-symbol module.so sgemm"]);
     assert_eq!(report["findings"][0]["file"], "lib/module.so");
-    folder.compile("app/bin/host", BLAS, "-nostdlib -rdynamic -pie -Wl,-e,sgemm");
+    folder.compile("app/bin/host", BLAS, "-nostdlib -rdynamic -pie -Wl,-e,sgemm,-I/lib/ld.so");
+    save(&folder, "app", &[]);
+    expect(&folder, "image.tar", &["missing-library host /lib/ld.so"]);
+    folder.library("app/lib/ld.so", "", "-nostdlib");
     save(&folder, "app", &[]);
     expect(&folder, "image.tar", &[]);
 }
@@ -171,4 +174,85 @@ fn an_images_variable_names_its_kernel_files_and_none_is_lost_in_unpacking() {
         (&packed["findings"], &packed["checked"]["solutions"]),
         (&plain["findings"], &json!(1))
     );
+}
+
+#[test]
+fn a_programs_library_supplies_only_a_plug_in_that_loads_no_copy_of_it() {
+    let folder = Folder::default();
+    let check = |expected: &[&str]| {
+        save(&folder, "r", &[]);
+        expect(&folder, "image.tar", expected);
+    };
+    folder.library("r/lib/ld.so", "", "-nostdlib");
+    folder.library("r/lib/libblas.so.1", BLAS, "-nostdlib");
+    let program = "-nostdlib -pie -Wl,-e,f,-I/lib/ld.so r/lib/libblas.so.1";
+    folder.compile("r/bin/host", "void f(void) {}", program);
+    folder.library("r/app/x.so", SOLVER, "-nostdlib");
+    check(&[]);
+    folder.library("r/app/libblas.so.1", "", "-nostdlib");
+    folder.library("r/app/x.so", SOLVER, "-nostdlib r/app/libblas.so.1 -Wl,-rpath,$ORIGIN");
+    check(&["unresolved-symbol x.so sgemm"]);
+    folder.library("r/app/libsolver.so.1", SOLVER, "-nostdlib");
+    folder.library("r/app/x.so", "", "-nostdlib r/app/libsolver.so.1 -Wl,-rpath,$ORIGIN");
+    check(&["unresolved-symbol libsolver.so.1 sgemm"]);
+}
+
+#[test]
+fn an_images_c_library_says_where_its_loader_looks() {
+    let processor = std::env::consts::ARCH;
+    let (multiarch, musl) =
+        (format!("usr/lib/{processor}-linux-gnu"), format!("lib/ld-musl-{processor}.so.1"));
+    let folder = layers();
+    for (c_library, searched, other) in [
+        (&*format!("{multiarch}/libc.so.6"), "usr/lib", "usr/lib64"),
+        ("usr/lib64/libc.so.6", "usr/lib64", &multiarch),
+        (&musl, "usr/local/lib", "usr/lib64"),
+    ] {
+        for (place, expected) in [(searched, &[][..]), (other, LOST)] {
+            folder.run("rm -rf r");
+            folder.library(&format!("r/{c_library}"), "", "-nostdlib");
+            folder.write(
+                &format!("r/{place}/libblas.so.1"),
+                folder.read("base/opt/rocm/lib/libblas.so.1"),
+            );
+            save(&folder, "r app", &[]);
+            expect(&folder, "image.tar", expected);
+        }
+    }
+    folder.write(&format!("r/etc/ld-musl-{processor}.path"), "/lib\n/absent:/usr/lib64\n");
+    save(&folder, "r app", &[]);
+    expect(&folder, "image.tar", &[]);
+}
+
+#[test]
+fn only_a_whole_system_may_have_absolute_names_and_entries_under_absolute_links() {
+    let folder = Folder::default();
+    folder.library("r/lib/libblas.so.1", BLAS, "-nostdlib");
+    folder.link("r/var/run", folder.path("outside"));
+    folder.write("more/var/run/x", "");
+    for is_system in [false, true] {
+        folder.write(if is_system { "r/etc/os-release" } else { "outside/mine" }, "");
+        folder.run("tar -C r --transform s,^\\./,/,S -Pcf absolute.tar .");
+        folder.run("tar -C r -cf linked.tar .");
+        folder.run("tar -C more -rf linked.tar ./var/run/x");
+        for name in ["absolute.tar", "linked.tar"] {
+            let found = crate::findings(&crate::json(&folder, &format!("verify {name}")));
+            assert_eq!(found.contains(&format!("damaged-file {name}")), !is_system);
+            assert_eq!(found.is_empty(), is_system, "{found:?}");
+            expect(&folder, &format!("r --root {name}"), &[]);
+        }
+    }
+    assert!(!folder.path("outside/x").exists());
+}
+
+#[test]
+fn an_image_is_known_by_its_content_whatever_its_name() {
+    let folder = layers();
+    for (environment, expected) in [(&[][..], LOST), (&["LD_LIBRARY_PATH=/opt/rocm/lib"], &[])] {
+        save(&folder, "base app", environment);
+        for pack in ["-cf", "-czf", "--format=posix -cJf"] {
+            folder.run(&format!("tar -C image {pack} saved ."));
+            expect(&folder, "saved", expected);
+        }
+    }
 }

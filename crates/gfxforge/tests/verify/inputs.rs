@@ -136,7 +136,19 @@ fn a_given_file_of_an_unknown_format_is_not_passed_over() {
     let folder = Folder::default();
     folder.library("p/libblas.so", BLAS, "");
     folder.write("notes.txt", "text");
-    folder.run("tar -czf download p");
+    folder.run("gzip -k p/libblas.so");
+    folder.rename("p/libblas.so.gz", "download");
     expect(&folder, "p notes.txt", &[]);
     expect(&folder, "p download", &["not-checked? download"]);
+}
+
+#[test]
+fn an_artifacts_manifest_is_not_read_past_its_limit() {
+    let folder = Folder::default();
+    folder.library("p/a/lib/libblas.so.1", crate::BLAS, "");
+    folder.library("p/b/lib/libsolver.so", crate::SOLVER, "p/a/lib/libblas.so.1");
+    folder.write("p/artifact_manifest.txt", "a\nb\n");
+    expect(&folder, "p", &[]);
+    folder.write("p/artifact_manifest.txt", "a\nb\n".to_owned() + &"\n".repeat(1 << 20));
+    expect(&folder, "p", &["missing-library libsolver.so libblas.so.1"]);
 }

@@ -113,3 +113,61 @@ fn one_of_the_builds_for_several_releases_is_enough() {
     let lost = ["missing-target libother_rocm64.so gfx942"];
     expect(&folder, "p --assume rocm --target gfx942", &lost);
 }
+
+#[test]
+fn an_assumed_library_supplies_only_its_own_symbols_and_those_of_what_it_loads() {
+    let folder = Folder::default();
+    let cases = [
+        ("libamdhip64.so.6", "hipMalloc hsa_init __hipRegisterVar _ZN8hip_impl1fEv", true),
+        ("libamdhip64.so.6", "_Z23__device_stub__mykernelPf _ZN5myops8hip_gemmEPf", false),
+        (
+            "libamdhip64.so.6",
+            "__device_stub__k __hip_fatbin hip_gemm hipblasSgemm rocblas_sgemm",
+            false,
+        ),
+        ("libhipblas.so.2", "hipblasSgemm rocblas_sgemm hipMalloc", true),
+        ("librocalution.so.1", "_ZTVN10rocalution1AE _ZThn8_N10rocalution1A1fEv", true),
+        ("libcudart.so.12", "cudaMalloc __cudaRegisterVar", true),
+        ("libcublasLt.so.12", "cublasSgemm_v2 custom", false),
+    ];
+    for (library, symbols, is_sound) in cases {
+        let calls: String =
+            symbols.split(' ').map(|name| format!("void {name}(); {name}();")).collect();
+        folder.library(&format!("sdk/{library}"), "", "");
+        folder.library("p/a.so", &format!("void f() {{ {calls} }}"), &format!("sdk/{library}"));
+        let lost = symbols.split(' ').filter(|_| !is_sound);
+        let lost: Vec<_> = lost.map(|name| format!("unresolved-symbol a.so {name}")).collect();
+        expect(&folder, "p --assume rocm,cuda", &Vec::from_iter(lost.iter().map(String::as_str)));
+    }
+}
+
+#[test]
+fn an_assumed_library_does_not_hide_a_version_need_that_nothing_loads() {
+    let folder = Folder::default();
+    folder.write("map", "V { global: *; };");
+    folder.library("sdk/libamdhip64.so.6", "", "");
+    let lost = ["missing-library a.so libblas.so.1"];
+    for (library, expected) in [("libblas.so.1", &lost[..]), ("libhsa-runtime64.so.1", &[])] {
+        folder.library(&format!("sdk/{library}"), BLAS, "-Wl,--version-script=map");
+        folder.library("p/a.so", SOLVER, &format!("sdk/{library} sdk/libamdhip64.so.6"));
+        folder.run(&format!("patchelf --remove-needed {library} p/a.so"));
+        expect(&folder, "p --assume rocm --allow-undefined sgemm", expected);
+    }
+}
+
+#[test]
+fn a_wheels_library_is_found_only_by_a_runpath() {
+    for (place, runpath) in [(".", ".."), ("lib", "../lib"), ("p-1.data/data/lib", "../../..")] {
+        let (folder, blas) = (Folder::default(), format!("w/{place}/libblas.so.1"));
+        folder.write("w/p-1.dist-info/METADATA", "");
+        folder.library(&blas, BLAS, "");
+        folder.library("w/p/x.so", SOLVER, &blas);
+        pack(&folder);
+        for input in [WHEEL].into_iter().chain((place == ".").then_some("w")) {
+            expect(&folder, input, &["missing-library x.so libblas.so.1"]);
+        }
+        folder.library("w/p/x.so", SOLVER, &format!("{blas} -Wl,-rpath,$ORIGIN/{runpath}"));
+        pack(&folder);
+        expect(&folder, WHEEL, &[]);
+    }
+}

@@ -90,7 +90,8 @@ fn cache_name(file: &File) -> String {
 fn set_name(file: &File) -> String {
     let parts: Vec<&str> = file.name().split('/').collect();
     let folders = &parts[..parts.len() - 1];
-    match folders.iter().position(|folder| gpu::named_in(folder).is_some()) {
+    let mut inside = parts.len().saturating_sub(file.entry.depth)..folders.len();
+    match inside.find(|&at| gpu::named_in(folders[at]).is_some()) {
         Some(at) => {
             let named = with_target_as(folders[at], "*");
             folders[..at].iter().copied().chain([&*named, "*"]).collect::<Vec<_>>().join("/")
@@ -110,7 +111,7 @@ fn with_target_as(name: &str, replacement: &str) -> String {
     name
 }
 
-/// The target in a file's name, or in that of the nearest folder above it that has one.
+/// The target in a file's name, or in that of the nearest folder inside its input that has one.
 pub(crate) fn named_for(file: &File) -> Option<Target> {
-    file.name().rsplit('/').find_map(gpu::named_in).map(|named| named.1)
+    file.name().rsplit('/').take(file.entry.depth).find_map(gpu::named_in).map(|named| named.1)
 }

@@ -48,6 +48,8 @@ fn not_found(file: &File, binary: &Binary, library: &String, hint: &str) -> Find
             "{name} needs symbol versions of {library}, which is not found; no DT_NEEDED entry \
              loads it, so the loader aborts"
         )
+    } else if linkage.interpreter.as_ref() == Some(library) {
+        format!("{name} is started by the loader {library}, which is not found")
     } else {
         format!("{name} opens {library}, which is not found{hint}")
     };

@@ -114,30 +114,43 @@ impl<'a> Loader<'a> {
 
     /// A table of needed versions may name a library that nothing loads, and then the loader aborts.
     fn add_orphans(&self, process: &mut Process) {
-        // A library that is not found might have brought it.
-        if process.members.iter().flat_map(|member| member.needs.values()).any(Option::is_none) {
-            return;
-        }
+        let all = process.members.iter().flat_map(|member| {
+            let absent = member.needs.iter().filter(|need| need.1.is_none());
+            absent.map(|(name, _)| {
+                Some((Toolkit::of(name).filter(|_| member.assumed.contains(name))?, name.clone()))
+            })
+        });
+        // A library that is not found might have brought it, unless it is known what that one loads.
+        let Some(assumed) = all.collect::<Option<Vec<_>>>() else { return };
         let is_loaded = |name: &String| {
-            process.names.contains_key(name) || is_dynamic_loader(name) || library_stem(name) == "c"
+            process.names.contains_key(name)
+                || is_dynamic_loader(name)
+                || library_stem(name) == "c"
+                || (!assumed.is_empty() && is_platform_library(name) && Toolkit::of(name).is_none())
         };
         for member in &mut process.members {
             let binary = self.install.files[member.file].binary.iter();
             let needs = binary.flat_map(|binary| binary.linkage.version_needs.values());
-            let orphans = needs.map(|need| &need.library).filter(|name| !is_loaded(name));
-            member.needs.extend(orphans.map(|name| (name.clone(), None)));
+            for name in needs.map(|need| &need.library).filter(|name| !is_loaded(name)) {
+                member.needs.insert(name.clone(), None);
+                if assumed.iter().any(|(toolkit, library)| toolkit.may_load(library, name)) {
+                    member.assumed.insert(name.clone());
+                }
+            }
         }
     }
 
     /// A program's own loader knows the libraries beside it. One in a standard folder is taken on
-    /// trust: a system that lacks it lacks the C library too, and that is reported.
+    /// trust, except in an image: a folder of unpacked packages often lacks the link `/lib64`.
     fn check_interpreter(&mut self, process: &mut Process, path: String) {
-        let folder = Path::new(&path).parent().unwrap_or(Path::new("/"));
-        if ["/lib", "/lib64"].iter().any(|standard| folder == Path::new(standard)) {
+        let (layout, loader) = (&self.install.layout, Path::new(&path));
+        let is_standard =
+            ["/lib", "/lib64"].iter().any(|top| loader.parent() == Some(top.as_ref()));
+        if is_standard && layout.image.is_none() {
             return;
         }
-        match self.install.layout.anchor(Path::new(&path)).first().and_then(|real| real.parent()) {
-            Some(folder) => process.spare.push(folder.to_owned()),
+        match layout.anchor(loader).first().and_then(|real| real.parent()) {
+            Some(folder) => process.spare.extend((!is_standard).then(|| folder.to_owned())),
             None => _ = process.members[0].needs.insert(path, None),
         }
     }

@@ -1,14 +1,13 @@
 //! Where a needed library is looked for.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use gfxforge_inspect::elf::Architecture;
 
 use super::cache::{self, Cache};
 use crate::globs::Globs;
-use crate::install::{FileId, Install, Layout, Tree, sole_folder};
+use crate::install::{FileId, Install, Layout, Tree, read_settings, sole_folder};
 use crate::names::file_name;
 use crate::{Error, FileKind, Options};
 
@@ -68,11 +67,15 @@ impl Search {
         let cached: Vec<_> = cached.flat_map(|folder| layout.anchor(folder)).collect();
         let has_cache = self.cache.is_some();
         let standard = self.standard.entry(architecture);
-        let [own, system] = standard
+        let [mut own, mut system] = standard
             .or_insert_with(|| {
                 [own_folders(layout, architecture), system_folders(layout, architecture, has_cache)]
             })
             .clone();
+        // No loader looks where pip puts things.
+        for folders in [&mut own, &mut system] {
+            folders.retain(|folder| !layout.is_from_wheel(&folder.join(name)));
+        }
         if !install.layout.in_place
             && let Some(found) = given_file(install, name, architecture)
                 .or_else(|| self.first_in(install, &own, name, architecture))
@@ -138,6 +141,11 @@ fn own_folders(layout: &Layout, architecture: Architecture) -> Vec<PathBuf> {
             folders.extend(prefix_folders(layout, &top, Some(architecture)));
         }
     }
+    let is_site_packages = |folder: &PathBuf| {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).any(|path| path.extension() == Some("dist-info".as_ref()))
+    };
+    folders.retain(|folder| !is_site_packages(folder));
     folders
 }
 
@@ -151,15 +159,45 @@ fn system_folders(layout: &Layout, architecture: Architecture, has_cache: bool) 
     }
     let configured = names.iter().flat_map(|name| layout.anchor(name));
     let configured = configured.filter(|folder| !has_cache || !folder.starts_with(layout.system()));
-    let built_in = library_folder_names(architecture.name())
-        .map(|name| ["/", "/usr"].map(|top| layout.anchor(&Path::new(top).join(&name))).concat());
+    let built_in = built_in_folders(layout, architecture, has_cache);
     let mut folders = Vec::new();
-    for folder in configured.chain(built_in.concat()) {
+    for folder in configured.chain(built_in.iter().flat_map(|name| layout.anchor(name))) {
         if !folders.contains(&folder) {
             folders.push(folder);
         }
     }
     folders
+}
+
+/// In an image, the place of the C library tells which kind of folder its loader was built for.
+fn built_in_folders(layout: &Layout, architecture: Architecture, has_cache: bool) -> Vec<PathBuf> {
+    let places = |name: &String| ["/", "/usr"].map(|top| Path::new(top).join(name));
+    let has_glibc = |name: &&String| {
+        let has = |folder: &PathBuf| layout.in_system(&folder.join("libc.so.6")).is_some();
+        places(name).iter().any(has)
+    };
+    let all = library_folder_names(architecture.name());
+    let musl = musl_folders(layout, architecture);
+    let names = match all.iter().find(has_glibc) {
+        _ if layout.image.is_none() => Vec::from_iter(&all),
+        // There, only `ldconfig` looks in `lib`.
+        Some(home) if home == "lib64" && has_cache => vec![home],
+        Some(home) => vec![home, &all[2]],
+        None if musl.is_some() => Vec::new(),
+        None => Vec::from_iter(&all),
+    };
+    names.into_iter().flat_map(places).chain(musl.into_iter().flatten()).collect()
+}
+
+/// Where musl's loader looks, if the system has it.
+fn musl_folders(layout: &Layout, architecture: Architecture) -> Option<Vec<PathBuf>> {
+    let name = format!("ld-musl-{}", architecture.name());
+    layout.in_system(format!("/lib/{name}.so.1").as_ref())?;
+    let list = match layout.in_system(format!("/etc/{name}.path").as_ref()) {
+        Some(file) => read_settings(&file),
+        None => "/lib:/usr/local/lib:/usr/lib".to_owned(),
+    };
+    Some(list.split([':', '\n']).filter(|entry| entry.starts_with('/')).map(Into::into).collect())
 }
 
 fn configured_folders(
@@ -178,7 +216,7 @@ fn configured_folders(
             if read.contains(&file) || !file.is_file() {
                 continue;
             }
-            let text = fs::read_to_string(&file).unwrap_or_default();
+            let text = read_settings(&file);
             read.push(file);
             for line in text.lines().filter_map(|line| line.split('#').next()).map(str::trim) {
                 if let Some(included) = line.strip_prefix("include ") {

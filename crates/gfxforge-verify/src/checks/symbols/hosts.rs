@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use crate::checks::loader::Process;
-use crate::install::{Binary, File, Install};
-use crate::names::{file_name, is_versioned_library_name, library_stem};
+use crate::install::{Binary, File, Install, Toolkit, is_platform_library};
+use crate::names::{file_name, is_versioned_library_name, library_family, library_stem};
 
 pub(super) struct Hosts<'a> {
-    /// The programs, and all that they load.
-    binaries: Vec<&'a Binary>,
+    /// The programs and all that they load, each with its SONAME.
+    binaries: Vec<(&'a Binary, String)>,
 }
 
 impl<'a> Hosts<'a> {
@@ -20,12 +20,22 @@ impl<'a> Hosts<'a> {
         };
         let files: BTreeSet<_> =
             processes.iter().filter(is_program).flat_map(Process::files).collect();
-        Self { binaries: files.into_iter().flat_map(|id| &install.files[id].binary).collect() }
+        let files = files.into_iter().map(|id| &install.files[id]);
+        let all = files.filter_map(|file| Some((file.binary.as_ref()?, file.soname())));
+        // A library such as rocBLAS has no plug-ins.
+        let may_host = |name: &str| Toolkit::of(name).is_none() || is_platform_library(name);
+        Self { binaries: all.filter(|(_, name)| may_host(name)).collect() }
     }
 
     /// Perl's modules take symbols from `perl`, or from its library. A library that is made to be
-    /// linked to must name the other libraries that it needs.
-    pub(super) fn supply(&self, install: &Install, process: &Process, symbol: &[u8]) -> bool {
+    /// linked to, or that a plug-in loads, must name the other libraries that it needs.
+    pub(super) fn supply(
+        &self,
+        install: &Install,
+        process: &Process,
+        importer: usize,
+        symbol: &[u8],
+    ) -> bool {
         let root = &install.files[process.members[0].file];
         if !install.layout.is_in_given_system(&root.entry.path)
             || root.binary.as_ref().is_none_or(|binary| binary.linkage.is_program)
@@ -33,12 +43,20 @@ impl<'a> Hosts<'a> {
             return false;
         }
         let name = root.soname();
-        let is_plug_in = !is_versioned_library_name(&name);
-        let mut hosts = self.binaries.iter().filter(|host| is_plug_in || host.linkage.is_program);
+        let is_plug_in = importer == 0 && !is_versioned_library_name(&name);
+        // The copy that the plug-in loads is the one that must have the symbol.
+        let is_loaded = |host: &str| {
+            let mut names = process.files().skip(1).map(|id| install.files[id].soname());
+            names.any(|own| library_family(&own) == library_family(host))
+        };
+        let supplies = |(host, name): &(&Binary, String)| {
+            host.symbols().export(symbol).is_some()
+                && (host.linkage.is_program || (is_plug_in && !is_loaded(name)))
+        };
         // glibc's plug-in for debuggers is there whether or not one is installed.
         library_stem(&name) == "thread_db"
             || (is_plug_in && has_host_beside_it(install, root, symbol))
-            || hosts.any(|host| host.symbols().export(symbol).is_some())
+            || self.binaries.iter().any(supplies)
     }
 }
 

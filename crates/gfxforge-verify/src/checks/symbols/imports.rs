@@ -78,7 +78,7 @@ impl Check<'_> {
                 Binding::NoVersion(provider) => {
                     failures.push(no_version(file, &import, &self.install.files[provider]))
                 }
-                Binding::Nothing if !import.weak && !self.is_allowed(binary, import.name) => {
+                Binding::Nothing if !import.weak && !self.is_allowed(at, binary, import.name) => {
                     unbound.push(import)
                 }
                 Binding::Nothing | Binding::Unknown => {}
@@ -121,7 +121,7 @@ impl Check<'_> {
         }
     }
 
-    fn is_allowed(&self, importer: &Binary, name: &[u8]) -> bool {
+    fn is_allowed(&self, at: usize, importer: &Binary, name: &[u8]) -> bool {
         let is_extension =
             |binary: &Binary| binary.symbols().exports().any(|s| s.name().starts_with(b"PyInit"));
         let root = self.install.files[self.process.members[0].file].binary.as_ref();
@@ -132,7 +132,7 @@ impl Check<'_> {
             || (name.starts_with(b"ps_") && is_debuggers(importer))
             || ((name.starts_with(b"Py") || name.starts_with(b"_Py"))
                 && (is_extension(importer) || root.is_some_and(is_extension)))
-            || self.hosts.supply(self.install, self.process, name)
+            || self.hosts.supply(self.install, self.process, at, name)
     }
 }
 
@@ -161,7 +161,7 @@ pub(super) fn unresolved(
     let absent: Vec<_> = process.absent(at).collect();
     let cannot_have_it = |library: &&str| {
         process.assumed().any(|assumed| assumed == library)
-            && Toolkit::of(library).is_some_and(|toolkit| !toolkit.may_define(&symbol))
+            && Toolkit::of(library).is_some_and(|toolkit| !toolkit.may_define(library, &symbol))
     };
     let (library, detail) = match import.version {
         Some(need) if absent.contains(&need.library.as_str()) => return None,
