@@ -6,8 +6,17 @@ use xshell::{Shell, cmd};
 use crate::checkout;
 use crate::tools::{self, Tool};
 
-const TARGETS: [&str; 7] =
-    ["spec", "bundle", "code_object", "kpack", "tensile", "dev_files", "launcher"];
+const TARGETS: [&str; 9] = [
+    "spec",
+    "bundle",
+    "code_object",
+    "kpack",
+    "tensile",
+    "dev_files",
+    "aotriton",
+    "image",
+    "launcher",
+];
 
 /// libFuzzer is C++, and some seeds come from real compilers.
 const TOOLS: &[Tool] = &["g++", "hipcc", "clang++-22", "ld.lld-22", "clang-offload-bundler-22"];
