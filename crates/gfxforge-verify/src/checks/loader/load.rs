@@ -7,7 +7,9 @@ use super::assumed::Assumed;
 use super::declared::Declared;
 use super::process::{Member, Process};
 use super::search::{self, Found, Search};
-use crate::install::{File, FileId, Install, Toolkit, is_c_runtime, is_dynamic_loader};
+use crate::install::{
+    File, FileId, Install, Toolkit, is_c_runtime, is_dynamic_loader, is_platform_library,
+};
 use crate::names::{file_name, is_versioned_library_name, library_family, library_stem, text};
 use crate::{Error, Options};
 
