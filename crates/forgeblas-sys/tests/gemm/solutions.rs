@@ -135,3 +135,25 @@ fn an_index_is_obeyed_checked_or_ignored_as_the_call_says() {
         "the standard algorithm",
     );
 }
+
+#[test]
+fn a_split_product_repeats_bit_for_bit_whatever_ran_in_between() {
+    let (handle, gemm_ex, mut rng) = (Handle::new(), function("rocblas_gemm_ex"), rng());
+    for (of, k) in [(Type::F16, 1001), (Type::F32, 700), (Type::F64, 4000)] {
+        let (m, n, types) = (24, 16, Types::all(of));
+        let trial = Case { beta: 0.0.into(), ..Case::plain(types, m, n, k) }.prepare(&mut rng);
+        let mut args = trial.args(&handle);
+        let output = Buffer::holding(&vec![0xff; m * n * of.size()]);
+        args.data[2..].fill(output.at(0));
+        args.ld[2..].fill(m as i64);
+        let result = |k: usize| {
+            ok(gemm_ex.call(&Args { k: k as i64, ..args }));
+            output.contents()
+        };
+        let first = result(k);
+        for shorter in 1..20 {
+            assert_ne!(result(shorter), first);
+            assert_eq!(result(k), first, "{of:?} with {}", handle.last_solution());
+        }
+    }
+}

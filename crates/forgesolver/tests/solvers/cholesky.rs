@@ -3,7 +3,7 @@ use num_complex::Complex64;
 
 use crate::host::{Guarded, Matrix, Number, assert_small, assert_solves, handle};
 
-crate::for_each_type!(factors_and_solves, reports_the_first_bad_minor);
+crate::for_each_type!(factors_and_solves, takes_subnormal_pivots, reports_the_first_bad_minor);
 
 const TRIANGLES: [Triangle; 2] = [Triangle::Lower, Triangle::Upper];
 
@@ -55,8 +55,18 @@ fn factors_and_solves<T: Number>() {
     }
 }
 
+fn takes_subnormal_pivots<T: Number>() {
+    let root = 0.5f64.powi(if T::HUGE > f32::MAX.into() { 530 } else { 70 });
+    let l = Matrix::new(3, 3, |row, col| if row >= col { root } else { 0.0 });
+    let mut device = Guarded::<T>::new(&l.times(&l.adjoint()));
+    Cholesky::factor(&handle(), Triangle::Lower, device.matrix()).unwrap();
+    assert!(only(Triangle::Lower, &device.read(), 0.0) == l);
+}
+
 fn reports_the_first_bad_minor<T: Number>() {
-    for (n, bad, value) in [(1, 0, 0.0), (70, 0, -1.0), (70, 32, 0.0), (70, 50, f64::NAN)] {
+    for (n, bad, value) in
+        [(1, 0, 0.0), (70, 0, -1.0), (70, 32, 0.0), (70, 50, f64::NAN), (140, 66, 0.0)]
+    {
         let mut a = positive_definite::<T>(n);
         a[(n - 1, n - 1)] = (-1.0).into();
         a[(bad, bad)] = value.into();

@@ -41,7 +41,7 @@ FORGE_DEVICE void load_fragment(Fragment<Run, Runs>& operand, const Input* corne
                 Pack<Input, Instruction::run> elements;
                 FORGE_UNROLL
                 for (int i = 0; i < Instruction::run; ++i) {
-                    elements.at[i] = first[i * Stride];
+                    elements.at[i] = first[int64_t{i} * Stride];
                 }
                 operand.at[run] = to_raw(elements);
             }
