@@ -36,7 +36,9 @@ pub(crate) struct Output {
     /// Its stdout, if that was to be kept apart.
     pub captured: Vec<u8>,
     /// The end of what went into the log.
-    pub messages: String,
+    messages: String,
+    /// The same as it was written, to be searched and never shown.
+    pub with_secrets: String,
     unfinished_line: Vec<u8>,
 }
 
@@ -134,31 +136,44 @@ impl<'run> Log<'run> {
     }
 
     fn write_lines(&self, output: &mut Output, is_last: bool) -> io::Result<()> {
-        let Output { unfinished_line: pending, messages, .. } = output;
+        let Output { unfinished_line: pending, messages, with_secrets, .. } = output;
         let whole = match pending.iter().rposition(|byte| *byte == b'\n') {
             _ if is_last => pending.len(),
             Some(end) => end + 1,
             None if pending.len() > KEPT_BYTES => pending.len(),
             None => return Ok(()),
         };
-        let text = self.secrets.hide(&String::from_utf8_lossy(pending.drain(..whole).as_slice()));
-        *messages += &text;
-        if messages.len() > 2 * KEPT_BYTES {
-            messages.drain(..messages.floor_char_boundary(messages.len() - KEPT_BYTES));
+        let said = String::from_utf8_lossy(pending.drain(..whole).as_slice()).into_owned();
+        let text = self.secrets.hide(&said);
+        for (kept, more) in [(messages, &text), (with_secrets, &said)] {
+            *kept += more;
+            if kept.len() > 2 * KEPT_BYTES {
+                kept.drain(..kept.floor_char_boundary(kept.len() - KEPT_BYTES));
+            }
         }
         (&self.file).write_all(text.as_bytes())
     }
 }
 
-/// Asks a tool a quick question. Returns its stdout followed by its stderr.
+/// Asks a tool a quick question. Returns its stdout: on stderr, a wrapper may say anything.
 pub(crate) fn ask(command: &mut Command) -> Result<String> {
+    ask_for_both(command).map(|[answer, _]| answer)
+}
+
+/// Like [`ask`], for a tool that may answer on stderr. Only known parts of this may be kept.
+pub(crate) fn overhear(command: &mut Command) -> Result<String> {
+    ask_for_both(command).map(|texts| texts.concat())
+}
+
+fn ask_for_both(command: &mut Command) -> Result<[String; 2]> {
     let output = command.stdin(Stdio::null()).output();
     let output = output.at("start", Path::new(command.get_program()))?;
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let texts =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     if !output.status.success() {
-        return Err(failure(command, output.status, None, &text, &Secrets::default()));
+        return Err(failure(command, output.status, None, &texts.concat(), &Secrets::default()));
     }
-    Ok(text)
+    Ok(texts)
 }
 
 fn failure(

@@ -249,9 +249,14 @@ impl Recipe {
 
     /// Whether its instructions hold a URL with credentials, or a variable that is named as a secret.
     pub fn holds_secret(&self) -> bool {
-        let cases = self.build.iter().flat_map(|build| &build.cases);
-        cases.flat_map(|(_, settings)| settings.env.keys()).any(|name| crate::is_secret_name(name))
+        self.variables().any(|(name, _)| crate::is_secret_name(name))
             || crate::hide_credentials(&self.instructions) != self.instructions
+    }
+
+    /// The environment variables that it sets for any of its builds.
+    pub fn variables(&self) -> impl Iterator<Item = (&String, &crate::Template)> {
+        let cases = self.build.iter().flat_map(|build| &build.cases);
+        cases.flat_map(|(_, settings)| &settings.env)
     }
 
     /// The conditions that shape the graph, and so are judged before a toolchain is chosen.

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use toml::de::{DeTable, DeValue};
 
-const SECRET_WORDS: [&str; 9] =
-    ["AUTH", "CREDENTIAL", "KEY", "LICENSE", "PASS", "PIN", "PRIVATE", "SECRET", "TOKEN"];
+const SECRET_WORDS: [&str; 11] =
+    ["AUTH", "CRED", "KEY", "LICENSE", "PASS", "PIN", "PRIVATE", "PSK", "PWD", "SECRET", "TOKEN"];
 
 /// Whether an environment variable's name says that its value is a secret.
 pub fn is_secret_name(name: &str) -> bool {

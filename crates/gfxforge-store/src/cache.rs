@@ -65,7 +65,8 @@ impl Cache {
             return Err(newer);
         }
         let prefix = store.prefix(&record.id);
-        let mut archive = tempfile::tempfile_in(store.root()).at("write to", store.root())?;
+        let archive = tempfile::tempfile_in(store.root()).or_else(|_| tempfile::tempfile());
+        let mut archive = archive.at("write to", store.root())?;
         let (bytes, sha256) = pack(&prefix, record, &mut archive).at("pack", &prefix)?;
         // After packing, so that a change in the meantime is seen too.
         if let Some(reason) = store.difference(record) {

@@ -67,8 +67,10 @@ impl Claim<'_> {
     /// Makes `staged`, a folder under [`Claim::work`], independent of the store's path, and then
     /// the prefix.
     pub fn install(&self, staged: &Path, mut record: Record) -> Result<Record> {
+        record.empty_folders = contents::open_folders(staged)?;
         let mut items = contents::list(staged)?;
-        relocate::make_movable(&mut items, &mut record, self.store.root())?;
+        relocate::make_movable(staged, &mut items, &mut record, self.store.root())?;
+        record.seal();
         self.publish(staged, &record, &items)?;
         Ok(record)
     }

@@ -40,6 +40,27 @@ pub(crate) fn list(folder: &Path) -> Result<Vec<Item>> {
     Ok(items)
 }
 
+/// Lets the owner write to each folder under `staged`, as in a fetched prefix, and names the empty ones.
+pub(crate) fn open_folders(staged: &Path) -> Result<Vec<String>> {
+    let (mut pending, mut empty) = (vec![PathBuf::new()], Vec::new());
+    while let Some(name) = pending.pop() {
+        let folder = staged.join(&name);
+        let mode = folder.metadata().at("read", &folder)?.permissions().mode();
+        if mode & 0o700 != 0o700 {
+            fs::set_permissions(&folder, fs::Permissions::from_mode(mode | 0o700))
+                .at("write to", &folder)?;
+        }
+        let entries: Vec<_> =
+            fs::read_dir(&folder).and_then(Iterator::collect).at("list", &folder)?;
+        empty.extend(name.to_str().filter(|_| entries.is_empty()).map(str::to_owned));
+        let folders =
+            entries.iter().filter(|each| each.file_type().is_ok_and(|kind| kind.is_dir()));
+        pending.extend(folders.map(|each| name.join(each.file_name())));
+    }
+    empty.sort();
+    Ok(empty)
+}
+
 impl Item {
     /// What stands for its content in a record.
     pub(crate) fn state(&self) -> Result<String> {
@@ -53,10 +74,10 @@ impl Item {
     }
 
     pub(crate) fn state_with(&self, digest: String) -> String {
-        if self.metadata.permissions().mode() & 0o100 == 0 {
-            digest
-        } else {
-            digest + " executable"
+        match self.metadata.permissions().mode() & 0o500 {
+            0o400 => digest,
+            0o500 => digest + " executable",
+            _ => digest + " unreadable",
         }
     }
 

@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::concealed::{Concealed, MARK};
 use crate::files::children;
 use crate::stamps::Digests;
-use crate::{Change, Result, digest_bytes};
+use crate::{Change, PackageId, Result, digest_bytes, digest_file};
 
 const ABSENT: &str = "absent";
 const FOLDER: &str = "a folder";
 const LISTED: &str = "entries ";
 const UNSTEADY: &str = "changing while it was built";
 /// Python writes these beside the modules that it reads, and checks them against those.
-pub(crate) const PYTHON_CACHE: &str = "__pycache__";
+pub const PYTHON_CACHE: &str = "__pycache__";
 
 /// How a build looked at a path. The content of a file counts either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +37,9 @@ pub struct Discovered(BTreeMap<String, String>);
 
 /// Tells what is at a path now.
 pub(crate) struct Surveyor<'a> {
+    /// The build that is surveyed for.
+    pub id: &'a PackageId,
+    pub concealed: &'a Concealed,
     pub digests: &'a Digests,
     pub salted: &'a (dyn Fn(&str) -> Result<String> + Sync),
 }
@@ -43,7 +47,13 @@ pub(crate) struct Surveyor<'a> {
 impl Discovered {
     /// Adds what a dependency found, which reaches this build through that one's files.
     pub fn inherit(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(path, state)| self.add(path, state));
+        for (path, state) in other.0 {
+            // Each build has its own marks for secrets, and the dependency's record keeps its state.
+            let is_marked = |own: &String| own.contains(MARK) || state.contains(MARK);
+            if !self.0.get(&path).is_some_and(is_marked) {
+                self.add(path, state);
+            }
+        }
     }
 
     fn add(&mut self, path: String, state: String) {
@@ -63,12 +73,14 @@ impl Surveyor<'_> {
             if path.components().any(|part| part.as_os_str() == PYTHON_CACHE) {
                 continue;
             }
+            let whole = path.to_string_lossy();
             let (path, state) = match self.state(path, *look == Look::Opened) {
                 _ if *look == Look::Unsteady || path.to_str().is_none() => {
                     (&**path, UNSTEADY.into())
                 }
                 // One missing folder stands for all the files that were looked for in it.
-                state if state == ABSENT => (
+                // A secret that is cut short could not be hidden.
+                state if state == ABSENT && self.hide(&whole) == whole => (
                     path.ancestors()
                         .take_while(|above| above.symlink_metadata().is_err())
                         .last()
@@ -77,7 +89,7 @@ impl Surveyor<'_> {
                 ),
                 state => (&**path, state),
             };
-            found.add(path.to_string_lossy().into_owned(), state);
+            found.add(self.hide(&path.to_string_lossy()), self.hide_in_state(&state));
         }
         self.digests.save();
         found
@@ -86,19 +98,33 @@ impl Surveyor<'_> {
     pub(crate) fn changes(&self, found: &Discovered) -> Vec<Change> {
         let change = |(path, old): (&String, &String)| {
             let is_listed = old.starts_with(LISTED);
-            let new = self.state(Path::new(path), is_listed);
+            let new = match self.concealed.reveal(path) {
+                Some(path) => self.state(Path::new(&path), is_listed),
+                None => "unknown without its variable".to_owned(),
+            };
             let shown = |state: &str| {
                 (state != ABSENT).then(|| state.trim_start_matches(LISTED).to_owned())
             };
-            (new != *old).then(|| Change {
+            (self.concealed.reveal(old).as_ref() != Some(&new)).then(|| Change {
                 input: format!("{} {path}", if is_listed { "the listing of" } else { "file" }),
                 old: shown(old),
-                new: shown(&new),
+                new: shown(&self.hide_in_state(&new)),
             })
         };
         let changes = found.0.iter().filter_map(change).collect();
         self.digests.save();
         changes
+    }
+
+    fn hide(&self, text: &str) -> String {
+        self.concealed.hide(self.id, text)
+    }
+
+    /// Only what follows these words is a path.
+    fn hide_in_state(&self, state: &str) -> String {
+        let ends = ["link to ", "folder at "].map(|words| Some(state.find(words)? + words.len()));
+        let (kind, path) = state.split_at(ends.into_iter().flatten().min().unwrap_or(state.len()));
+        format!("{kind}{}", self.hide(path))
     }
 
     fn state(&self, path: &Path, is_listed: bool) -> String {
@@ -119,7 +145,10 @@ impl Surveyor<'_> {
         let mode = metadata.permissions().mode();
         let real = || path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let state = if metadata.is_file() {
-            let digest = self.digests.of(path, metadata);
+            // A digest is kept under the file's path.
+            let is_secret = self.concealed.is_any_in(&path.to_string_lossy());
+            let digest =
+                if is_secret { digest_file(path) } else { self.digests.of(path, metadata) };
             // A file that others may not read may be a short secret.
             let digest =
                 if mode & 0o004 == 0 { digest.and_then(|d| (self.salted)(&d)) } else { digest };

@@ -5,6 +5,7 @@
 
 mod cache;
 mod claim;
+mod concealed;
 mod contents;
 mod digest;
 mod discovered;
@@ -24,7 +25,7 @@ pub use cache::Cache;
 pub use claim::Claim;
 pub use contents::PRIVATE_FOLDER;
 pub use digest::{digest_bytes, digest_file, digest_stream};
-pub use discovered::{Discovered, Look};
+pub use discovered::{Discovered, Look, PYTHON_CACHE};
 pub use error::{At, Error, Result};
 pub use files::{relative_path, remove_tree, user_cache, write_atomically};
 pub use gc::{Garbage, GcPolicy};

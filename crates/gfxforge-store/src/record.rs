@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::contents::{Item, RECORD};
 use crate::discovered::PYTHON_CACHE;
 use crate::files::{read_json, write_json};
-use crate::{Change, Discovered, Key, PackageId, Result};
+use crate::{Change, Discovered, Key, PackageId, Result, digest_bytes};
 
 /// The description kept inside each prefix.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,7 +28,13 @@ pub struct Record {
     /// What its build, and those of its dependencies, read outside the store; `None` if unknown.
     #[serde(default)]
     pub discovered: Option<Discovered>,
-    /// Which of those had changed, if it replaced a build with the same key.
+    /// The edition of each prefix that its build could see.
+    #[serde(default)]
+    pub built_against: BTreeMap<PackageId, String>,
+    /// A digest of its files as they were built, which tells it from other builds with its key.
+    #[serde(default)]
+    pub(crate) edition: String,
+    /// Which of its inputs had changed, if it replaced a build with the same key.
     #[serde(default)]
     pub rebuilt_for: Vec<Change>,
     /// The names of the facts about tools that its key was worked out from.
@@ -52,6 +58,9 @@ pub struct Record {
     /// What stands for the content of each. Release 0.1 kept only the sizes.
     #[serde(default)]
     contents: BTreeMap<String, String>,
+    /// The folders that were installed with nothing in them.
+    #[serde(default)]
+    pub(crate) empty_folders: Vec<String>,
 }
 
 /// What listing and matching builds needs of a record.
@@ -92,6 +101,9 @@ impl Record {
             unmovable: Vec::new(),
             unused_defines: Vec::new(),
             discovered: None,
+            built_against: BTreeMap::new(),
+            edition: String::new(),
+            empty_folders: Vec::new(),
             rebuilt_for: Vec::new(),
             facts: Vec::new(),
             store: None,
@@ -117,6 +129,12 @@ impl Record {
     pub(crate) fn note_file(&mut self, item: &Item, state: String) {
         self.files.insert(item.name.clone(), item.metadata.len());
         self.contents.insert(item.name.clone(), state);
+    }
+
+    /// Fixes its edition, once all files are noted.
+    pub(crate) fn seal(&mut self) {
+        let files = serde_json::to_vec(&(&self.contents, &self.empty_folders));
+        self.edition = digest_bytes(files.expect("the keys are text"));
     }
 
     /// Whether a file is one that merely using the prefix leaves in it.

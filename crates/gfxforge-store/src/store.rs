@@ -1,17 +1,20 @@
 //! The store's layout and locks, and whether what it holds is still good.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::concealed::Concealed;
 use crate::contents::{self, RECORD, Stamps};
 use crate::discovered::Surveyor;
 use crate::files::{children, is_unused, read_json, tag_as_cache, write_json};
 use crate::salt::Salt;
 use crate::stamps::Digests;
-use crate::{At, Change, Discovered, Error, Look, Memo, PackageId, Record, Result, Summary};
+use crate::{At, Change, Discovered, Error, Look, Memo, PackageId, Record, Result, Stamp, Summary};
 
 const MARKER: &str = "store.json";
 /// The store's own folders beside the prefixes.
@@ -26,6 +29,9 @@ pub struct Store {
     pub(crate) lock: File,
     digests: Digests,
     salt: Salt,
+    concealed: RwLock<Concealed>,
+    /// The edition in each record that was read, with the stamp of that file. A record may be large.
+    editions: Mutex<BTreeMap<PackageId, (Stamp, String)>>,
 }
 
 /// What a store holds under one ID.
@@ -60,7 +66,14 @@ impl Store {
         let lock = open_lock(&path)?;
         lock.lock_shared().at("lock", &path)?;
         let digests = Digests::kept_in(root.join("checked/files.json"));
-        Ok(Self { root, lock, digests, salt: Salt::default() })
+        Ok(Self {
+            root,
+            lock,
+            digests,
+            salt: Salt::default(),
+            concealed: RwLock::default(),
+            editions: Mutex::default(),
+        })
     }
 
     /// Like [`Store::open`], but refuses a folder that has other things and is no store.
@@ -75,6 +88,11 @@ impl Store {
     pub fn owns(&self, path: &Path) -> bool {
         let top = path.strip_prefix(&self.root).ok().and_then(|rest| rest.iter().next()?.to_str());
         top.is_some_and(|top| FOLDERS.contains(&top) || PackageId::try_from(top.to_owned()).is_ok())
+    }
+
+    /// Whether `path` lies in a prefix, or where one would be.
+    pub fn is_in_prefix(&self, path: &Path) -> bool {
+        self.owns(path) && !FOLDERS.iter().any(|folder| path.starts_with(self.root.join(folder)))
     }
 
     /// The store's folder, with no links in its path.
@@ -114,7 +132,7 @@ impl Store {
     /// Looks for a build, and checks that its files are as they were installed.
     pub fn installed(&self, id: &PackageId) -> Result<Installed> {
         let prefix = self.prefix(id);
-        match Record::read(&prefix) {
+        match self.read_record(id) {
             Ok(Some(record)) if record.id == *id => Ok(match self.difference(&record) {
                 Some(how) => Installed::Altered(how),
                 None => Installed::Yes(record.into()),
@@ -127,6 +145,34 @@ impl Store {
         }
     }
 
+    fn record_stamp(&self, id: &PackageId) -> Option<Stamp> {
+        self.prefix(id).join(RECORD).metadata().ok().as_ref().map(Stamp::of)
+    }
+
+    fn read_record(&self, id: &PackageId) -> Result<Option<Record>> {
+        let (stamp, record) = (self.record_stamp(id), Record::read(&self.prefix(id))?);
+        if let Some((stamp, record)) = stamp.zip(record.as_ref()) {
+            let mut editions = self.editions.lock().unwrap_or_else(PoisonError::into_inner);
+            editions.insert(id.clone(), (stamp, record.edition.clone()));
+        }
+        Ok(record)
+    }
+
+    /// For each of `ids` that is installed, what tells it from other builds with the same key.
+    pub fn editions<'a>(
+        &self,
+        ids: impl Iterator<Item = &'a PackageId>,
+    ) -> BTreeMap<PackageId, String> {
+        let edition = |id: &PackageId| {
+            let stamp = self.record_stamp(id)?;
+            let known =
+                self.editions.lock().unwrap_or_else(PoisonError::into_inner).get(id).cloned();
+            let known = known.filter(|known| known.0 == stamp).map(|known| known.1);
+            known.or_else(|| Some(self.read_record(id).ok()??.edition))
+        };
+        ids.filter_map(|id| Some((id.clone(), edition(id)?))).collect()
+    }
+
     /// How a prefix differs from its record. Files are read only if a stamp has changed.
     pub(crate) fn difference(&self, record: &Record) -> Option<String> {
         let before_listing = SystemTime::now();
@@ -136,7 +182,10 @@ impl Store {
         };
         items.retain(|item| !record.is_litter(&item.name));
         let (stamps, file) = (Stamps::of(&items), self.stamps_file(&record.id));
-        let mut difference = record.plain_difference(&items);
+        let is_gone = |name: &&String| !self.prefix(&record.id).join(name).is_dir();
+        let gone =
+            record.empty_folders.iter().find(is_gone).map(|name| format!("{name} was removed"));
+        let mut difference = gone.or_else(|| record.plain_difference(&items));
         if difference.is_none() && !stamps.are_noted_in(&file) {
             difference = record.content_difference(&items);
             if difference.is_none() {
@@ -146,9 +195,20 @@ impl Store {
         difference
     }
 
+    /// Names the secrets of a build, each with its variable, longest first. Its record holds no path
+    /// with one of them, and can be checked only after this.
+    pub fn conceal(&self, id: &PackageId, secrets: &[(String, String)]) {
+        self.concealed.write().unwrap_or_else(PoisonError::into_inner).add(id, secrets);
+    }
+
+    fn surveying<T>(&self, id: &PackageId, work: impl FnOnce(Surveyor<'_>) -> T) -> T {
+        let concealed = &*self.concealed.read().unwrap_or_else(PoisonError::into_inner);
+        work(Surveyor { id, concealed, digests: &self.digests, salted: &|text| self.salted(text) })
+    }
+
     /// Notes what is now at the paths that a build looked at.
-    pub fn discover(&self, looks: &[(PathBuf, Look)]) -> Discovered {
-        Surveyor { digests: &self.digests, salted: &|text| self.salted(text) }.survey(looks)
+    pub fn discover(&self, id: &PackageId, looks: &[(PathBuf, Look)]) -> Discovered {
+        self.surveying(id, |surveyor| surveyor.survey(looks))
     }
 
     /// What a build read that is different on this machine now.
@@ -161,7 +221,16 @@ impl Store {
                 new: Some("its build was not watched".into()),
             }];
         };
-        Surveyor { digests: &self.digests, salted: &|text| self.salted(text) }.changes(found)
+        let mut changes = self.surveying(&record.id, |surveyor| surveyor.changes(found));
+        for (id, now) in self.editions(record.built_against.keys()) {
+            let old = &record.built_against[&id];
+            changes.extend((now != *old).then(|| Change {
+                input: format!("the content of dependency {}", id.name()),
+                old: Some(old.clone()),
+                new: Some(now),
+            }));
+        }
+        changes
     }
 
     /// Whether some of a build's files name another store than this one.

@@ -37,22 +37,23 @@ impl Build<'_> {
 
     /// Runs a step of the build, and notes what it reads.
     pub(super) fn run(&self, command: &mut Command) -> Result<Output> {
-        self.watch(command, false)
+        self.watch(command, None)
     }
 
-    /// Like [`Build::run`], for a tool that answers on stdout and whose own reads are all keyed.
-    pub(super) fn capture(&self, command: &mut Command) -> Result<Vec<u8>> {
-        Ok(self.watch(command, true)?.captured)
+    /// Like [`Build::run`], for a tool that answers on stdout and whose own reads are all keyed,
+    /// except in the folders outside the store where it finds a `manifest`.
+    pub(super) fn capture(&self, command: &mut Command, manifest: &'static str) -> Result<Vec<u8>> {
+        Ok(self.watch(command, Some(manifest))?.captured)
     }
 
-    fn watch(&self, command: &mut Command, captures: bool) -> Result<Output> {
+    fn watch(&self, command: &mut Command, manifest: Option<&'static str>) -> Result<Output> {
         // The leak checker refuses to run in a program that is being watched.
         if !self.environment.contains_key("LSAN_OPTIONS") {
             command.env("LSAN_OPTIONS", "detect_leaks=0");
         }
         let mut reads = self.reads.borrow_mut();
-        reads.trusts_first_program = captures;
-        let output = self.job.log.execute(command, captures, Some(&mut reads));
+        reads.manifest = manifest;
+        let output = self.job.log.execute(command, manifest.is_some(), Some(&mut reads));
         if reads.met_old_prefix { Err(Error::MetOldPrefix) } else { output }
     }
 

@@ -13,8 +13,11 @@ use crate::shell::quoted;
 use crate::toolchain::Kind;
 
 /// Variables that say how to reach a registry or a GPU, and never what to build.
-const PLUMBING: [&str; 4] = ["HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "SSH_AUTH_SOCK"];
+const PLUMBING: [&str; 3] = ["SSL_CERT_FILE", "SSL_CERT_DIR", "SSH_AUTH_SOCK"];
 const PLUMBING_SUFFIXES: [&str; 3] = ["_PROXY", "_proxy", "_VISIBLE_DEVICES"];
+
+/// The empty folder, in the private one, that a build has for its home.
+pub(super) const HOME: &str = "home";
 
 /// What hipcc builds when a project passes it no target and no GPU is present. Pinned, so that such
 /// a project gives the same files, and the same finding, on every machine.
@@ -37,6 +40,7 @@ pub(super) fn plumbing(starts: &[&str]) -> Environment {
 pub(super) fn for_build(job: &Job<'_>, tools: &[&Path], inherited: Environment) -> Environment {
     let (work, private, mut environment) = (job.equipment, job.private, inherited);
     environment.insert("LC_ALL".into(), "C.UTF-8".into());
+    environment.insert("HOME".into(), private.join(HOME).into());
     // Clang takes each `%` in this path for a place to put a random digit.
     if !private.to_string_lossy().contains('%') {
         environment.insert("TMPDIR".into(), private.join("tmp").into());

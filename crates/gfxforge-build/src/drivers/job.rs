@@ -12,6 +12,7 @@ use jobserver::Client;
 
 use crate::Phase;
 use crate::process::Log;
+use crate::secrets::Secrets;
 use crate::source::Sources;
 use crate::toolchain::Compilers;
 
@@ -22,6 +23,7 @@ pub(crate) struct Equipment {
     pub sources: Sources,
     /// The user's variables that the site file lets through.
     pub passed_env: Vec<(String, String)>,
+    pub secrets: Secrets,
     /// The variable and the folder of each prerequisite.
     pub prerequisites: Vec<(String, PathBuf)>,
     /// The digest of each program outside the store that the recipe runs.

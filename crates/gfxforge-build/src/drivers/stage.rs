@@ -24,7 +24,7 @@ pub(super) fn install(
 ) -> Result<PathBuf> {
     let (stage, prefix) = (build.folder("stage"), build.job.prefix);
     let staged = stage.join(prefix.strip_prefix("/").unwrap_or(prefix));
-    let before = build.reads.borrow().written().clone();
+    let mut strays = build.reads.borrow_mut().take_written(true);
     command.env("DESTDIR", &stage);
     if only_copies {
         build.job.log.run(command)?;
@@ -33,17 +33,20 @@ pub(super) fn install(
     }
 
     let in_stage = files_under(&stage, &staged).into_iter();
-    let mut strays: Vec<PathBuf> = in_stage
-        .map(|file| Path::new("/").join(file.strip_prefix(&stage).unwrap_or(&file)))
-        .collect();
-    let reads = build.reads.borrow();
-    strays.extend(reads.written().difference(&before).filter(|file| is_installed(file)).cloned());
+    strays.extend(
+        in_stage.map(|file| Path::new("/").join(file.strip_prefix(&stage).unwrap_or(&file))),
+    );
+    strays.extend(build.reads.borrow_mut().take_written(false));
     if !prefix.join(PRIVATE_FOLDER).exists() {
         strays.extend(files_under(prefix, &staged));
         remove_tree(prefix)?;
     }
+    refuse_any(strays).map(|()| staged)
+}
+
+fn refuse_any(mut strays: Vec<PathBuf>) -> Result<()> {
     if strays.is_empty() {
-        return Ok(staged);
+        return Ok(());
     }
     strays.sort();
     strays.dedup();
@@ -57,16 +60,6 @@ pub(super) fn install(
     )
 }
 
-/// Whether a file that the install step wrote is a result, unlike a lock or what a tool caches.
-fn is_installed(file: &Path) -> bool {
-    let is_cached = file.starts_with("/var/cache")
-        || file
-            .iter()
-            .any(|part| [".cache", ".cargo", "__pycache__"].iter().any(|name| part == *name));
-    !is_cached
-        && file.symlink_metadata().is_ok_and(|m| (m.is_file() || m.is_symlink()) && m.len() > 0)
-}
-
 fn files_under(folder: &Path, left_out: &Path) -> Vec<PathBuf> {
     let entries =
         WalkDir::new(folder).into_iter().filter_entry(|entry| entry.path() != left_out).flatten();
@@ -74,6 +67,7 @@ fn files_under(folder: &Path, left_out: &Path) -> Vec<PathBuf> {
 }
 
 pub(super) fn complete(build: &Build<'_>, staged: &Path) -> Result<()> {
+    refuse_any(build.reads.borrow_mut().take_written(true))?;
     let install = build.job.recipe;
     for file in &install.files {
         let (from, to) = (build.layout.source.join(&file.from), staged.join(&file.to));

@@ -31,7 +31,9 @@ impl<'a> Steps<'a> {
         (job.enter)(Phase::Source);
         let Job { store, log, offline, private, recipe, .. } = job;
         let scratch = private.join("tmp");
-        fs::create_dir_all(&scratch).at("create", &scratch)?;
+        for folder in [&scratch, &private.join(environment::HOME)] {
+            fs::create_dir_all(folder).at("create", folder)?;
+        }
         let layout = job
             .equipment
             .sources
@@ -43,7 +45,9 @@ impl<'a> Steps<'a> {
         let mut keyed = driver.keyed_folders();
         // The launcher changes no result.
         keyed.extend(job.launcher.and_then(<[_]>::first).map(PathBuf::from));
-        let reads = Reads::new(store, private, keyed, job.replaces.then_some(job.prefix)).into();
+        let built = job.visible.iter().filter(|each| !each.is_external).map(|each| each.prefix);
+        let prefixes = built.chain([job.prefix]).collect();
+        let reads = Reads::new(store, prefixes, keyed, job.replaces.then_some(job.prefix)).into();
         let mut build = Build { job, layout, environment, reads };
         for (name, template) in &recipe.settings.env {
             let mut value = OsString::from(build.expand(template)?);
@@ -77,6 +81,8 @@ impl<'a> Steps<'a> {
 
     /// Compiles and installs into a staging folder.
     pub(crate) fn compile(&self) -> Result<Staged> {
+        // Where the recipe's own commands write is up to the recipe.
+        self.build.reads.borrow_mut().take_written(true);
         let staged = self.driver.build(&self.build)?;
         stage::complete(&self.build, &staged.folder)?;
         Ok(staged)

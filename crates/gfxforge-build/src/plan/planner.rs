@@ -15,14 +15,14 @@ use super::{choose, external, prerequisite};
 use crate::drivers::{Driver, Equipment, Planning, SYSTEMS};
 use crate::error::refuse;
 use crate::paths::find_outside;
-use crate::secrets::disguised;
+use crate::secrets::{Secrets, disguised, may_hold_secret};
 use crate::source::{Origin, Sources, Tree};
 use crate::system::program;
 use crate::toolchain::{Candidate, Compilers, Toolchains};
 use crate::{Error, Needs, Result, Toolchain};
 
 /// Raised whenever the drivers come to make different files from the same inputs.
-const DRIVER_REVISION: &str = "3";
+const DRIVER_REVISION: &str = "4";
 
 /// Chooses tools and computes keys.
 pub struct Planner<'a> {
@@ -146,6 +146,7 @@ impl<'a> Planner<'a> {
         };
         let work = self.work(node, &recipe, compilers, driver, &mut key)?;
         let id = PackageId::new(&node.name, &key);
+        self.planning.store.conceal(&id, work.equipment.secrets.values());
         let prefix = self.planning.store.prefix(&id);
         Ok(Step { id, key, recipe, contents: vec![prefix.clone()], prefix, work: Some(work) })
     }
@@ -165,7 +166,7 @@ impl<'a> Planner<'a> {
         let text = &node.recipe.instructions;
         key.set(
             "recipe",
-            if node.recipe.holds_secret() { store.salted(text)? } else { digest_bytes(text) },
+            if may_hold_secret(&node.recipe) { store.salted(text)? } else { digest_bytes(text) },
         );
         let sources = self.sources(node, recipe, &*driver)?;
         sources.add_to(key);
@@ -202,7 +203,10 @@ impl<'a> Planner<'a> {
             generators.insert(path, digest);
         }
         let passed_env = self.passed_env.clone();
-        let equipment = Equipment { compilers, sources, passed_env, prerequisites, generators };
+        let passed = passed_env.iter().map(|(name, value)| (name, value));
+        let secrets = Secrets::of(recipe, passed.chain(&compilers.main().env));
+        let equipment =
+            Equipment { compilers, sources, passed_env, secrets, prerequisites, generators };
         Ok(Work { driver, equipment, facts: memo.shareable() })
     }
 

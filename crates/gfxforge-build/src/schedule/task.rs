@@ -5,16 +5,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
-use gfxforge_recipe::{Template, is_secret_name};
+use gfxforge_recipe::Template;
 use gfxforge_store::{Change, Claim, Discovered, Installed, Record};
 use gfxforge_target::Target;
 
 use super::jobs::Jobs;
 use super::{Event, Observer, Outcome, Settings, Span, Status, TestOutcome, UnusedDefine};
-use crate::drivers::{Job, Neighbour, Steps, inherited};
+use crate::drivers::{Job, Neighbour, Steps};
 use crate::plan::Work;
 use crate::process::Log;
-use crate::secrets::Secrets;
 use crate::{Error, Package, Phase, Result, machine};
 
 pub(super) struct Task<'a> {
@@ -226,28 +225,10 @@ impl<'a> Task<'a> {
         }
         let path = self.settings.store.log(self.package.id());
         let mut log = Log::create(path.clone(), self.settings.supervisor)?;
-        (log.secrets, log.timeout) = (self.secrets(), self.settings.timeout);
+        (log.secrets, log.timeout) = (self.work.equipment.secrets.clone(), self.settings.timeout);
         self.outcome.borrow_mut().log = Some(path);
         log.note(&self.package.node().to_string())?;
         Ok(self.log.get_or_init(|| log))
-    }
-
-    fn secrets(&self) -> Secrets {
-        let equipment = &self.work.equipment;
-        let mut secrets = Secrets::default();
-        let passed = equipment.passed_env.iter().map(|(name, value)| (name, value));
-        passed
-            .chain(&equipment.compilers.main().env)
-            .for_each(|(name, value)| secrets.add(name, value));
-        for (name, template) in &self.package.recipe().settings.env {
-            // What a placeholder gives is no secret.
-            let Ok(text) = template.expand(|_| Ok::<_, std::convert::Infallible>("\n".to_owned()));
-            secrets.add(name, &text);
-        }
-        for (name, value) in inherited().iter().filter(|(name, _)| is_secret_name(name)) {
-            secrets.add(name, &value.to_string_lossy());
-        }
-        secrets
     }
 
     fn install(
@@ -257,12 +238,15 @@ impl<'a> Task<'a> {
         changes: Vec<Change>,
     ) -> Result<Record> {
         let package = self.package;
+        let visible = package.visible(false);
+        let against = self.settings.store.editions(visible.iter().map(|each| each.id()));
         let staged = steps.compile()?;
         let dependencies = package.build_dependencies().map(|each| each.id().clone()).collect();
         let spec = package.node().spec().to_string();
         let mut record =
             Record::new(package.id().name(), spec, package.key().clone(), dependencies);
         record.linked = package.linked().iter().map(|each| each.id().clone()).collect();
+        record.built_against = against;
         record.discovered = self.discovered(steps)?;
         record.rebuilt_for = changes;
         record.facts.clone_from(&self.work.facts);
@@ -275,13 +259,13 @@ impl<'a> Task<'a> {
         let Some(reads) = steps.reads() else {
             if !self.settings.trust_unwatched {
                 self.warn(
-                    "the system refuses ptrace or seccomp, so what the build read is unknown, and it \
-                     will not be reused; --trust-unwatched reuses it all the same",
+                    "the system refuses ptrace or seccomp, or a program is 32-bit or may not be read, \
+                     so what the build read is unknown, and it will not be reused; --trust-unwatched reuses it all the same",
                 );
             }
             return Ok(None);
         };
-        let mut all = self.settings.store.discover(&reads);
+        let mut all = self.settings.store.discover(self.package.id(), &reads);
         for dependency in
             self.package.build_dependencies().filter(|each| each.node().external.is_none())
         {

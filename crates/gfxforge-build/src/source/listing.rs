@@ -13,7 +13,7 @@ const CACHE_TAG: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
 const CMAKE_CACHE: &str = "CMakeCache.txt";
 const CMAKE_FILES: &str = "CMakeFiles";
 /// What CMake, Make, Ninja and compilers leave in a build folder, by the end of its name.
-const OUTPUT_ENDINGS: [&str; 13] = [
+const OUTPUT_ENDINGS: [&str; 12] = [
     ".a",
     ".co",
     ".hsaco",
@@ -26,7 +26,6 @@ const OUTPUT_ENDINGS: [&str; 13] = [
     "CTestTestfile.cmake",
     "compile_commands.json",
     "install_manifest.txt",
-    "cmake_install.cmake",
 ];
 
 /// Lists the files and empty folders at or under `path`, less version control, build outputs and
@@ -94,19 +93,28 @@ fn is_build_folder(folder: &Path) -> bool {
     let born = |path: &Path| path.symlink_metadata().and_then(|metadata| metadata.created()).ok();
     let was_configured = folder.join(CMAKE_FILES).is_dir();
     let configured = born(&folder.join(CMAKE_FILES));
-    // A folder that is named as a build folder may hold generated and fetched sources.
+    // Elsewhere, a library or a code object may well be a source.
     let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_named_so = name.split(|c: char| !c.is_alphabetic()).any(|word| word == "build");
+    let products = fs::read_to_string(folder.join(CMAKE_FILES).join("Makefile.cmake"));
+    let products = products.unwrap_or_default();
+    let is_product = |path: &Path| {
+        let name = path.strip_prefix(folder).unwrap_or(path).display();
+        products
+            .split_once("CMAKE_MAKEFILE_PRODUCTS")
+            .is_some_and(|(_, list)| list.contains(&format!("\"{name}\"")))
+    };
     let is_source = |path: &Path| {
         !was_configured
             || born(path).zip(configured).is_some_and(|(born, configured)| born < configured)
-            || !is_named_so && !is_output(path)
+            || !(is_cmakes_own(path) || is_product(path) || is_named_so && is_output(path))
     };
-    let is_other = |name: &std::ffi::OsStr| {
-        ![CMAKE_CACHE, CMAKE_FILES, ".cmake", "_deps"].iter().any(|own| name == *own)
+    let is_other = |path: &Path| {
+        let is_fetched = was_configured && is_named_so && path == folder.join("_deps");
+        !(is_fetched
+            || [CMAKE_CACHE, CMAKE_FILES, ".cmake/api"].iter().any(|own| path.ends_with(own)))
     };
-    let entries =
-        WalkDir::new(folder).into_iter().filter_entry(|entry| is_other(entry.file_name()));
+    let entries = WalkDir::new(folder).into_iter().filter_entry(|entry| is_other(entry.path()));
     !entries.flatten().any(|entry| !entry.file_type().is_dir() && is_source(entry.path()))
 }
 
@@ -117,7 +125,5 @@ fn is_output(path: &Path) -> bool {
         read.is_ok() && start == *b"\x7fELF"
     };
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    OUTPUT_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || is_cmakes_own(path)
-        || path.is_file() && is_elf()
+    OUTPUT_ENDINGS.iter().any(|ending| name.ends_with(ending)) || path.is_file() && is_elf()
 }

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::runtime::Pairing;
 use super::{Candidate, Facts, Kind, Toolchain};
 use crate::paths::SYSTEM_PATH;
-use crate::process::ask;
+use crate::process::{ask, overhear};
 use crate::secrets::{Secrets, disguised};
 use crate::{Error, Result};
 
@@ -29,7 +29,7 @@ const ROCM_FLAGS: [&str; 5] = [
 pub(super) fn probe(memo: &Memo<'_>, store: &Store, candidate: Candidate) -> Result<Toolchain> {
     let Candidate { compiler, flags, env, .. } = &candidate;
     // The digest of the question names a file in the cache.
-    let mut question = format!("toolchain 4 {}", compiler.display());
+    let mut question = format!("toolchain 5 {}", compiler.display());
     let mut secrets = Secrets::default();
     for (name, value) in env {
         question += &format!(" {name}={}", disguised(value, store)?);
@@ -58,7 +58,7 @@ struct Probe<'a> {
 impl Probe<'_> {
     fn facts(&mut self) -> Result<Facts> {
         let compiler = &self.candidate.compiler;
-        let banner = ask(self.command(compiler).arg("--version"))?;
+        let banner = overhear(self.command(compiler).arg("--version"))?;
         let (kind, version) = match () {
             () if banner.contains("HIP version:") => {
                 (Kind::Hipcc, version_after(&banner, "HIP version:"))
@@ -121,17 +121,17 @@ impl Probe<'_> {
     fn learn_gcc(&mut self) -> Result<()> {
         for name in ["cc1", "cc1plus", "as", "ld"] {
             let answer = ask(self.compiler().arg(format!("-print-prog-name={name}")))?;
-            if let Ok(program) = which::which_in(answer.trim(), Some(SYSTEM_PATH), "/") {
+            if let Ok(program) = which::which_in(last_line(&answer), Some(SYSTEM_PATH), "/") {
                 self.add_program(program);
             }
         }
         let library = ask(self.compiler().arg("-print-file-name=libstdc++.so"))?;
-        self.files.push(library.trim().into());
+        self.files.push(last_line(&library).into());
         Ok(())
     }
 
     fn learn_cuda(&mut self, facts: &mut Facts) -> Result<()> {
-        let steps = ask(self.compiler().args(["--dryrun", "-x", "cu", "-c", "/dev/null"]))?;
+        let steps = overhear(self.compiler().args(["--dryrun", "-x", "cu", "-c", "/dev/null"]))?;
         if let Some(bin) = steps.lines().find_map(|line| line.strip_prefix("#$ _HERE_=")) {
             facts.root = Path::new(bin).parent().unwrap_or(Path::new(bin)).to_owned();
         }
@@ -141,7 +141,11 @@ impl Probe<'_> {
         self.files.extend(parts.map(|part| facts.root.join(part)));
         self.files.extend(facts.runtime_folder.iter().map(|lib| lib.join("libcudart_static.a")));
         let codes = ask(self.command(&self.candidate.compiler).arg("--list-gpu-code"))?;
-        facts.devices = codes.split_whitespace().map(str::to_owned).collect();
+        facts.devices = codes
+            .split_whitespace()
+            .filter(|code| code.starts_with("sm_"))
+            .map(str::to_owned)
+            .collect();
         Ok(())
     }
 
@@ -149,7 +153,8 @@ impl Probe<'_> {
         let dry_run = |more: &[&str]| {
             let mut command = self.compiler();
             command.args(["-###", "-x", "hip", &format!("--offload-arch={PROBE_PROCESSOR}")]);
-            let text = ask(command.args(more).args(["-c", "/dev/null"]).env("HIPCC_VERBOSE", "1"))?;
+            let text =
+                overhear(command.args(more).args(["-c", "/dev/null"]).env("HIPCC_VERBOSE", "1"))?;
             // With -###, a clang that cannot find ROCm may say so and still succeed.
             if text.contains("error: ") { Err(Error::Refused(text)) } else { Ok(text) }
         };
@@ -197,7 +202,7 @@ impl Probe<'_> {
         let beside =
             facts.root.ancestors().take(3).flat_map(|root| [root.join("lib"), root.join("lib64")]);
         let mut places: Vec<PathBuf> = beside.map(|folder| folder.join(RUNTIME)).collect();
-        places.extend([known.trim().into(), Path::new(&multiarch).join(RUNTIME)]);
+        places.extend([last_line(&known).into(), Path::new(&multiarch).join(RUNTIME)]);
         places.retain(|place| place.is_absolute());
 
         let found = places
@@ -243,7 +248,7 @@ impl Probe<'_> {
         clang_version: &str,
     ) -> Result<()> {
         let flags = ["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"];
-        let listed = ask(self.command(&facts.clang).args(flags))?;
+        let listed = overhear(self.command(&facts.clang).args(flags))?;
         let major: u32 = clang_version.split('.').next().and_then(|n| n.parse().ok()).unwrap_or(0);
         let is_usable = |processor: &Processor| {
             listed.split_whitespace().any(|name| name == processor.name())
@@ -319,6 +324,11 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
         entries.map(|entry| entry.path()).filter(|p| p.is_file()).collect();
     files.sort();
     files
+}
+
+/// A wrapper has its say before the compiler does.
+fn last_line(answer: &str) -> &str {
+    answer.trim().lines().next_back().unwrap_or_default()
 }
 
 /// The digits and dots that follow `label`.

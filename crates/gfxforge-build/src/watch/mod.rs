@@ -6,6 +6,8 @@
 
 mod calls;
 mod reads;
+mod route;
+mod sight;
 mod tracer;
 
 pub(crate) use self::reads::Reads;

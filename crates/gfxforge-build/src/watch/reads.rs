@@ -1,14 +1,16 @@
 //! Sorts the paths that a build looked at into its inputs, its outputs, and neither.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
-use std::time::SystemTime;
+use std::mem;
+use std::path::{Path, PathBuf};
 
-use gfxforge_store::{Look, Stamp, Store};
+use gfxforge_store::{Look, PYTHON_CACHE, Store};
 use memchr::memmem;
 
 use super::calls::Access;
+use super::route::{follow, may_have_link};
+use super::sight::Sight;
 
 /// These describe the running machine, its users or its network, and never what to build.
 const SURROUNDINGS: &[&str] = &[
@@ -41,55 +43,44 @@ const SURROUNDINGS: &[&str] = &[
 /// What the programs of one build have looked at.
 pub(crate) struct Reads<'a> {
     store: &'a Store,
-    private: &'a Path,
+    /// Its own prefix and those of its dependencies. Any other is an input like any folder.
+    prefixes: Vec<&'a Path>,
     /// What the key covers already, with all under it.
     keyed: Vec<PathBuf>,
-    /// Whether that goes for all that the program in hand reads itself, unlike those that it starts.
-    pub trusts_first_program: bool,
+    /// If set, that goes for all that the program in hand reads itself, unlike those that it starts,
+    /// except in the folders where it finds a file of this name.
+    pub manifest: Option<&'static str>,
+    with_manifest: HashSet<PathBuf>,
     /// The prefix that this build is to replace.
     old_prefix: Option<&'a Path>,
     /// Whether it has come upon a file of that.
     pub met_old_prefix: bool,
-    began: SystemTime,
-    outside: HashMap<OsString, Sight>,
-    /// Paths in the store, which may lead out of it through a link or `..`.
-    inside: HashSet<OsString>,
-    written: BTreeSet<PathBuf>,
+    /// Where each path outside the store that has a `..` leads.
+    climbs: HashMap<OsString, PathBuf>,
+    sights: HashMap<PathBuf, Sight>,
+    /// Each with whether it was put there whole, unlike a log or a lock.
+    written: BTreeMap<PathBuf, bool>,
     is_complete: bool,
-}
-
-struct Sight {
-    look: Look,
-    /// The file as it first was, if there was one.
-    stamp: Option<Stamp>,
-    /// Whether there was no file when the build last looked.
-    was_missed: bool,
-    /// Whether the build may be what changed it.
-    was_writable: bool,
-}
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    path.metadata().ok().filter(|metadata| metadata.is_file()).as_ref().map(Stamp::of)
 }
 
 impl<'a> Reads<'a> {
     pub(crate) fn new(
         store: &'a Store,
-        private: &'a Path,
+        prefixes: Vec<&'a Path>,
         keyed: Vec<PathBuf>,
         old_prefix: Option<&'a Path>,
     ) -> Self {
         Self {
             store,
-            private,
+            prefixes,
             keyed,
-            trusts_first_program: false,
+            manifest: None,
+            with_manifest: HashSet::new(),
             old_prefix,
             met_old_prefix: false,
-            began: SystemTime::now(),
-            outside: HashMap::new(),
-            inside: HashSet::new(),
-            written: BTreeSet::new(),
+            climbs: HashMap::new(),
+            sights: HashMap::new(),
+            written: BTreeMap::new(),
             is_complete: true,
         }
     }
@@ -98,104 +89,112 @@ impl<'a> Reads<'a> {
         self.is_complete = false;
     }
 
-    /// Is called while the program waits, so a stamp is from before it read the file.
-    pub(super) fn note(&mut self, path: PathBuf, access: Access, is_first: impl FnOnce() -> bool) {
-        let text = path.as_os_str().as_encoded_bytes();
-        let climbs = memmem::find(text, b"/..").is_some();
-        let is_private = text
-            .strip_prefix(self.private.as_os_str().as_encoded_bytes())
-            .is_some_and(|rest| rest.starts_with(b"/"));
-        let writes = matches!(access, Access::Write | Access::Update);
-        if !is_private || climbs {
-            if self.old_prefix.is_some_and(|old| path.starts_with(old)) {
-                self.met_old_prefix |= writes || path.is_file();
-            }
-            if writes {
-                self.note_write(without_climbs(&path));
+    /// Is called while the program waits, so what is seen here is from before its call.
+    pub(super) fn note(&mut self, named: &Path, access: Access, is_first: impl FnOnce() -> bool) {
+        let path = self.destination(named, access);
+        if self.old_prefix.is_some_and(|old| named.starts_with(old) || path.starts_with(old)) {
+            self.met_old_prefix |= access.writes() || path.is_file();
+        }
+        if self.store.owns(&path) {
+            let is_news = access.writes() || !self.is_declared(&path);
+            if !(is_news && self.store.is_in_prefix(&path)) {
+                return;
             }
         }
-        let look = match access {
-            Access::Write => return,
-            Access::Probe => Look::Probed,
-            Access::Read | Access::Run | Access::Update => Look::Opened,
-        };
-        if is_private || self.store.owns(&path) {
-            if matches!(access, Access::Read | Access::Run) || climbs {
-                self.inside.insert(path.into());
-            }
-        } else if let Some(sight) = self.outside.get_mut(path.as_os_str()) {
-            sight.look = sight.look.max(look);
-            sight.was_missed = sight.was_missed && stamp(&path).is_none();
-            sight.was_writable |= writes;
-        } else if !(self.is_no_input(&path) || self.trusts_first_program && is_first()) {
-            let stamp = stamp(&path);
-            let sight = Sight { look, stamp, was_missed: stamp.is_none(), was_writable: writes };
-            self.outside.insert(path.into(), sight);
+        if !self.sights.contains_key(&path) && self.is_no_input(&path, access)
+            || self.is_trusted(&path, access, is_first)
+        {
+            return;
+        }
+        if access.writes() {
+            *self.written.entry(path.clone()).or_default() |=
+                matches!(access, Access::Replace | Access::Name);
+        }
+        if let Some(sight) = self.sights.get_mut(&path) {
+            sight.again(&path, access);
+        } else {
+            let sight = Sight::first(&path, access);
+            self.sights.insert(path, sight);
         }
     }
 
-    fn note_write(&mut self, path: PathBuf) {
-        let is_ours =
-            path.starts_with(self.private) || path.starts_with(self.store.root().join("cc"));
-        if !is_ours && !self.is_no_input(&path) {
-            self.written.insert(path);
+    /// A link in the store is followed now, as the build may remove it.
+    fn destination(&mut self, path: &Path, access: Access) -> PathBuf {
+        if let (Access::Name, Some(folder), Some(name)) = (access, path.parent(), path.file_name())
+        {
+            return self.destination(folder, Access::Probe).join(name);
+        }
+        let climbs = memmem::find(path.as_os_str().as_encoded_bytes(), b"/..").is_some();
+        let is_inside = path.starts_with(self.store.root());
+        if is_inside && (climbs || may_have_link(path)) {
+            follow(path, self.store)
+        } else if climbs {
+            self.climbs.entry(path.into()).or_insert_with(|| follow(path, self.store)).clone()
+        } else {
+            path.components().collect()
         }
     }
 
-    fn is_no_input(&self, path: &Path) -> bool {
+    fn is_declared(&self, path: &Path) -> bool {
+        self.prefixes.iter().any(|prefix| path.starts_with(prefix))
+    }
+
+    fn is_no_input(&self, path: &Path, access: Access) -> bool {
+        let mut ours = self.keyed.iter().map(PathBuf::as_path).chain([self.store.root()]);
         (path.starts_with("/dev") && !path.starts_with("/dev/shm"))
             || SURROUNDINGS.iter().any(|start| path.starts_with(start))
             || self.keyed.iter().any(|start| path.starts_with(start))
             // Resolving a path looks at each folder above it.
-            || self.keyed.iter().map(PathBuf::as_path).chain([self.store.root()]).any(|below| below.starts_with(path))
+            || access != Access::List && ours.any(|below| below.starts_with(path))
     }
 
-    /// The files outside the private folder that were opened for writing.
-    pub(crate) fn written(&self) -> &BTreeSet<PathBuf> {
-        &self.written
+    fn is_trusted(&mut self, path: &Path, access: Access, is_first: impl FnOnce() -> bool) -> bool {
+        let Some(manifest) = self.manifest.filter(|_| is_first()) else { return false };
+        if let Some(folder) = path.parent()
+            && access == Access::Read
+            && path.ends_with(manifest)
+            && !self.store.root().starts_with(folder)
+            && path.is_file()
+        {
+            self.with_manifest.insert(folder.to_owned());
+        }
+        !path.ancestors().any(|folder| self.with_manifest.contains(folder))
+    }
+
+    /// Whether a tool keeps `path` only to save itself work. A store often lies in such a folder,
+    /// and what is put beside it is no less lost for that.
+    fn is_cached(&self, path: &Path) -> bool {
+        let names = [".cache", ".cargo", ".ccache", PYTHON_CACHE];
+        let is_cache = |folder: &Path| {
+            folder == Path::new("/var/cache")
+                || names.iter().any(|name| folder.ends_with(name))
+                || folder.join("CACHEDIR.TAG").exists()
+        };
+        path.ancestors().take_while(|folder| !self.store.root().starts_with(folder)).any(is_cache)
+    }
+
+    /// What was left outside the private folder since the last call, less what tools cache. With
+    /// `only_whole`, a file that was only added to, as a log is, does not count.
+    pub(crate) fn take_written(&mut self, only_whole: bool) -> Vec<PathBuf> {
+        let written = mem::take(&mut self.written).into_iter();
+        let paths = written.filter(|(_, is_whole)| *is_whole || !only_whole).map(|(path, _)| path);
+        let is_result = |path: &PathBuf| {
+            let is_lock = path.extension().is_some_and(|extension| extension == "lock");
+            path.symlink_metadata().is_ok_and(|metadata| metadata.len() > 0 || !is_lock)
+                && self.sights[path].has_changed(path)
+                && !self.is_cached(path)
+        };
+        paths.filter(is_result).collect()
     }
 
     /// The inputs; `None` if the kernel did not let some program be watched.
     pub(crate) fn inputs(&self) -> Option<Vec<(PathBuf, Look)>> {
-        let mut inputs = Vec::new();
-        for (path, sight) in &self.outside {
-            let (path, now) = (without_climbs(Path::new(path)), stamp(Path::new(path)));
-            let is_as_found = sight.was_writable && now.is_some() && now == sight.stamp;
-            let look = match (sight.stamp, now) {
-                _ if self.written.contains(&path) && !is_as_found => continue,
-                (Some(first), None) if first.changed() >= self.began => continue,
-                // A build may wait for a file to appear.
-                (None, Some(_)) if sight.look == Look::Probed && !sight.was_missed => sight.look,
-                (first, _) if first != now => Look::Unsteady,
-                _ => sight.look,
-            };
-            inputs.push((path, look));
-        }
-        inputs.extend(self.ways_out().filter(|path| !self.written.contains(path)).map(|path| {
-            let is_new = stamp(&path).is_some_and(|stamp| stamp.changed() >= self.began);
-            (path, if is_new { Look::Unsteady } else { Look::Opened })
-        }));
-        inputs.retain(|(path, _)| !(self.store.owns(path) || self.is_no_input(path)));
-        self.is_complete.then_some(inputs)
+        let is_own = |folder: &Path| self.sights.get(folder).is_some_and(|sight| sight.is_own);
+        let input = |(path, sight): (&PathBuf, &Sight)| {
+            let look = sight.verdict(path, || self.is_cached(path))?;
+            let is_output = look == Look::Unsteady && path.ancestors().skip(1).any(is_own);
+            (!is_output && !self.is_declared(path)).then(|| (path.clone(), look))
+        };
+        self.is_complete.then(|| self.sights.iter().filter_map(input).collect())
     }
-
-    /// Where those paths in the store end that do not end in it.
-    fn ways_out(&self) -> impl Iterator<Item = PathBuf> {
-        let mut stays_inside: HashMap<&Path, bool> = HashMap::new();
-        self.inside.iter().map(Path::new).filter_map(move |path| {
-            let folder = path.parent().filter(|_| path.file_name().is_some()).unwrap_or(path);
-            let is_inside = || folder.canonicalize().is_ok_and(|real| self.store.owns(&real));
-            let is_plain =
-                *stays_inside.entry(folder).or_insert_with(is_inside) && !path.is_symlink();
-            if is_plain { None } else { path.canonicalize().ok() }
-        })
-    }
-}
-
-/// Resolves a path up to its last `..`. The links after that stay, as they may be pointed elsewhere.
-fn without_climbs(path: &Path) -> PathBuf {
-    let climb = path.ancestors().find(|start| start.ends_with(Component::ParentDir));
-    let resolved = climb
-        .and_then(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)));
-    resolved.as_deref().unwrap_or(path).components().collect()
 }

@@ -13,7 +13,7 @@ use std::{fs, iter, mem, ptr};
 use libc::{c_int, pid_t};
 
 use super::Reads;
-use super::calls::{Access, CALLS, filter};
+use super::calls::{Access, CALLS, Call, filter};
 
 #[cfg(target_env = "gnu")]
 type Request = libc::c_uint;
@@ -129,22 +129,8 @@ fn wait(kind: libc::idtype_t, id: pid_t, flags: c_int) -> Option<(pid_t, Option<
 
 fn resume(pid: pid_t, status: c_int, root: pid_t, reads: &mut Reads<'_>) {
     let (signal, event) = (status & 0xff, status >> 8);
-    if event == libc::PTRACE_EVENT_SECCOMP {
-        let mut info = SyscallInfo::default();
-        let address = ptr::from_mut(&mut info) as usize;
-        if ptrace(PTRACE_GET_SYSCALL_INFO, pid, size_of::<SyscallInfo>(), address) > 0 {
-            if let Some((path, access)) = decode(pid, &info) {
-                let is_first = || Path::new(&format!("/proc/{root}/task/{pid}")).exists();
-                if access == Access::Run {
-                    iter::successors(interpreter(&path), |file| interpreter(file))
-                        .take(MOST_INTERPRETERS)
-                        .for_each(|file| reads.note(file, access, is_first));
-                }
-                reads.note(path, access, is_first);
-            }
-        } else if io::Error::last_os_error().raw_os_error() != Some(libc::ESRCH) {
-            reads.give_up();
-        }
+    if event == libc::PTRACE_EVENT_SECCOMP && note_call(pid, root, reads).is_err_and(hides_a_path) {
+        reads.give_up();
     }
     // A program that was told to stop stays stopped, and any other signal is passed on.
     let is_told_to_stop = event == libc::PTRACE_EVENT_STOP && signal != libc::SIGTRAP;
@@ -152,22 +138,50 @@ fn resume(pid: pid_t, status: c_int, root: pid_t, reads: &mut Reads<'_>) {
     ptrace(request, pid, 0, if event == 0 { signal as usize } else { 0 });
 }
 
-fn decode(pid: pid_t, info: &SyscallInfo) -> Option<(PathBuf, Access)> {
-    let call = CALLS.get(info.index as usize)?;
-    let mut path = read_path(pid, info.arguments[call.path])?;
-    if path.is_relative() {
-        let start = match call.folder.map(|at| info.arguments[at] as c_int) {
+fn note_call(pid: pid_t, root: pid_t, reads: &mut Reads<'_>) -> io::Result<()> {
+    let mut info = SyscallInfo::default();
+    let address = ptr::from_mut(&mut info) as usize;
+    if ptrace(PTRACE_GET_SYSCALL_INFO, pid, size_of::<SyscallInfo>(), address) <= 0 {
+        return Err(io::Error::last_os_error());
+    }
+    let calls = CALLS.get(info.index as usize..).ok_or(io::ErrorKind::Unsupported)?;
+    let is_first = || Path::new(&format!("/proc/{root}/task/{pid}")).exists();
+    for call in calls.iter().take_while(|call| call.number == calls[0].number) {
+        let (path, access) = decode(pid, call, &info.arguments)?;
+        if access == Access::Run {
+            iter::successors(interpreter(&path), |file| interpreter(file))
+                .take(MOST_INTERPRETERS)
+                .for_each(|file| reads.note(&file, access, is_first));
+        }
+        if path.is_absolute() {
+            reads.note(&path, access, is_first);
+        }
+    }
+    Ok(())
+}
+
+/// A call with a bad address or descriptor fails, and that of a dead process is never made.
+fn hides_a_path(error: io::Error) -> bool {
+    let is_bad_descriptor =
+        error.kind() == io::ErrorKind::NotFound && Path::new("/proc/self/fd").exists();
+    !is_bad_descriptor && !matches!(error.raw_os_error(), Some(libc::EFAULT | libc::ESRCH))
+}
+
+fn decode(pid: pid_t, call: &Call, arguments: &[u64; 6]) -> io::Result<(PathBuf, Access)> {
+    let word_at = |address| {
+        let mut word = [0; 8];
+        let _ = read_memory(pid, address, &mut word);
+        u64::from_ne_bytes(word)
+    };
+    let mut path = call.path.map_or(Ok(".".into()), |at| read_path(pid, arguments[at]))?;
+    if path.is_relative() && !path.as_os_str().is_empty() {
+        let start = match call.folder.map(|at| arguments[at] as c_int) {
             Some(folder) if folder != libc::AT_FDCWD => format!("/proc/{pid}/fd/{folder}"),
             _ => format!("/proc/{pid}/cwd"),
         };
-        path = fs::read_link(start).ok()?.join(path);
+        path = fs::read_link(start)?.join(path);
     }
-    let word_at = |address| {
-        let mut word = [0; 8];
-        read_memory(pid, address, &mut word);
-        u64::from_ne_bytes(word)
-    };
-    Some((path, call.access(&info.arguments, word_at)))
+    Ok((path, call.access(arguments, word_at)))
 }
 
 /// The program that a script's `#!` line names. No system call shows that it is read.
@@ -180,28 +194,28 @@ fn interpreter(script: &Path) -> Option<PathBuf> {
     Some(PathBuf::from(OsString::from_vec(name.to_vec()))).filter(|path| path.is_absolute())
 }
 
-fn read_path(pid: pid_t, mut address: u64) -> Option<PathBuf> {
+/// Empty if it is too long for the kernel.
+fn read_path(pid: pid_t, mut address: u64) -> io::Result<PathBuf> {
     let (mut path, mut buffer) = (Vec::new(), [0; PIECE as usize]);
     while path.len() < libc::PATH_MAX as usize {
         let piece = &mut buffer[..(PIECE - address % PIECE) as usize];
-        if !read_memory(pid, address, piece) {
-            return None;
-        }
+        read_memory(pid, address, piece)?;
         if let Ok(end) = std::ffi::CStr::from_bytes_until_nul(piece) {
             path.extend_from_slice(end.to_bytes());
-            return (!path.is_empty()).then(|| OsString::from_vec(path).into());
+            return Ok(OsString::from_vec(path).into());
         }
         path.extend_from_slice(piece);
         address += piece.len() as u64;
     }
-    None
+    Ok(PathBuf::new())
 }
 
-fn read_memory(pid: pid_t, address: u64, into: &mut [u8]) -> bool {
+fn read_memory(pid: pid_t, address: u64, into: &mut [u8]) -> io::Result<()> {
     let here = libc::iovec { iov_base: into.as_mut_ptr().cast(), iov_len: into.len() };
     let there = libc::iovec { iov_base: address as *mut _, iov_len: into.len() };
     // SAFETY: the kernel writes at most `into.len()` bytes to `into`, and checks the other address.
-    unsafe { libc::process_vm_readv(pid, &here, 1, &there, 1, 0) == into.len() as isize }
+    let read = unsafe { libc::process_vm_readv(pid, &here, 1, &there, 1, 0) };
+    if read < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 fn ptrace(request: Request, pid: pid_t, address: usize, data: usize) -> libc::c_long {

@@ -1,12 +1,13 @@
 //! Takes the store's absolute path out of a prefix, and rewrites what is left when it moves.
 
+mod packed;
 mod runpath;
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::ops::Deref;
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use rayon::prelude::*;
@@ -18,9 +19,18 @@ use crate::{At, Error, PRIVATE_FOLDER, Record, Result, digest_bytes, relative_pa
 const MAPPED_FROM: u64 = 1 << 20;
 
 /// Makes links, RUNPATHs, and pkg-config and CMake files relative, and lists the files in `record`.
-pub(crate) fn make_movable(items: &mut [Item], record: &mut Record, store: &Path) -> Result<()> {
+pub(crate) fn make_movable(
+    staged: &Path,
+    items: &mut [Item],
+    record: &mut Record,
+    store: &Path,
+) -> Result<()> {
     let prefix = store.join(record.id.to_string());
-    let done = items.par_iter_mut().map(|item| make_item_movable(item, &prefix, store));
+    let links = || items.iter().filter(|item| item.metadata.is_symlink());
+    links().try_for_each(|link| make_link_relative(link, &prefix, store))?;
+    let aliased: Vec<PathBuf> =
+        links().filter_map(|link| target_at_other_depth(link, staged)).collect();
+    let done = items.par_iter_mut().map(|item| make_item_movable(item, &aliased, &prefix, store));
     let done: Vec<(String, bool)> = done.collect::<Result<_>>()?;
     for (item, (state, names_store)) in items.iter_mut().zip(done) {
         // Rewriting one name of a file changes the stamp of its other names.
@@ -34,25 +44,49 @@ pub(crate) fn make_movable(items: &mut [Item], record: &mut Record, store: &Path
     Ok(())
 }
 
+fn folder_of(item: &Item, prefix: &Path) -> PathBuf {
+    prefix.join(Path::new(&item.name).parent().unwrap_or(Path::new("")))
+}
+
+fn make_link_relative(link: &Item, prefix: &Path, store: &Path) -> Result<()> {
+    let path = &link.path;
+    if let Some(target) = fs::read_link(path).ok().filter(|target| target.starts_with(store)) {
+        let way = relative_path(&folder_of(link, prefix), &target);
+        let way = if way.as_os_str().is_empty() { Path::new(".") } else { &way };
+        fs::remove_file(path).and_then(|()| symlink(way, path)).at("replace", path)?;
+    }
+    Ok(())
+}
+
+/// CMake and pkg-config take a file's folder from the path by which they reached it. So no one
+/// relative path serves a file that is also reached through such a link.
+fn target_at_other_depth(link: &Item, staged: &Path) -> Option<PathBuf> {
+    let target = link.path.canonicalize().ok()?.strip_prefix(staged).ok()?.to_owned();
+    (target.iter().count() != Path::new(&link.name).iter().count()).then_some(target)
+}
+
 /// Gives the item's state afterwards, and whether it still names the store.
-fn make_item_movable(item: &mut Item, prefix: &Path, store: &Path) -> Result<(String, bool)> {
-    let path = item.path.clone();
-    let folder = prefix.join(Path::new(&item.name).parent().unwrap_or(Path::new("")));
+fn make_item_movable(
+    item: &mut Item,
+    aliased: &[PathBuf],
+    prefix: &Path,
+    store: &Path,
+) -> Result<(String, bool)> {
     if !item.metadata.is_file() {
-        if let Some(target) = fs::read_link(&path).ok().filter(|target| target.starts_with(store)) {
-            let way = relative_path(&folder, &target);
-            let way = if way.as_os_str().is_empty() { Path::new(".") } else { &way };
-            fs::remove_file(&path).and_then(|()| symlink(way, &path)).at("replace", &path)?;
-        }
         return Ok((item.reread()?, false));
     }
+    let (path, folder) = (item.path.clone(), folder_of(item, prefix));
     let store_text = format!("{}/", store.display());
     let data = read(item)?;
     if memmem::find(&data, store_text.as_bytes()).is_none() {
-        return Ok((item.state_with(digest_bytes(&**data)), false));
+        return Ok((
+            item.state_with(digest_bytes(&**data)),
+            packed::names_store(&data, &store_text),
+        ));
     }
     match str::from_utf8(&data)
         .ok()
+        .filter(|_| !aliased.iter().any(|target| Path::new(&item.name).starts_with(target)))
         .and_then(|text| Some((own_folder_variable(&path, text)?, text)))
     {
         Some((variable, text)) => {
@@ -62,10 +96,14 @@ fn make_item_movable(item: &mut Item, prefix: &Path, store: &Path) -> Result<(St
         None => patch(item, &runpath::edits(&data, &folder, store))?,
     }
     let state = item.reread()?;
-    // The build's own folder is gone here too, so naming it ties a file to no place.
     let data = read(item)?;
-    let mut places = memmem::find_iter(&data, store_text.as_bytes());
-    Ok((state, places.any(|at| !data[at + store_text.len()..].starts_with(b"work/"))))
+    Ok((state, names_store(&data, &store_text) || packed::names_store(&data, &store_text)))
+}
+
+/// The build's own folder is gone here too, so naming it ties a file to no place.
+fn names_store(data: &[u8], store_text: &str) -> bool {
+    let mut places = memmem::find_iter(data, store_text.as_bytes());
+    places.any(|at| !data[at + store_text.len()..].starts_with(b"work/"))
 }
 
 /// What stands for a file's own folder at every place in it, if anything does.

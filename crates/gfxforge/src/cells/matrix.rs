@@ -71,7 +71,7 @@ impl LoadedMatrix {
                 also_expected: codes.collect(),
                 ..Cell::default()
             };
-            Ok(Order { cell, request, graph })
+            Ok(Order { cell, request, graph, matrix: file.canonicalize().ok() })
         };
         let at_once: Result<Vec<Order>> = matrix.cells.par_iter().cloned().map(order).collect();
         // Threads stop at any failure; the one to report is the first in the file.

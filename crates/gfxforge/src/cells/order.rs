@@ -1,6 +1,7 @@
 //! A cell on its way through a run.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use gfxforge_build::Outcome;
 use gfxforge_concretize::Graph;
@@ -15,6 +16,8 @@ pub(crate) struct Order {
     pub cell: Cell,
     pub request: Request,
     pub graph: Graph,
+    /// The matrix file that it comes from.
+    pub matrix: Option<PathBuf>,
 }
 
 /// How the build of each package ended.

@@ -64,7 +64,7 @@ impl<'a> Workshop<'a> {
             spec: spec.trim_start_matches(['*', ' ']).to_owned(),
             ..Cell::default()
         };
-        Ok(Order { cell, request, graph })
+        Ok(Order { cell, request, graph, matrix: None })
     }
 
     /// Gives each package its tools and its key. Nothing is built.
@@ -138,7 +138,7 @@ impl<'a> Workshop<'a> {
         let requests = || {
             orders.iter().zip(plans).map(|(order, plan)| {
                 let ids: Vec<PackageId> = plan.packages().map(|each| each.id().clone()).collect();
-                (format!("{} from {folders:?}{}", order.cell.spec, machine(&order.graph)), ids)
+                (format!("{} from {folders:?}{}", order.cell.spec, circumstances(order)), ids)
             })
         };
         // Ahead of the build, so that what an interrupted one finished is not garbage.
@@ -192,11 +192,15 @@ impl<'a> Workshop<'a> {
     }
 }
 
-/// What tells one request on this machine from the same words on another that shares the store.
-fn machine(graph: &Graph) -> String {
-    let auto = graph.nodes.iter().filter(|node| node.auto_targets == Some(AutoTargets::Machine));
+/// What makes the same words ask for other builds: the GPUs of a machine that shares the store, a
+/// matrix, whose lock file may pin older ones, and tests, which have dependencies of their own.
+fn circumstances(order: &Order) -> String {
+    let auto =
+        order.graph.nodes.iter().filter(|node| node.auto_targets == Some(AutoTargets::Machine));
     let gpus: BTreeSet<&str> = auto.flat_map(|node| node.values(AMDGPU_TARGET)).collect();
-    gpus.into_iter().map(|gpu| format!(" on {gpu}")).collect()
+    let matrix = order.matrix.iter().map(|file| format!(" in {}", file.display()));
+    let tests = order.request.tests.then(|| " with tests".to_owned());
+    gpus.into_iter().map(|gpu| format!(" on {gpu}")).chain(matrix).chain(tests).collect()
 }
 
 /// What a person should know about choices that were made for them.

@@ -54,7 +54,10 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let cache = global
         .open_cache()?
         .context("name the cache's folder with --cache DIR, or set GFXFORGE_CACHE")?;
-    let store = global.open_store()?;
+    let store = match args.direction {
+        Direction::Push(_) => Store::open_existing(&global.store_root()?)?,
+        Direction::Pull(_) => global.open_store()?,
+    };
     let transfers = match &args.direction {
         Direction::Push(selection) => {
             push(&store, &cache, &Spec::parse_arguments(&selection.specs)?)?
@@ -89,7 +92,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
 /// Of two builds with one key, whether only `new` was made from what this machine has now.
 fn supersedes(store: &Store, new: &Record, old: Option<&Record>) -> bool {
     let is_current = |record: &Record| store.changes_since(record).is_empty();
-    old.is_none_or(|old| old.discovered != new.discovered && !is_current(old) && is_current(new))
+    old.is_none_or(|old| old != new && !is_current(old) && is_current(new))
 }
 
 fn push(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
@@ -146,11 +149,10 @@ fn pull(store: &Store, cache: &Cache, specs: &[Spec]) -> Result<Vec<Transfer>> {
         }
     };
     let builds = Builds::new(records);
-    let ids: Vec<PackageId> = builds
-        .with_dependencies(&builds.matching(specs)?)
-        .iter()
-        .map(|each| each.id.clone())
-        .collect();
+    let mut chosen = builds.with_dependencies(&builds.matching(specs)?);
+    // Dependencies go first, as a build is judged by those that the store has.
+    chosen.sort_by_cached_key(|each| builds.with_dependencies(&[each]).len());
+    let ids: Vec<PackageId> = chosen.iter().map(|each| each.id.clone()).collect();
     transfers.extend(ids.iter().map(|id| Transfer::new(id, pull_one(id))));
     store.keep(
         &format!("cache pull {}", specs.iter().map(Spec::to_string).collect::<Vec<_>>().join(" ")),

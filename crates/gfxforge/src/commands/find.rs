@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use gfxforge_spec::Spec;
-use gfxforge_store::Summary;
+use gfxforge_store::{Store, Summary};
 use serde_json::json;
 
 use crate::global::Global;
@@ -22,7 +22,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let specs = Spec::parse_arguments(&args.specs)?;
-    let store = global.open_store()?;
+    let store = Store::open_existing(&global.store_root()?)?;
     let builds = Builds::new(store.builds()?);
     let mut found = builds.matching(&specs)?;
     found.sort_by_key(|record| (record.id.name(), &record.spec, record.built));

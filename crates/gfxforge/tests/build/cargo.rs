@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::project::{Project, findings, items, prefix, succeed, with_status};
+use crate::project::{Project, Run, findings, items, prefix, succeed, with_status};
 
 const CONSUMES: &str =
     "[[dependency]]\nspec = 'blas'\n[[consumes]]\nfrom = 'blas'\nsymbols = ['*gemm']";
@@ -165,4 +165,26 @@ fn a_file_outside_the_closure_is_missing_rather_than_empty() {
     project.write("tree/other/table", "1 2 3");
     project.recipe_from("app", "path = '../tree'", "cargo", "");
     project.run(&["build"]).expect(1).says(&["other/table"]);
+}
+
+#[test]
+fn crates_that_are_vendored_outside_the_source() {
+    let project = Project::new();
+    write_crate(&project, "app", "[dependencies]\nused = '1'", "");
+    project.write("app/src/main.rs", "fn main() { std::process::exit(used::V) }");
+    project.recipe("app", "cargo", "targets = ['bin:app']");
+    let vendor = |folder: &str, value: u8, default: &str| {
+        let code = format!("pub const V: i32 = {value} + cfg!(feature = \"more\") as i32;");
+        let features = format!("[features]\nmore = []\ndefault = [{default}]");
+        write_crate(&project, &format!("{folder}/used"), &features, &code);
+        project.write(&format!("{folder}/used/.cargo-checksum.json"), r#"{"files": {}}"#);
+        let source = format!("crates-io.replace-with = 'own'\nown.directory = '{folder}'");
+        project.write(".cargo/config.toml", &format!("[source]\n{source}"));
+        let mut command = project.command(&["run", "app", "--offline", "--", "app"]);
+        Run::of(command.env("CARGO_HOME", project.path("cargo")))
+    };
+    vendor("first", 10, "").expect(10);
+    assert!(!vendor("first", 10, "").expect(10).stderr.contains("built app"));
+    vendor("second", 20, "").expect(20);
+    vendor("second", 20, "'more'").expect(21);
 }

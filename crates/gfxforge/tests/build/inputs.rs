@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use crate::project::{Project, Run, succeed, with_status};
+use crate::project::{Project, Run, prefix, succeed, with_status};
 
 /// `top` runs these CMake lines, in which `${SYS}` stands for `/usr/local`.
 fn project_with(steps: &str) -> Project {
@@ -243,4 +243,84 @@ fn a_build_that_cannot_be_watched_is_reused_only_on_request() {
     let said = project.read("said");
     assert_eq!(said.matches("will not be reused").count(), 2, "{said}");
     assert!(said.contains("inner@1.0  reused"), "{said}");
+}
+
+#[test]
+fn a_listing_or_an_answer_that_changes_during_the_build_is_not_trusted() {
+    let looks = [
+        r#"file(GLOB plugins "${SYS}/plugins/*")"#,
+        "if(EXISTS \"${SYS}/plugins/new\")\nendif()",
+        "if(EXISTS \"${SYS}/plugins/new/file\")\nendif()",
+    ];
+    for look in looks {
+        let project = project_with(&format!("{look}\n{}\n{look}", Project::PAUSE));
+        project.write("sys/plugins/old", "");
+        project.while_paused(|| drop(project.write("sys/plugins/new/file", ""))).expect(0);
+        assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false], "{look}");
+    }
+}
+
+/// Expects that a build that runs `script` is reused until `file` is written. `$0` is the project.
+#[track_caller]
+fn depends_on(script: &str, file: &str) {
+    let project = project_with("");
+    let words = format!("['sh', '-c', '{script}', '{}']", project.root.display());
+    project.quick_package("top", &format!("generate = [{words}]"));
+    project.write("sys/table", "1");
+    assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false], "{script}");
+    project.write(file, "2");
+    assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false], "{script}");
+}
+
+#[test]
+fn the_listing_of_a_folder_above_the_store() {
+    depends_on(r#"ls "$0""#, "beside-the-store");
+}
+
+#[test]
+fn what_is_looked_up_through_a_link_in_the_store() {
+    depends_on(r#"ln -s "$0/sys" link; test -e link/new; rm link"#, "sys/new");
+    depends_on(r#"ln -s "$0/sys" link; cat link/table; rm link"#, "sys/table");
+    depends_on("test -e ../../../../sys/new; true", "sys/new");
+}
+
+#[test]
+fn a_prefix_that_is_no_dependency() {
+    let other = format!("store/other-{}/table", "0".repeat(32));
+    depends_on(&format!(r#"cat "$0/{other}"; true"#), &other);
+}
+
+#[test]
+fn an_input_that_is_also_written_or_linked() {
+    depends_on(r#"touch "$0/sys/table"; cat "$0/sys/table""#, "sys/table");
+    depends_on(r#"cp "$0/sys/table" copy; cp copy "$0/sys/table""#, "sys/table");
+    depends_on(r#"ln "$0/sys/table" linked"#, "sys/table");
+    let scratch =
+        r#"test -d "$0/t" || mkdir "$0/t"; cp "$0/sys/table" "$0/t"; cat "$0"/t/*; rm -r "$0/t""#;
+    depends_on(scratch, "sys/table");
+}
+
+#[test]
+fn a_dependency_that_comes_out_differently_under_the_same_name() {
+    let project = project_with("");
+    project.quick_package("top", "[[dependency]]\nspec = 'base'");
+    project.quick_package("base", "generate = [['sh', '-c', 'head -c16 /dev/urandom >drawn']]");
+    let first = project.json(&["build", "top"], 0);
+    assert!(!is_rebuilt(&project));
+    fs::remove_dir_all(prefix(&first, "base")).unwrap();
+    project.json(&["build", "base"], 0);
+    project.run(&["explain", "top"]).expect(0).says(&["the content of dependency base changed"]);
+    assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, false]);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_call_of_another_kind_of_machine_leaves_the_build_unwatched() {
+    let project = project_with("");
+    project.quick_package("top", "generate = [['sh', '-c', 'cc x32.c && ./a.out']]");
+    for (number, is_unwatched) in [("39", false), ("39 | 1 << 30", true)] {
+        let code = format!("#include <unistd.h>\nint main(void) {{ syscall({number}); }}");
+        project.write("top/x32.c", &code);
+        assert_eq!([is_rebuilt(&project), is_rebuilt(&project)], [true, is_unwatched]);
+    }
 }

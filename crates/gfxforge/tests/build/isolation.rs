@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::project::{Project, commit_all, contents, package, prefix, succeed};
+use crate::project::{Project, Run, commit_all, contents, package, prefix, succeed};
 
 #[test]
 fn a_test_dependency_reaches_the_tests_and_not_the_install() {
@@ -95,10 +95,12 @@ fn the_copy_has_empty_folders_and_all_sources_but_no_build_folder() {
                 .current_dir(project.path("top")),
         )
     };
-    for folder in ["kernels", "build-debug", "tables"] {
+    for folder in ["kernels", "build-debug", "build-tools", "prebuilt", "tables"] {
         configure(folder);
     }
-    project.write("top/build-debug/config.h", "");
+    project.write("top/build-debug/libkernels.a", "");
+    project.write("top/build-tools/generate.py", "");
+    project.write("top/prebuilt/libgemm.a", "!<arch>\n");
     project.write("top/tables/sizes.yaml", "");
 
     let share = prefix(&project.json(&["build"], 0), "top").join("share");
@@ -106,10 +108,27 @@ fn the_copy_has_empty_folders_and_all_sources_but_no_build_folder() {
     let copied: Vec<String> = contents(&share).into_keys().collect();
     let sources = [
         "CMakeLists.txt",
+        "build-tools/generate.py",
         "kernels/CMakeLists.txt",
+        "prebuilt/libgemm.a",
         "stray/CMakeCache.txt",
         "stray/a/b/c/d/table.inc",
         "tables/sizes.yaml",
     ];
     assert_eq!(copied, sources);
+}
+
+#[test]
+fn the_users_home_reaches_a_build_only_on_request() {
+    let project = Project::new();
+    project.quick_package("top", "generate = [['sh', '-c', 'cat ~/settings >seen; touch ~/left']]");
+    let seen = |user: &str| {
+        project.write(&format!("{user}/settings"), user);
+        let mut command = project.command(&["build", "--format=json"]);
+        let report = Run::of(command.env("HOME", project.path(user))).expect(0).json();
+        contents(prefix(&report, "top")).remove("share/seen").unwrap()
+    };
+    assert_eq!(seen("one"), b"");
+    project.write("recipes/site.toml", "pass_env = ['HOME']");
+    assert_eq!([seen("one"), seen("two")], [b"one", b"two"]);
 }

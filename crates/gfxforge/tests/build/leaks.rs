@@ -95,3 +95,51 @@ fn a_cache_learns_nothing_of_a_project_that_is_not_pushed() {
     }
     assert!(!contents(&project.path("cache/facts")).is_empty());
 }
+
+#[test]
+fn a_value_in_a_path_that_the_build_looks_at() {
+    let project = Project::new();
+    project.write("recipes/site.toml", "pass_env = ['ACCOUNT']");
+    std::os::unix::fs::symlink("of-the/user", project.path("link")).unwrap();
+    let script = format!("cd \"{}\"; cat $ACCOUNT link; true", project.root.display());
+    let generate = format!("generate = [['sh', '-c', '{script}']]");
+    project.quick_package("base", &generate);
+    project.quick_package("top", &format!("{generate}\n[[dependency]]\nspec = 'base'"));
+    let is_built = || {
+        let mut command = project.command(&["build", "--cache=cache", "--format=json"]);
+        let run = Run::of(command.env("ACCOUNT", "of-the/user")).expect(0);
+        assert_nowhere(&project, &run, &["store", "cache"], &["of-the"]);
+        with_status(&run.json(), "built").contains(&"top".to_owned())
+    };
+    assert_eq!([is_built(), is_built()], [true, false]);
+    project.write("of-the/user", "");
+    assert_eq!([is_built(), is_built()], [true, false]);
+}
+
+#[test]
+fn what_a_compilers_wrapper_says() {
+    let project = Project::new();
+    let wrapper = project.script("bin/wrapper", "echo \"using $SERVER\" >&2\nexec g++ \"$@\"");
+    let toolchain = format!("name = 'mine'\ncompiler = '{}'", wrapper.display());
+    let site = format!("[[toolchain]]\n{toolchain}\nenv = {{ SERVER = 'of-the-site' }}");
+    project.write("recipes/site.toml", &site);
+    project.quick_package("top", "");
+    let run = project.run(&["build", "%mine", "--cache=cache"]).expect(0);
+    assert_nowhere(&project, &run, &["store", "cache"], &["of-the-site"]);
+}
+
+#[test]
+fn a_short_word_in_a_recipe_whatever_its_variable_is_called() {
+    let project = Project::new();
+    let hashes = |value: &str| {
+        project.quick_package("top", &format!("generate = [['env']]\nenv = {{ DB = '{value}' }}"));
+        ["one", "other"].map(|salt| {
+            let mut command = project.command(&["build", "--format=json"]);
+            let run = Run::of(command.env("GFXFORGE_SALT", salt)).expect(0);
+            assert_nowhere(&project, &run, &["store"], &["s3!x"]);
+            package(&run.json(), "top")["hash"].clone()
+        })
+    };
+    let ([one, other], [open, same]) = (hashes("s3!x"), hashes("ON"));
+    assert!(one != other && open == same);
+}

@@ -18,9 +18,12 @@ fn a_changed_prefix_is_never_pushed_and_is_built_again() {
     let project = Project::new();
     project.quick_package("top", "");
     project.write("top/notes", "good");
+    fs::create_dir(project.path("top/notes.d")).unwrap();
     let top = prefix(&project.json(&["build"], 0), "top").to_owned();
     let whole = contents(&top);
-    let harms: [fn(&Path); 3] = [
+    let harms: [fn(&Path); 5] = [
+        |notes| fs::remove_dir(notes.with_extension("d")).unwrap(),
+        |notes| fs::set_permissions(notes, fs::Permissions::from_mode(0o000)).unwrap(),
         |notes| overwrite_keeping_the_time(notes, "evil"),
         |notes| fs::set_permissions(notes, fs::Permissions::from_mode(0o755)).unwrap(),
         |notes| fs::write(notes.with_extension("added"), "").unwrap(),
@@ -74,7 +77,9 @@ fn gc_removes_only_what_gfxforge_made() {
         format!("logs/{like_ours}.log"),
     ]
     .map(|name| project.write(&format!("store/{name}"), "data"));
-    project.run(&["gc"]).expect(2).says(&["is not a store"]);
+    for words in [&["find"][..], &["cache", "push", "--cache=cache"], &["gc"]] {
+        project.run(words).expect(2).says(&["is not a store"]);
+    }
     assert!(!project.path("store/store.json").exists());
 
     let top = prefix(&project.json(&["build"], 0), "top").to_owned();
@@ -197,4 +202,51 @@ fn what_is_built_can_be_used_on_a_full_disk() {
     Run::of(command.current_dir(&project.root).env("GFXFORGE_STORE", "store"))
         .expect(0)
         .says(&["reused"]);
+}
+
+#[test]
+fn any_way_to_leave_a_file_outside_fails_also_beside_a_store_in_a_cache_folder() {
+    let project = Project::new();
+    project.quick_package("top", "");
+    let build = |step: &str, script: &str| {
+        let script = format!(
+            "cd \"$(dirname \"$0\")\"; out='{}'; {script}",
+            project.path(".cache").display()
+        );
+        project.write("top/step.sh", &script);
+        project.write("top/steps.cmake", step);
+        project.run(&["build", "--store=.cache/store"])
+    };
+    let installing =
+        r#"install(CODE "execute_process(COMMAND sh \"${CMAKE_SOURCE_DIR}/step.sh\")")"#;
+    let compiling = r#"add_custom_target(step ALL sh "${CMAKE_SOURCE_DIR}/step.sh" VERBATIM)"#;
+    for (step, script, name) in [
+        (installing, r#"touch "$out/empty""#, ".cache/empty"),
+        (installing, r#"ln step.sh "$out/linked""#, ".cache/linked"),
+        (installing, r#"mkdir d; cp step.sh d; mv d "$out/moved""#, ".cache/moved"),
+        (compiling, r#"cp step.sh "$out/copied""#, ".cache/copied"),
+    ] {
+        build(step, script).expect(1).says(&["outside its prefix", name]);
+    }
+    let harmless = r#"echo >>"$out/log"; mkdir "$out/__pycache__"; cp step.sh "$out/__pycache__""#;
+    build(compiling, harmless).expect(0);
+}
+
+#[test]
+fn gc_keeps_what_a_lock_file_pins_and_what_tests_need() {
+    let project = Project::new();
+    project.quick_package("reference", "");
+    let needs = "[test]\ncommand = ['true']\n[[dependency]]\nspec = 'reference'\ntypes = ['test']";
+    project.quick_package("top", needs);
+    project.write("recipes/matrix.toml", "[[cell]]\nspec = 'top'");
+    for words in [&["matrix", "--lock"][..], &["matrix", "--test"], &["matrix"], &["gc"]] {
+        project.run(words).expect(0);
+    }
+    assert_eq!(project.prefixes(), ["reference", "top"]);
+
+    project.append("recipes/top.toml", "[[version]]\nnumber = '2.0'\npath = '../top'");
+    for words in [&["matrix"][..], &["build", "top"], &["gc"]] {
+        project.run(&[words, &["--store=second"]].concat()).expect(0);
+    }
+    project.run(&["find", "--store=second"]).expect(0).says(&["top@1.0", "top@2.0"]);
 }

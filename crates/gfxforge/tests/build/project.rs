@@ -33,9 +33,10 @@ install(FILES "${ANY_LIBRARY}" DESTINATION lib RENAME "lib${NAME}.so")
 "#;
 
 impl Project {
-    /// A CMake line that holds a build up for [`Project::while_paused`].
+    /// A CMake line that holds a build up for [`Project::while_paused`]. It waits for a file
+    /// among the store's own, which is no input.
     pub(crate) const PAUSE: &str = r#"execute_process(WORKING_DIRECTORY "$ENV{GFXFORGE_STORE}/.."
-        COMMAND sh -c "touch paused; until [ -e resumed ]; do sleep 0.01; done")"#;
+        COMMAND sh -c "touch paused; until [ -e store/locks/resumed ]; do sleep 0.01; done")"#;
 
     /// Every test meets a space and a non-ASCII letter in its paths.
     pub(crate) fn new() -> Self {
@@ -167,7 +168,7 @@ impl Project {
         let build = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         wait_until(|| self.path("paused").exists());
         meanwhile();
-        self.write("resumed", "");
+        self.write("store/locks/resumed", "");
         build.wait_with_output().unwrap().into()
     }
 

@@ -83,7 +83,11 @@ fn a_store_that_is_read_only_can_be_used() {
     };
     let (found, built) = (run(&["find", "blas"]), run(&["build"]));
     let (ran, cleaned) = (run(&["run", "--", "true"]), run(&["gc", "--all"]));
+    let cache = tempfile::tempdir().unwrap();
+    succeed(Command::new("chmod").arg("a=rwx").arg(cache.path()));
+    let pushed = run(&["cache", "push", "--cache", cache.path().to_str().unwrap()]);
     permit("u+w");
+    pushed.expect(0);
     found.expect(0);
     built.expect(0).says(&["reused"]);
     ran.expect(0);
@@ -128,4 +132,35 @@ fn a_closed_pipe_keeps_the_exit_status_and_no_color_means_none() {
         assert!(!shown("1").contains('\x1b'), "{line}");
         assert!(line != "build" || shown("").contains('\x1b'));
     }
+}
+
+#[test]
+fn a_user_meets_a_read_only_folder_and_a_program_that_may_only_be_run() {
+    let project = Project::new();
+    project.quick_package("blas", "");
+    let steps = r#"file(WRITE "${CMAKE_BINARY_DIR}/sealed/blas.pc" "prefix=${CMAKE_INSTALL_PREFIX}")
+        install(DIRECTORY "${CMAKE_BINARY_DIR}/sealed" DESTINATION lib)
+        install(CODE [[file(CHMOD "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/sealed" PERMISSIONS OWNER_READ OWNER_EXECUTE)]])"#;
+    project.write("blas/steps.cmake", steps);
+    succeed(Command::new("cp").arg(env!("CARGO_BIN_EXE_gfxforge")).arg(project.path("gfxforge")));
+    let top = project.root.parent().unwrap();
+    succeed(Command::new("chmod").args(["-R", "a=rwX"]).arg(top));
+    let build = || {
+        let mut command = Command::new(project.path("gfxforge"));
+        command.args(["--store", "store", "build"]).current_dir(&project.root);
+        // Permissions do not hold for root.
+        if top.metadata().unwrap().uid() == 0 {
+            command.uid(65534).gid(65534);
+        }
+        Run::of(command.env_remove("GFXFORGE_CACHE").env("PATH", "/usr/local/bin:/usr/bin:/bin"))
+            .expect(0)
+    };
+    assert!(!build().stderr.contains("will not be reused"));
+
+    succeed(Command::new("install").args(["-m111", "/bin/true"]).arg(project.path("tool")));
+    project.quick_package(
+        "blas",
+        &format!("generate = [['env', '{}']]", project.path("tool").display()),
+    );
+    build().says(&["will not be reused"]);
 }

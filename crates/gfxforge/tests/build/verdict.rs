@@ -67,6 +67,22 @@ fn a_variant_that_did_nothing_fails_also_when_its_build_is_reused() {
     project.run(&["build", "~tensile"]).expect(0);
 }
 
+#[test]
+fn a_misspelt_define_fails_also_where_it_is_left_out_or_hidden() {
+    let project = Project::new();
+    let build = |define: &str, spec: &str| {
+        let case = format!("[[build.case]]\nwhen = '+tensile'\ndefines = {{ {define} = 'ON' }}");
+        let rest = "env = { HIDDEN = 'variables' }\n[variants.tensile]\ndefault = true";
+        project.quick_package("blas", &format!("{rest}\n{case}"));
+        project.run(&["build", spec])
+    };
+    project.write("blas/steps.cmake", "set(part TENSILE)\nif(WITH_${part})\nendif()");
+    for spec in ["+tensile", "~tensile"] {
+        build("WITH_TENSIL", spec).expect(1).says(&["unused-define", "WITH_TENSIL"]);
+        build("WITH_TENSILE", spec).expect(0);
+    }
+}
+
 const WAIVER: &str =
     "[[waiver]]\ncode = 'unused-define'\nsymbol = 'OLD'\nreason = 'Older releases read it'\n";
 

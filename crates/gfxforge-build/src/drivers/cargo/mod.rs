@@ -26,7 +26,7 @@ pub(super) const SYSTEM: BuildSystem = BuildSystem {
     tool: "rust",
     survey: |memo| tools::rust(memo).map(|rust| (rust.rustc, rust.version)),
     plumbing: &["CARGO_HOME", "CARGO_HTTP_", "CARGO_NET_", "CARGO_REGISTRIES_", "CARGO_REGISTRY_"],
-    add_variables: |_, _| {},
+    add_variables: add_homes,
     driver: |memo, recipe| {
         let Some(System::Cargo(options)) = &recipe.system else { return Ok(None) };
         let (options, is_consumer) = (options.clone(), !recipe.consumes.is_empty());
@@ -38,6 +38,15 @@ pub(super) const SYSTEM: BuildSystem = BuildSystem {
         })))
     },
 };
+
+/// Cargo and rustup would look for these in the build's empty home.
+fn add_homes(_: &Job<'_>, environment: &mut Environment) {
+    for (name, folder) in [("CARGO_HOME", tools::home()), ("RUSTUP_HOME", tools::rustup_home())] {
+        if let Some(folder) = folder {
+            environment.entry(name.into()).or_insert(folder.into());
+        }
+    }
+}
 
 #[derive(Debug)]
 struct CargoDriver {

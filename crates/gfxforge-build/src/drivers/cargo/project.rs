@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Artifact, Message, Package, Target, TargetKind};
 use gfxforge_recipe::{Cargo, CargoTarget};
 
-use super::tools::{Rust, detach_from_outer_workspace, metadata};
+use super::tools::{MANIFEST, Rust, detach_from_outer_workspace, lend_logins, metadata};
 use crate::drivers::build::Build;
 use crate::drivers::driver::PROBE_FOLDER;
+use crate::drivers::environment::HOME;
 use crate::error::refuse;
 use crate::paths::joined;
 use crate::source::copy_all;
@@ -51,6 +52,7 @@ pub(super) fn build(build: &Build<'_>, options: &Cargo, rust: &Rust) -> Result<P
 impl<'a, 'job> Project<'a, 'job> {
     fn open(build: &'a Build<'job>, options: &Cargo, rust: &'a Rust) -> Result<Self> {
         detach_from_outer_workspace(&build.layout.project, build.job.private)?;
+        lend_logins(&build.folder(HOME))?;
         let workspace = metadata(rust, &build.layout.project)?;
         let Some(package) = workspace.packages.iter().find(|each| each.name == options.package)
         else {
@@ -159,7 +161,8 @@ impl<'a, 'job> Project<'a, 'job> {
         // An rlib names the folder that it was built in.
         let (source, name) = (self.build.folder("source"), &self.build.job.node.name);
         let remap = format!("--remap-path-prefix={}=/gfxforge/{name}/source", source.display());
-        let messages = self.build.capture(command.args(["--", &runpath, &remap]).args(flags))?;
+        let messages =
+            self.build.capture(command.args(["--", &runpath, &remap]).args(flags), MANIFEST)?;
         let artifacts =
             Message::parse_stream(messages.as_slice()).filter_map(|message| match message {
                 Ok(Message::CompilerArtifact(artifact)) => Some(artifact),

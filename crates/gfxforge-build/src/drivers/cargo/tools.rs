@@ -62,19 +62,47 @@ pub(super) fn home() -> Option<PathBuf> {
     env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")))
 }
 
+pub(super) fn rustup_home() -> Option<PathBuf> {
+    env::var_os("RUSTUP_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".rustup")))
+}
+
+/// Lets Cargo, in a build whose home is `home`, fetch from where the user can.
+pub(super) fn lend_logins(home: &Path) -> Result<()> {
+    let Some(own) = env::home_dir() else { return Ok(()) };
+    for name in [".config/git", ".git-credentials", ".gitconfig", ".netrc", ".ssh"] {
+        let (target, link) = (own.join(name), home.join(name));
+        if target.exists() && !link.exists() {
+            fs::create_dir_all(link.with_file_name(""))
+                .and_then(|()| std::os::unix::fs::symlink(target, &link))
+                .at("create the link", &link)?;
+        }
+    }
+    Ok(())
+}
+
 /// The settings that change Cargo's output, from the files that it would find above the store and
 /// in its home.
 pub(super) fn configuration(store: &Store) -> Result<Option<String>> {
     let folders = store.root().ancestors().map(|folder| folder.join(".cargo")).chain(home());
-    let mut settings = Vec::new();
+    let (mut settings, mut sources) = (Vec::new(), Vec::new());
     for file in folders.flat_map(|folder| [folder.join("config.toml"), folder.join("config")]) {
         if file.is_file() {
             let mut table = read_table(&file)?;
             table.retain(|name, _| {
-                ["build", "env", "patch", "paths", "profile", "target"].contains(&name)
+                ["build", "env", "patch", "paths", "profile", "source", "target"].contains(&name)
             });
+            sources.extend(table.remove("source").map(|source| (file.clone(), source)));
             settings.extend((!table.is_empty()).then_some(table));
         }
+    }
+    // The lock file's checksums hold a mirror to the same crates. A folder may have any.
+    let entries =
+        sources.iter().filter_map(|(_, source)| source.as_table()).flat_map(Table::values);
+    if entries.into_iter().any(|entry| entry.get("directory").is_some()) {
+        // The folder may be relative to the file.
+        let by_file =
+            sources.iter().map(|(file, source)| (file.display().to_string(), source.clone()));
+        settings.push(by_file.collect());
     }
     let text: String =
         settings.iter().map(Table::to_string).collect::<BTreeSet<_>>().into_iter().collect();

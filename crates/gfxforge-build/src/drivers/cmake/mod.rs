@@ -1,6 +1,7 @@
 //! Configures, builds and installs a CMake project.
 
 mod installers;
+mod unread;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -104,16 +105,20 @@ impl Driver for CmakeDriver {
             command
         };
         (job.enter)(Phase::Configure);
-        let mut configure = cmake();
-        configure.arg("-S").arg(&build.layout.project).arg("-B").arg(&folder);
-        configure.args(["-G", "Unix Makefiles"]);
-        for (name, value) in defines {
-            configure.arg([format!("-D{name}=").into(), value].join("".as_ref()));
-        }
+        let configure = |folder: &Path| {
+            let mut command = cmake();
+            command.arg("-S").arg(&build.layout.project).arg("-B").arg(folder);
+            command.args(["-G", "Unix Makefiles"]);
+            for (name, value) in &defines {
+                command.arg([format!("-D{name}=").into(), value.clone()].join("".as_ref()));
+            }
+            command
+        };
         installers::ask_in(&folder)?;
-        let said = build.run(&mut configure)?.messages;
+        let said = build.run(&mut configure(&folder))?.with_secrets;
         let own = job.recipe.settings.defines.keys().chain(&options.target_variable);
-        let unused_defines = own.filter(|name| was_ignored(name, &said)).cloned().collect();
+        let mut unused_defines: Vec<String> =
+            own.filter(|name| unread::was_ignored(name, &said)).cloned().collect();
 
         (job.enter)(Phase::Compile);
         build.run(cmake().arg("--build").arg(&folder))?;
@@ -123,7 +128,9 @@ impl Driver for CmakeDriver {
         // Else, of two rules for one name the later is skipped when their files have the same time.
         install.arg("--install").arg(&folder).env("CMAKE_INSTALL_ALWAYS", "1");
         let only_copies = installers::only_copy(&build.layout.project, &folder, job.private);
-        Ok(Staged { folder: stage::install(build, &mut install, only_copies)?, unused_defines })
+        let staged = stage::install(build, &mut install, only_copies)?;
+        unused_defines.extend(unread::of_other_builds(build, &folder, configure));
+        Ok(Staged { folder: staged, unused_defines })
     }
 
     fn test_folder(&self, build: &Build<'_>) -> PathBuf {
@@ -250,13 +257,4 @@ fn add_recipe_defines(
         defines.insert(name.clone(), value);
     }
     Ok(())
-}
-
-/// Whether CMake, at the end of configuring, listed this define among those that nothing read.
-fn was_ignored(define: &str, output: &str) -> bool {
-    let Some((_, rest)) = output.rsplit_once("Manually-specified variables were not used") else {
-        return false;
-    };
-    let name = define.split(':').next().unwrap_or(define);
-    rest.lines().any(|line| line.strip_prefix("    ") == Some(name))
 }
