@@ -34,7 +34,8 @@ pub(crate) use layout::{Layout, Tree};
 pub(crate) use mapping::{map, read_settings};
 pub(crate) use package::{Package, list};
 pub(crate) use platform::{
-    is_c_runtime, is_dynamic_loader, is_hip_runtime, is_platform_library, is_rocm_runtime,
+    embeds_no_kernels, is_c_runtime, is_dynamic_loader, is_hip_runtime, is_platform_library,
+    is_rocm_runtime,
 };
 pub(crate) use prefixes::sole_folder;
 use shelf::Reading;

@@ -25,8 +25,8 @@ pub(crate) fn is_c_runtime(name: &str) -> bool {
     is_dynamic_loader(name) || is_among(C_RUNTIME, name)
 }
 
-/// Whether its data need not be searched for device code. The runtime's own copy kernels cover only
-/// the GPUs that need them, and the compiler that it loads has a hundred megabytes with none.
+/// Whether its data need not be searched for kernels, or for signs that it loads some. The runtime's
+/// own copy kernels cover only the GPUs that need them, and its compiler has 100 MB with none.
 pub(crate) fn embeds_no_kernels(name: &str) -> bool {
     const COMPILER_PARTS: [&str; 4] = ["libLLVM", "libclang-cpp.", "libicudata.", "libz3."];
     is_platform_library(name) || COMPILER_PARTS.iter().any(|start| name.starts_with(start))

@@ -9,7 +9,7 @@ use gfxforge_target::Target;
 use crate::checks::device::Assessment;
 use crate::checks::device::gpu::Device;
 use crate::checks::loader::Process;
-use crate::install::{FileId, Install, is_platform_library};
+use crate::install::{FileId, Install, embeds_no_kernels};
 use crate::{FileReport, Finding, Options};
 
 /// Where per-GPU data is looked for.
@@ -43,7 +43,7 @@ impl Scene<'_> {
     pub(super) fn library_with(&self, id: FileId, sign: &'static str) -> Option<Elf<'_>> {
         let file = &self.install.files[id];
         let binary = file.binary.as_ref().filter(|binary| !binary.linkage.is_program)?;
-        let elf = binary.elf().filter(|_| !is_platform_library(&file.soname()))?;
+        let elf = binary.elf().filter(|_| !embeds_no_kernels(&file.soname()))?;
         elf.strings_from(sign).any(|string| string == sign.as_bytes()).then_some(elf)
     }
 }

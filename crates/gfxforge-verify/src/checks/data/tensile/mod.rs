@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use super::kind::{Followed, GpuData, Scene};
 use crate::checks::device::gpu::Device;
 use crate::install::kernel_files::TRANSFORM;
-use crate::install::{Entry, FileId, Install, is_platform_library};
+use crate::install::{Entry, FileId, Install, embeds_no_kernels};
 use crate::{Code, Error, Finding};
 use library::KernelLibrary;
 use signs::Signs;
@@ -37,7 +37,7 @@ pub(super) fn find(scene: &Scene<'_>) -> Result<Vec<Box<dyn GpuData>>, Error> {
     let overrides = layout.option_folders(&options.tensile_dir)?;
     let with_signs = |&id: &FileId| {
         let file = &install.files[id];
-        (!is_platform_library(&file.soname())).then(|| Some((id, Signs::of(file)?)))?
+        (!embeds_no_kernels(&file.soname())).then(|| Some((id, Signs::of(file)?)))?
     };
     let hosts: Vec<_> = in_play.par_iter().filter_map(with_signs).collect();
     let kinds: BTreeSet<_> = hosts.iter().map(|host| host.1.convention.project).collect();
