@@ -76,7 +76,7 @@ pub(super) fn of_sonames(
     let known = known.iter().filter(|finding| finding.code == Code::ConflictingFiles);
     let known: Vec<_> =
         known.flat_map(|finding| &finding.file).map(|name| file_name(name.as_ref())).collect();
-    let mut offers = BTreeMap::<_, Vec<_>>::new();
+    let mut offers = BTreeMap::<_, Vec<Offer<'_>>>::new();
     for file in files {
         let Some(binary) = file.binary.as_ref().filter(|binary| !binary.linkage.is_program) else {
             continue;
@@ -100,8 +100,11 @@ pub(super) fn of_sonames(
             None if is_single => file.name().to_owned(),
             None => continue,
         };
-        let offer = Offer { file, input, is_single, is_searched: searched.is_some() };
-        offers.entry((soname, binary.architecture.name())).or_default().push(offer);
+        let earlier = offers.entry((soname, binary.architecture.name())).or_default();
+        let mut originals = earlier.iter().enumerate().filter(|(at, offer)| offer.content == *at);
+        let twin = originals.find(|(_, offer)| is_same(&offer.file.entry.path, real));
+        let content = twin.map_or(earlier.len(), |(at, _)| at);
+        earlier.push(Offer { file, input, content, is_single, is_searched: searched.is_some() });
     }
     let finding = |((soname, _), offers): ((String, _), Vec<Offer<'_>>)| {
         let mut firsts = offers.iter().filter(|offer| offer.is_single || offer.is_searched);
@@ -124,17 +127,26 @@ pub(super) fn of_sonames(
 struct Offer<'a> {
     file: &'a File,
     input: String,
+    /// The place of the first offer with the same bytes.
+    content: usize,
     is_single: bool,
     is_searched: bool,
 }
 
 impl Offer<'_> {
     fn clashes(&self, other: &Self) -> bool {
-        let content = |offer: &Self| map(&offer.file.entry.path).ok();
         self.input != other.input
             && (self.is_single || other.is_searched)
-            && content(self).as_deref() != content(other).as_deref()
+            && self.content != other.content
     }
+}
+
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    fs::metadata(path).ok().map(|found| (found.dev(), found.ino()))
+}
+
+fn is_same(first: &Path, second: &Path) -> bool {
+    identity(first) == identity(second) || map(first).ok().as_deref() == map(second).ok().as_deref()
 }
 
 /// The name of the input that put a path into a tree.
@@ -161,10 +173,7 @@ fn is_conflict(layout: &Layout, files: &[PathBuf; 2]) -> bool {
         Err(_) => Some(path.clone()),
     };
     let [first, second] = files.each_ref().map(real);
-    let identity = |path: &Option<PathBuf>| {
-        fs::metadata(path.as_ref()?).ok().map(|found| (found.dev(), found.ino()))
-    };
-    if identity(&first) == identity(&second) {
+    if first.as_deref().and_then(identity) == second.as_deref().and_then(identity) {
         return false;
     }
     let contents = [first, second].map(|path| map(&path.filter(|path| path.is_file())?).ok());
