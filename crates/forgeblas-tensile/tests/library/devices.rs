@@ -114,7 +114,7 @@ fn nvcc_builds_each_template_and_nvrtc_compiles_the_same_source() {
     let compiler = format!("CMAKE_CUDA_COMPILER={}", nvcc.display());
     let defines = ["FORGE_BACKEND=cuda", "CMAKE_CUDA_ARCHITECTURES=90", &compiler, &logic];
     let library = build_library(&source("native"), folder.path(), &defines);
-    for (input, kernel) in [("f32", "TN_fma"), ("f16", "NN_mma"), ("bf16", "NT_wgmma")] {
+    for (input, kernel) in [("f32", "TN_fma"), ("f16", "NN_mma"), ("bf16", "wgmma_rows32to192")] {
         let object =
             fs::read(library.join(format!("TensileLibrary_Type_{input}_sm_90.co"))).unwrap();
         assert!(holds(&object, &format!("gemm_{input}_{kernel}")), "{input}");
