@@ -211,10 +211,11 @@ class MatrixTile {
         constexpr int each = Instruction::sum_count;
         FORGE_NO_UNROLL
         for (int i = 0; i < count_m; ++i) {
+            const int lane = lane_for_this_turn();
             const auto for_each_inside = [&](auto visit) {
                 FORGE_UNROLL
                 for (int at = 0; at < count_n * each; ++at) {
-                    const forge::SumPlace place = Instruction::sum(forge::lane_index(), at % each);
+                    const forge::SumPlace place = Instruction::sum(lane, at % each);
                     const int64_t row =
                         tile.row + (first_row() + i * Instruction::columns + place.column);
                     const int64_t column =
@@ -242,6 +243,15 @@ class MatrixTile {
     }
 
   private:
+    /// AMD's compiler would else work out every address before the loop, and run out of registers.
+    static FORGE_DEVICE int lane_for_this_turn() {
+        int lane = forge::lane_index();
+#if defined(FORGE_ROCM) && defined(__HIP_DEVICE_COMPILE__)
+        asm volatile("" : "+v"(lane));
+#endif
+        return lane;
+    }
+
     static FORGE_DEVICE int wave() {
         return static_cast<int>(forge::thread_index().x / Instruction::lanes);
     }
