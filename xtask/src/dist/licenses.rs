@@ -33,7 +33,11 @@ pub(super) fn write(shell: &Shell, folder: &Path) -> Result<()> {
 
         let source = package.manifest_path.as_std_path().with_file_name("");
         let texts = copy_texts(shell, &source, license, &folder.join(&name))?;
-        if texts == 0 {
+        if texts == 0 && license == "MIT" {
+            let text =
+                mit_text(shell, &source).with_context(|| format!("{name} ships no text of MIT"))?;
+            shell.write_file(folder.join(name).join("LICENSE-MIT"), text)?;
+        } else if texts == 0 {
             // Its terms for this one are the same words as ours.
             let offers_apache = license.split([' ', '/']).any(|word| word == "Apache-2.0");
             ensure!(offers_apache && !license.contains("AND"), "{name} ships no text of {license}");
@@ -45,6 +49,20 @@ pub(super) fn write(shell: &Shell, folder: &Path) -> Result<()> {
     checkout::copy(shell, notices, &folder.join("rust/COPYRIGHT-library.html"))
         .context("the standard library's notices are missing; use a toolchain from rustup")?;
     Ok(shell.write_file(folder.join("README.md"), index)?)
+}
+
+/// The licence's terms, under the copyright notice that heads a crate's source.
+fn mit_text(shell: &Shell, source: &Path) -> Result<String> {
+    let (code, ours) =
+        (shell.read_file(source.join("src/lib.rs"))?, shell.read_file("LICENSE-MIT")?);
+    let notice = |text: &str| {
+        let mut lines = text.lines().map(|line| line.trim_start_matches(['/', ' ']));
+        lines
+            .find(|line| line.starts_with("Copyright"))
+            .map(str::to_owned)
+            .context("no copyright notice")
+    };
+    Ok(ours.replace(&notice(&ours)?, &notice(&code)?))
 }
 
 /// `cargo metadata` resolves features for the whole workspace, so it alone would list too many.
