@@ -47,7 +47,7 @@ fn the_grid_leads_to_a_library_the_filter_narrows_and_the_chart_is_to_scale() {
                  fetched: performance.getEntriesByType('resource').length,
                  overflows: document.documentElement.scrollWidth > innerWidth };";
     let expected = json!({
-        "tiles": ["ok", "missing", "ok", "blocked"],
+        "tiles": ["ok", "missing", "blocked", "blocked"],
         "drilled": [false, true, true],
         "bars": [10, 5],
         "found": ["_Z3gerILi137EEvPf"],

@@ -33,8 +33,16 @@ fn kernels_have_their_details(workload: &Workload) {
         [2 * 40 * 24 * 2, 2 * 48 * 24 * 2, 8 * 8 * 8 * 2048, null],
     ]);
     assert_eq!(json!(sizes), expected);
-    assert_eq!(trace.column("solution")[3], "fallback_split_k");
-    assert_eq!(trace.events[3]["name"], "fallback_add_slices");
+    // The kernel library and the fallback each split that product, and add up its parts.
+    let solution = trace.events[3]["args"]["solution"].as_str().unwrap();
+    let adder = match solution {
+        "fallback_split_k" => "fallback_add_slices",
+        _ if solution.starts_with("gemm_c64_NN") && solution.contains("_split") => {
+            "gemm_c64_add_partial_sums"
+        }
+        _ => panic!("{solution}"),
+    };
+    assert_eq!(trace.events[3]["name"], adder);
     assert_eq!(
         [trace.column("device"), trace.column("stream")],
         [json!([0, 0, 0, 0]), json!([1, 1, 1, 1])]
