@@ -149,6 +149,8 @@ fn a_solver_from_the_cache_runs_on_the_kernel_library_with_the_first_store_out_o
         "{links}"
     );
 
+    assert_eq!(findings(&report, "missing-target", "file"), [""; 0]);
+
     let mut compile = Command::new("cc");
     compile.arg(project.write("solve.c", SOLVE)).arg("-o").arg(project.path("solve"));
     for name in ["forgesolver", "forgeblas"] {

@@ -102,10 +102,12 @@ impl Grid {
                 pairs.for_each(|(cell, &below)| cell.merge(below, Coverage::Blocked));
             }
         }
-        found.add(self.strangers(install, links, &alone));
+        let columns: Vec<_> = self.gpu_columns().collect();
+        if !columns.is_empty() {
+            found.add(self.strangers(install, links, &alone));
+        }
         self.block_unloadable(install, links, found);
 
-        let columns: Vec<_> = self.gpu_columns().collect();
         let serves =
             |at: usize| self.rows.values().all(|row| row.cells[at].coverage() <= Coverage::Partial);
         let served = columns.iter().filter(|&&at| !self.rows.is_empty() && serves(at));
