@@ -4,9 +4,11 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+use signal_hook::consts::{
+    SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
+};
 use signal_hook::iterator::Signals;
 
 /// The scratch folders of this process, once it listens for signals.
@@ -77,12 +79,16 @@ fn listen() -> io::Result<()> {
 }
 
 /// The signals by which a user, a batch system or a limit ends a command. One that is ignored, as a
-/// hang-up is under `nohup`, must stay so.
+/// hang-up is under `nohup`, must stay so, and one that the program handled first stays its own.
 pub fn ending_signals() -> Vec<i32> {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
-    let others = [SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ].into_iter();
-    let heeded = others.filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    static TAKEN: LazyLock<u64> = LazyLock::new(|| {
+        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let masks = status
+            .lines()
+            .filter_map(|line| line.strip_prefix("SigIgn:").or(line.strip_prefix("SigCgt:")));
+        masks.fold(0, |all, mask| all | u64::from_str_radix(mask.trim(), 16).unwrap_or(0))
+    });
+    let others = [SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ].into_iter();
+    let heeded = others.filter(|signal| *TAKEN >> (signal - 1) & 1 == 0);
     [SIGINT, SIGTERM].into_iter().chain(heeded).collect()
 }
