@@ -24,6 +24,7 @@ const QUICK: &[Tool] = &[
     "pkg-config",
     "bzip2",
     "python3",
+    "/usr/share/doc/libblas-test",
 ];
 
 const FULL: &[Tool] = &[

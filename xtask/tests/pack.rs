@@ -32,7 +32,7 @@ fn a_pack_runs_once_it_is_moved_and_says_what_failed() -> Result<()> {
         cmd!(shell, "{script} {arguments...}").env_remove("LD_LIBRARY_PATH").ignore_status()
     };
     for (arguments, part) in [
-        ("test graphs", "3 passed"),
+        ("test graphs", "4 passed"),
         ("bench 64", "  gemm_f32_NN"),
         ("stream -s 999 -n 1", "\nMemcpy"),
         ("trace 128", "3 launches, each with all"),

@@ -1,5 +1,5 @@
-// forgeblas-bench [N...]: the rate of N by N by N products beside the vendor's BLAS, and what a
-// call costs beside a bare kernel launch.
+// forgeblas-bench [N...]: the rate of N by N by N products and of triangular solves beside the
+// vendor's BLAS, and what a call costs beside a bare kernel launch.
 
 #include "bare_launch.h"
 #include "vendor.h"
@@ -40,16 +40,36 @@ double median(std::vector<double> values) {
 using DeviceMemory = std::unique_ptr<void, decltype(&forgeblas_free)>;
 
 template <class T>
-DeviceMemory random_matrix(size_t n) {
+DeviceMemory upload(const std::vector<T>& values) {
+    void* memory = nullptr;
+    check(forgeblas_malloc(&memory, values.size() * sizeof(T)));
+    check(forgeblas_memcpy(memory, values.data(), values.size() * sizeof(T), nullptr));
+    check(forgeblas_stream_synchronize(nullptr));
+    return {memory, forgeblas_free};
+}
+
+template <class T>
+std::vector<T> random_square(size_t n) {
     std::vector<T> values(n * n);
     for (T& value : values) {
         value = forge::convert<T>(2 * drand48() - 1);
     }
-    void* memory = nullptr;
-    check(forgeblas_malloc(&memory, n * n * sizeof(T)));
-    check(forgeblas_memcpy(memory, values.data(), n * n * sizeof(T), nullptr));
-    check(forgeblas_stream_synchronize(nullptr));
-    return {memory, forgeblas_free};
+    return values;
+}
+
+template <class T>
+DeviceMemory random_matrix(size_t n) {
+    return upload(random_square<T>(n));
+}
+
+/// A matrix near the identity, so that solving with it again and again keeps numbers in range.
+template <class T>
+DeviceMemory mild_matrix(size_t n) {
+    std::vector<T> values = random_square<T>(n);
+    for (size_t i = 0; i < values.size(); ++i) {
+        values[i] = values[i] / static_cast<T>(n + 1) + (i % (n + 1) == 0 ? 1 : 0);
+    }
+    return upload(values);
 }
 
 template <class T>
@@ -122,6 +142,39 @@ struct Bench {
             printf(" %10s %6s %10s", "not found", "-", "-");
         }
         printf("  %s\n", forgeblas_last_solution(handle));
+    }
+
+    /// Solves with a triangle of n rows: from both sides for n right-hand sides, then for few.
+    template <class T>
+    void print_solve_rates(const char* label, rocblas_datatype type, int n) const {
+        const DeviceMemory l = mild_matrix<T>(n);
+        const std::vector<T> sides = random_square<T>(n);
+        const T one = 1;
+        for (const auto& [from_right, count] :
+             {std::pair{false, n}, {true, n}, {false, std::min(n, 16)}}) {
+            DeviceMemory b = upload(sides);
+            Solve solve{type, from_right, n, count, &one, l.get(), b.get()};
+            const double megaflop = 1e-6 * n * n * count;
+            check(rocblas_set_start_stop_events(handle, start, stop));
+            const double ours = time([&] { check(run_solve(rocblas_trsm_ex, handle, solve)); });
+            check(rocblas_set_start_stop_events(handle, nullptr, nullptr));
+            printf("%-4s %-5s %6d %6d %9.3f %10.1f", label, from_right ? "right" : "left", n, count,
+                   ours, megaflop / ours);
+            if (!vendor.trsm) {
+                printf(" %10s %6s %10s\n", "not found", "-", "-");
+                continue;
+            }
+            const std::vector<T> result = download<T>(b, n);
+            b = upload(sides);
+            solve.b = b.get();
+            const double theirs = time([&] {
+                check(forgeblas_event_record(start, nullptr));
+                check(vendor.trsm(solve), "the vendor's TRSM failed");
+                check(forgeblas_event_record(stop, nullptr));
+            });
+            printf(" %10.1f %6.2f %10.1e\n", megaflop / theirs, theirs / ours,
+                   difference(result, download<T>(b, n)));
+        }
     }
 
     /// The host's time for each call, in bursts too short to fill the device's queue. The kinds
@@ -202,6 +255,13 @@ void run(std::vector<int> sizes) {
         bench.print_rate<double, double>("f64", rocblas_datatype_f64_r, rocblas_datatype_f64_r, n);
         bench.print_rate<forge::Half, float>("f16", rocblas_datatype_f16_r, rocblas_datatype_f32_r,
                                              n);
+    }
+    printf("\nTRSM with a lower triangle, transposed from the right\n");
+    printf("%-4s %-5s %6s %6s %9s %10s %10s %6s %10s\n", "type", "side", "n", "count", "ms",
+           "forgeblas", bench.vendor.name, "ratio", "difference");
+    for (const int n : sizes) {
+        bench.print_solve_rates<float>("f32", rocblas_datatype_f32_r, n);
+        bench.print_solve_rates<double>("f64", rocblas_datatype_f64_r, n);
     }
     // On the host a call includes its kernel.
     if (!on_host) {

@@ -26,11 +26,17 @@ Vendor load_cublas() {
     void* library = open_any({"libcublas.so.13", "libcublas.so.12", "libcublas.so"}, 0);
     auto* create = symbol<int(void**)>(library, "cublasCreate_v2");
     auto* gemm = symbol<GemmEx>(library, "cublasGemmEx");
+    using Trsm =
+        int(void*, int, int, int, int, int, int, const void*, const void*, int, void*, int);
+    auto* strsm = symbol<Trsm>(library, "cublasStrsm_v2");
+    auto* dtrsm = symbol<Trsm>(library, "cublasDtrsm_v2");
     void* handle = nullptr;
-    if (create == nullptr || gemm == nullptr || create(&handle) != 0) {
-        return {"cuBLAS", {}};
+    if (create == nullptr || gemm == nullptr || strsm == nullptr || dtrsm == nullptr ||
+        create(&handle) != 0) {
+        return {"cuBLAS", {}, {}};
     }
-    return {"cuBLAS", [=](const Product& p) {
+    return {"cuBLAS",
+            [=](const Product& p) {
                 enum { real_f32 = 0, real_f64 = 1, real_f16 = 2 };
                 enum { compute_f32 = 68, compute_f64 = 70 };
                 enum { no_transpose = 0, default_algorithm = -1 };
@@ -40,6 +46,14 @@ Vendor load_cublas() {
                 return gemm(handle, no_transpose, no_transpose, p.n, p.n, p.n, p.alpha, p.a, type,
                             p.n, p.b, type, p.n, p.beta, p.c, type, p.n,
                             is_f64 ? compute_f64 : compute_f32, default_algorithm) == 0;
+            },
+            [=](const Solve& s) {
+                enum { lower = 0, stored_diagonal = 0 };
+                // 1 is both the right side and the transpose.
+                const int turned = s.from_right ? 1 : 0;
+                auto* trsm = s.type == rocblas_datatype_f64_r ? dtrsm : strsm;
+                return trsm(handle, turned, lower, turned, stored_diagonal, s.m, s.n, s.alpha, s.l,
+                            s.order(), s.b, s.m) == 0;
             }};
 }
 
@@ -49,13 +63,16 @@ Vendor load_rocblas() {
         open_any({"librocblas.so.5", "librocblas.so.4", "librocblas.so"}, RTLD_DEEPBIND);
     auto* create = symbol<decltype(rocblas_create_handle)>(library, "rocblas_create_handle");
     auto* gemm = symbol<decltype(rocblas_gemm_ex)>(library, "rocblas_gemm_ex");
+    auto* trsm = symbol<decltype(rocblas_trsm_ex)>(library, "rocblas_trsm_ex");
     rocblas_handle handle = nullptr;
-    if (create == nullptr || gemm == nullptr || create(&handle) != rocblas_status_success) {
-        return {"rocBLAS", {}};
+    if (create == nullptr || gemm == nullptr || trsm == nullptr ||
+        create(&handle) != rocblas_status_success) {
+        return {"rocBLAS", {}, {}};
     }
-    return {"rocBLAS", [=](const Product& p) {
-                return run_product(gemm, handle, p) == rocblas_status_success;
-            }};
+    return {
+        "rocBLAS",
+        [=](const Product& p) { return run_product(gemm, handle, p) == rocblas_status_success; },
+        [=](const Solve& s) { return run_solve(trsm, handle, s) == rocblas_status_success; }};
 }
 
 } // namespace
@@ -67,10 +84,18 @@ rocblas_status run_product(decltype(&rocblas_gemm_ex) gemm_ex, rocblas_handle ha
                    p.compute_type, rocblas_gemm_algo_standard, 0, 0);
 }
 
+rocblas_status run_solve(decltype(&rocblas_trsm_ex) trsm_ex, rocblas_handle handle,
+                         const Solve& s) {
+    return trsm_ex(
+        handle, s.from_right ? rocblas_side_right : rocblas_side_left, rocblas_fill_lower,
+        s.from_right ? rocblas_operation_transpose : rocblas_operation_none,
+        rocblas_diagonal_non_unit, s.m, s.n, s.alpha, s.l, s.order(), s.b, s.m, nullptr, 0, s.type);
+}
+
 Vendor load_vendor() {
     const std::string_view backend = forgeblas_backend();
     if (backend == "cpu") {
-        return {"vendor", {}};
+        return {"vendor", {}, {}};
     }
     return backend == "cuda" ? load_cublas() : load_rocblas();
 }

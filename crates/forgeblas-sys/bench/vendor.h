@@ -17,10 +17,26 @@ struct Product {
 rocblas_status run_product(decltype(&rocblas_gemm_ex) gemm_ex, rocblas_handle handle,
                            const Product& product);
 
+/// L X = B or, from the right, X L' = B, in place and on the null stream. B is m by n, and is of
+/// f32 or f64.
+struct Solve {
+    rocblas_datatype type;
+    bool from_right;
+    int m, n;
+    const void *alpha, *l;
+    void* b;
+
+    int order() const { return from_right ? n : m; }
+};
+
+rocblas_status run_solve(decltype(&rocblas_trsm_ex) trsm_ex, rocblas_handle handle,
+                         const Solve& solve);
+
 struct Vendor {
     const char* name;
-    /// Returns whether it succeeded. Empty if the library was not found.
+    /// Each returns whether it succeeded, and is empty if the library was not found.
     std::function<bool(const Product&)> gemm;
+    std::function<bool(const Solve&)> trsm;
 };
 
 Vendor load_vendor();

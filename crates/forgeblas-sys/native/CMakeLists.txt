@@ -4,7 +4,7 @@ find_package(ForgeRuntime REQUIRED HINTS "${CMAKE_CURRENT_LIST_DIR}/../../forge-
 project(forgeblas VERSION 0.1.0 LANGUAGES ${FORGE_LANGUAGES})
 
 option(FORGEBLAS_TENSILE "Use the kernel library's tuned kernels when it is installed" OFF)
-option(FORGEBLAS_FALLBACK "Build the portable GEMM kernels; without them there is no GEMM" ON)
+option(FORGEBLAS_FALLBACK "Build the portable GEMM kernels; without them there is no GEMM or TRSM" ON)
 if(FORGEBLAS_TENSILE AND NOT FORGEBLAS_FALLBACK)
   message(FATAL_ERROR "FORGEBLAS_TENSILE needs FORGEBLAS_FALLBACK, for the calls that it lacks")
 endif()
@@ -12,8 +12,9 @@ endif()
 set(host_sources src/device.cpp src/handle.cpp src/status.cpp src/workspace.cpp)
 set(kernel_sources)
 if(FORGEBLAS_FALLBACK)
-  list(APPEND host_sources src/call.cpp src/checks.cpp src/fallback.cpp src/gemm.cpp src/plan.cpp)
-  set(kernel_sources src/fallback_kernels.cpp)
+  list(APPEND host_sources src/call.cpp src/checks.cpp src/fallback.cpp src/gemm.cpp src/plan.cpp
+    src/trsm.cpp)
+  set(kernel_sources src/fallback_kernels.cpp src/trsm_kernels.cpp)
 endif()
 
 add_library(forgeblas SHARED ${host_sources})

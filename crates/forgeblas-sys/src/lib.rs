@@ -10,9 +10,11 @@
 mod device;
 mod gemm;
 mod handle;
+mod trsm;
 mod types;
 
 pub use device::*;
 pub use gemm::*;
 pub use handle::*;
+pub use trsm::*;
 pub use types::*;

@@ -68,6 +68,15 @@ pub const rocblas_fill_upper: rocblas_fill = 121;
 pub const rocblas_fill_lower: rocblas_fill = 122;
 pub const rocblas_fill_full: rocblas_fill = 123;
 
+pub type rocblas_diagonal = u32;
+pub const rocblas_diagonal_non_unit: rocblas_diagonal = 131;
+pub const rocblas_diagonal_unit: rocblas_diagonal = 132;
+
+pub type rocblas_side = u32;
+pub const rocblas_side_left: rocblas_side = 141;
+pub const rocblas_side_right: rocblas_side = 142;
+pub const rocblas_side_both: rocblas_side = 143;
+
 pub type rocblas_datatype = u32;
 pub const rocblas_datatype_f16_r: rocblas_datatype = 150;
 pub const rocblas_datatype_f32_r: rocblas_datatype = 151;

@@ -1,11 +1,14 @@
-//! The handle, and the products that run on it.
+//! The handle, and the products and solves that run on it.
 
 use std::ptr;
 
 use crate::error::{call, text};
-use crate::{Element, Error, Event, MatrixMut, Multiply, Operand, Result, Stream, sys};
+use crate::{
+    DataType, Element, Error, Event, MatrixMut, Multiply, Operand, Result, Scalar, Side, Stream,
+    Triangle, sys,
+};
 
-/// Runs products on one stream. It may move between threads, but serves one at a time.
+/// Runs products and solves on one stream. It may move between threads, but serves one at a time.
 #[derive(Debug)]
 pub struct Handle {
     raw: sys::rocblas_handle,
@@ -100,9 +103,7 @@ impl Handle {
                 a.rows, a.cols, b.rows, b.cols, c.rows, c.cols
             )));
         }
-        let Ok(count) = i64::try_from(count) else {
-            return Err(Error::Shape(format!("a batch of {count} is more than 63 bits can count")));
-        };
+        let count = batch_count(count)?;
         let (input_type, output_type) = (T::DATA_TYPE as u32, C::DATA_TYPE as u32);
         // SAFETY: the sizes agree, each view holds `count` matrices, and `c` overlaps no input.
         // The scalars have the compute type, and are read before the call returns.
@@ -117,6 +118,87 @@ impl Handle {
                 count, T::Sum::DATA_TYPE as u32, sys::rocblas_gemm_algo_standard, 0, 0,
             ))
         };
+    }
+
+    /// Queues a solve that overwrites `b` with the `x` of `a x = alpha b`, or from the right of
+    /// `x a = alpha b`. A zero on the diagonal is no error: it gives infinities or NaN.
+    ///
+    /// ```
+    /// use forgeblas::{DeviceBuffer, Handle, Side};
+    ///
+    /// // [[2, 0], [1, 4]] x = [2, 9]. What lies above the diagonal is never read.
+    /// let a = DeviceBuffer::from_slice(&[2.0, 1.0, f64::NAN, 4.0])?;
+    /// let mut b = DeviceBuffer::from_slice(&[2.0, 9.0])?;
+    /// Handle::new()?.trsm(Side::Left, 1.0, a.matrix(2, 2)?.lower(), b.matrix_mut(2, 1)?)?;
+    /// assert_eq!(b.to_vec()?, [1.0, 2.0]);
+    /// # Ok::<(), forgeblas::Error>(())
+    /// ```
+    pub fn trsm<T: Scalar>(
+        &self,
+        side: Side,
+        alpha: T,
+        a: Triangle<T>,
+        b: MatrixMut<T>,
+    ) -> Result<()> {
+        self.trsm_batched(1, side, alpha, a, b)
+    }
+
+    /// Queues `count` solves together. Each view holds `count` matrices side by side.
+    pub fn trsm_batched<T: Scalar>(
+        &self,
+        count: usize,
+        side: Side,
+        alpha: T,
+        a: Triangle<T>,
+        mut b: MatrixMut<T>,
+    ) -> Result<()> {
+        let Triangle { matrix, fill, diagonal, op } = a;
+        let output = b.as_mut_ptr();
+        let (a, b) =
+            (Batch::of(Operand { matrix, op }, count)?, Batch::of(b.view().into(), count)?);
+        if count == 0 {
+            return Ok(());
+        }
+        let (order, word) = if side == Side::Left { (b.rows, "left") } else { (b.cols, "right") };
+        if (a.rows, a.cols) != (order, order) {
+            return Err(Error::Shape(format!(
+                "solving {} x {} from the {word} needs a triangle of {order} x {order}, not {} x {}",
+                b.rows, b.cols, a.rows, a.cols
+            )));
+        }
+        let count = batch_count(count)?;
+        macro_rules! solve {
+            ($function:ident) => {
+                // SAFETY: the sizes agree, each view holds `count` matrices of the function's type,
+                // and `b` does not overlap `a`. `alpha` is read before the call returns.
+                unsafe {
+                    call!($function(
+                        self.raw,
+                        side as u32,
+                        fill as u32,
+                        a.op,
+                        diagonal as u32,
+                        b.rows,
+                        b.cols,
+                        (&raw const alpha).cast(),
+                        a.data.cast(),
+                        a.ld,
+                        a.stride,
+                        output.cast(),
+                        b.ld,
+                        b.stride,
+                        count,
+                    ))
+                }
+            };
+        }
+        match T::DATA_TYPE {
+            DataType::F32 => solve!(rocblas_strsm_strided_batched_64),
+            DataType::F64 => solve!(rocblas_dtrsm_strided_batched_64),
+            DataType::C32 => solve!(rocblas_ctrsm_strided_batched_64),
+            DataType::C64 => solve!(rocblas_ztrsm_strided_batched_64),
+            other => unreachable!("{other:?} is no `Scalar`"),
+        }
     }
 
     /// The name of the kernel that ran the last product, or nothing if it needed none.
@@ -137,6 +219,11 @@ impl Drop for Handle {
         // SAFETY: this is the last use of the handle.
         unsafe { sys::rocblas_destroy_handle(self.raw) };
     }
+}
+
+fn batch_count(count: usize) -> Result<i64> {
+    i64::try_from(count)
+        .map_err(|_| Error::Shape(format!("a batch of {count} is more than 63 bits can count")))
 }
 
 /// Matrices side by side, in the library's terms. The sizes are of one, after its operation.

@@ -1,4 +1,5 @@
-//! Safe matrix products on AMD GPUs (feature `rocm`), NVIDIA GPUs (`cuda`) or the CPU (neither).
+//! Safe matrix products and triangular solves on AMD GPUs (feature `rocm`), NVIDIA GPUs (`cuda`)
+//! or the CPU (neither).
 //!
 //! ```
 //! use forgeblas::{DeviceBuffer, Handle};
@@ -33,6 +34,7 @@ mod handle;
 mod matrix;
 mod plan;
 mod stream;
+mod triangle;
 
 pub use buffer::DeviceBuffer;
 pub use device::{backend, device_count, device_name, set_device};
@@ -43,3 +45,4 @@ pub use handle::Handle;
 pub use matrix::{Layout, MatrixMut, MatrixRef, Op, Operand};
 pub use plan::{Geometry, Operands, Order, Plan, Schedule};
 pub use stream::{Event, Stream};
+pub use triangle::{Diagonal, Fill, Side, Triangle};

@@ -41,16 +41,6 @@ struct View {
     FORGE_DEVICE T& operator()(int64_t row, int64_t col) const {
         return data[row * row_step + col * col_step];
     }
-
-    void reverse_rows() {
-        data += (rows - 1) * row_step;
-        row_step = -row_step;
-    }
-
-    void reverse_cols() {
-        data += (cols - 1) * col_step;
-        col_step = -col_step;
-    }
 };
 
 /// Calls `visit` with a value of the type that `kind` names.

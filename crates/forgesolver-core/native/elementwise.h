@@ -48,7 +48,7 @@ FORGE_DEVICE void store(const Block& a, int64_t row, int64_t col, Wide value) {
 }
 
 /// Mirrors `Transfer` in src/kernels.rs.
-enum class Transfer : int32_t { assign, restore, add, unit_lower };
+enum class Transfer : int32_t { assign, restore, add, unit_lower, invert };
 
 struct TransferArgs {
     Block from;
@@ -73,6 +73,8 @@ FORGE_KERNEL(lanes) void transfer_kernel(FORGE_ARGS(TransferArgs) args) {
             value = value * (norm / divisor) + (how == Transfer::add ? load(to, row, col) : Wide{});
         } else if (how == Transfer::unit_lower && row <= col) {
             value = {row == col ? 1.0 : 0.0, 0};
+        } else if (how == Transfer::invert) {
+            value = is_zero(value) ? Wide{__builtin_huge_val(), 0} : Wide{1, 0} / value;
         } else if (norm * divisor != 1) {
             value = value / (norm * divisor);
         }

@@ -54,13 +54,6 @@ Outcome forgesolver_kernel_swap_rows(Stream stream, const Block* a, const swap::
         a->kind, [&](auto zero) { return swap::rows(stream, View<decltype(zero)>(*a), *run); }));
 }
 
-Outcome forgesolver_kernel_substitute(Stream stream, const Block* a, bool upper,
-                                      triangle::Diagonal diagonal, const Block* b) {
-    return outcome(with_type(a->kind, [&](auto zero) {
-        return triangle::solve(stream, *a, upper, diagonal, View<decltype(zero)>(*b));
-    }));
-}
-
 Outcome forgesolver_kernel_cholesky(Stream stream, const Block* a, int32_t offset, int32_t* info) {
     return outcome(with_type(a->kind, [&](auto zero) {
         using T = decltype(zero);

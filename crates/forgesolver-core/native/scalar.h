@@ -48,9 +48,6 @@ FORGE_DEVICE bool is_zero(T x) {
 }
 
 template <typename R>
-constexpr R smallest_normal = sizeof(R) == sizeof(float) ? 0x1p-126 : 0x1p-1022;
-
-template <typename R>
 FORGE_DEVICE R absolute(R x) {
     return x > 0 ? x : 0 - x;
 }

@@ -2,9 +2,9 @@
 //!
 //! The upper form is the lower one on the transposed block, so there is one algorithm.
 
-use forgeblas::{Op, Result};
+use forgeblas::{Diagonal, Op, Result};
 
-use crate::kernels::{Diagonal, TRIANGLE_ORDER};
+use crate::kernels::TRIANGLE_ORDER;
 use crate::triangular::{Triangle, split};
 use crate::{Block, Queue, gemm};
 

@@ -1,6 +1,6 @@
 //! The solvers' calls into `libforgeblas.so`. A library imports only those that it names here.
 
-use forgeblas::{DataType, Error, Op, Result, sys};
+use forgeblas::{DataType, Diagonal, Error, Op, Result, sys};
 
 use crate::Block;
 
@@ -128,4 +128,53 @@ pub fn extended(product: &Product) -> Result<()> {
         )
     };
     Error::check("rocblas_gemm_ex", status)
+}
+
+/// `b := inverse(a) b` for one triangle of `a`, through `rocblas_strsm` and its siblings.
+pub(crate) fn solve(
+    handle: sys::rocblas_handle,
+    a: Block,
+    upper: bool,
+    diagonal: Diagonal,
+    b: Block,
+) -> Result<()> {
+    assert!(a.rows == a.cols && a.rows == b.rows && a.data_type == b.data_type && !b.conjugated);
+    let fill =
+        if upper != a.transposed { sys::rocblas_fill_upper } else { sys::rocblas_fill_lower };
+    // A X = B is X^T A^T = B^T.
+    let (side, a, b) = if b.transposed {
+        (sys::rocblas_side_right, a.transpose(), b.transpose())
+    } else {
+        (sys::rocblas_side_left, a, b)
+    };
+    let one = Factor::from(1.0);
+    macro_rules! call {
+        ($function:ident) => {{
+            // SAFETY: the blocks are alive, have this function's type, and agree in size.
+            let status = unsafe {
+                sys::$function(
+                    handle,
+                    side,
+                    fill,
+                    op(a),
+                    diagonal as u32,
+                    b.rows,
+                    b.cols,
+                    one.as_ptr(b.data_type),
+                    a.data.cast(),
+                    a.ld,
+                    b.data.cast(),
+                    b.ld,
+                )
+            };
+            Error::check(stringify!($function), status)
+        }};
+    }
+    match b.data_type {
+        DataType::F32 => call!(rocblas_strsm),
+        DataType::F64 => call!(rocblas_dtrsm),
+        DataType::C32 => call!(rocblas_ctrsm),
+        DataType::C64 => call!(rocblas_ztrsm),
+        other => unreachable!("the solvers have no {other:?} form"),
+    }
 }

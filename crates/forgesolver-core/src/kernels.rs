@@ -15,17 +15,6 @@ pub(crate) fn narrow_width(data_type: DataType) -> usize {
     if data_type == DataType::C64 { 16 } else { 32 }
 }
 
-/// What a triangle's diagonal holds.
-#[derive(Clone, Copy)]
-#[repr(i32)]
-pub(crate) enum Diagonal {
-    /// Nothing that is used: the entries count as 1.
-    Unit,
-    Stored,
-    /// The reciprocals of the entries.
-    Reciprocal,
-}
-
 /// How [`Queue::transfer`] moves an element.
 #[derive(Clone, Copy)]
 #[repr(i32)]
@@ -38,6 +27,8 @@ pub enum Transfer {
     Add,
     /// Overwrites, with ones on the diagonal and zeros above it.
     UnitLower,
+    /// Overwrites with the reciprocal, which for 0 is infinity.
+    Invert,
 }
 
 /// A measure of a column, by `|re| + |im|` of its entries.
@@ -98,13 +89,6 @@ unsafe extern "C" {
         scratch: *mut c_void,
     ) -> Outcome;
     fn forgesolver_kernel_swap_rows(stream: hipStream_t, a: &Block, run: &Interchanges) -> Outcome;
-    fn forgesolver_kernel_substitute(
-        stream: hipStream_t,
-        a: &Block,
-        upper: bool,
-        diagonal: Diagonal,
-        b: &Block,
-    ) -> Outcome;
     fn forgesolver_kernel_cholesky(
         stream: hipStream_t,
         a: &Block,
@@ -179,21 +163,6 @@ impl Queue<'_> {
         // SAFETY: the run lies inside `a` and the pivots, and the kernel checks each pivot's value.
         let outcome = unsafe { forgesolver_kernel_swap_rows(self.stream, &a, &run) };
         outcome.check("row interchange")
-    }
-
-    pub(crate) fn substitute(
-        &self,
-        a: Block,
-        upper: bool,
-        diagonal: Diagonal,
-        b: Block,
-    ) -> Result<()> {
-        assert!(a.rows() <= TRIANGLE_ORDER && a.rows == a.cols && a.rows == b.rows);
-        assert!(a.data_type == b.data_type && !b.is_empty());
-        // SAFETY: the triangle fits the kernel's tile, and matches `b` in size and type.
-        let outcome =
-            unsafe { forgesolver_kernel_substitute(self.stream, &a, upper, diagonal, &b) };
-        outcome.check("substitution")
     }
 
     pub(crate) fn cholesky_tile(&self, a: Block, offset: usize, info: Block) -> Result<()> {

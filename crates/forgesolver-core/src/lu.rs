@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use forgeblas::{DataType, Op, Result};
+use forgeblas::{DataType, Diagonal, Op, Result};
 
-use crate::kernels::{Diagonal, Swaps, mailbox_len, narrow_width};
+use crate::kernels::{Swaps, mailbox_len, narrow_width};
 use crate::triangular::Triangle;
 use crate::{Block, Queue, Scratch};
 

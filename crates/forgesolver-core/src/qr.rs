@@ -1,8 +1,8 @@
 //! `A = Q R` by Householder reflections, products with `Q`, and least squares.
 
-use forgeblas::{DataType, Op, Result};
+use forgeblas::{DataType, Diagonal, Op, Result};
 
-use crate::kernels::{Diagonal, mailbox_len, narrow_width};
+use crate::kernels::{mailbox_len, narrow_width};
 use crate::lu::panels;
 use crate::triangular::Triangle;
 use crate::{Block, Queue, Scratch, Transfer};
@@ -59,7 +59,7 @@ pub fn solve(queue: &Queue, factors: Block, tau: Block, b: Block) -> Result<()> 
 /// Applies a product of reflectors, `I - V T V^H`, in three GEMMs and a triangular solve.
 ///
 /// `T` is never formed: its inverse is the upper triangle of `V^H V` with `1 / tau` on the
-/// diagonal. Multiplying by `tau` in the solve keeps that right where `tau` is 0.
+/// diagonal. Where `tau` is 0 that is infinite, and the solve gives the row of zeros that is due.
 struct BlockReflector<'a> {
     queue: &'a Queue<'a>,
     vectors: Scratch,
@@ -89,9 +89,9 @@ impl<'a> BlockReflector<'a> {
         let weights = self.weights.block().part(..width, ..c.cols());
         queue.transfer(panel, v, Transfer::UnitLower, 1.0, None)?;
         queue.product(v.adjoint(), v, inverse_t)?;
-        queue.copy(tau, inverse_t.diagonal())?;
+        queue.transfer(tau, inverse_t.diagonal(), Transfer::Invert, 1.0, None)?;
         queue.product(v.adjoint(), c, weights)?;
-        Triangle::upper(inverse_t, Diagonal::Reciprocal).apply(op).solve(queue, weights)?;
+        Triangle::upper(inverse_t, Diagonal::Stored).apply(op).solve(queue, weights)?;
         queue.subtract_product(v, weights, c)
     }
 }

@@ -1,9 +1,9 @@
-//! Triangular solves of any size: GEMM does all but the small triangles on the diagonal.
+//! Triangular solves on blocks, which are forgeblas's TRSM.
 
-use forgeblas::Result;
+use forgeblas::{Diagonal, Result};
 
-use crate::kernels::{Diagonal, TRIANGLE_ORDER};
-use crate::{Block, Queue};
+use crate::kernels::TRIANGLE_ORDER;
+use crate::{Block, Queue, gemm};
 
 /// One triangle of a square block. The other is never read.
 #[derive(Clone, Copy)]
@@ -34,22 +34,9 @@ impl<'a> Triangle<'a> {
 
     /// `b := inverse(self) b`
     pub(crate) fn solve(self, queue: &Queue, b: Block) -> Result<()> {
-        let order = self.square.rows();
         if b.is_empty() {
             return Ok(());
         }
-        if order <= TRIANGLE_ORDER {
-            return queue.substitute(self.square, self.upper, self.diagonal, b);
-        }
-        let (top, bottom) = (0..split(order), split(order)..order);
-        let (first, second) = if self.upper { (bottom, top) } else { (top, bottom) };
-        let corner = |rows: &std::ops::Range<usize>| Self {
-            square: self.square.part(rows.clone(), rows.clone()),
-            ..self
-        };
-        let (solved, rest) = (b.part(first.clone(), ..), b.part(second.clone(), ..));
-        corner(&first).solve(queue, solved)?;
-        queue.subtract_product(self.square.part(second.clone(), first), solved, rest)?;
-        corner(&second).solve(queue, rest)
+        gemm::solve(queue.handle, self.square, self.upper, self.diagonal, b)
     }
 }

@@ -15,6 +15,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("/usr/include/hip/hip_runtime_api.h", "libamdhip64-dev"),
     ("/usr/sbin/slurmctld", "slurmctld"),
     ("/usr/sbin/slurmd", "slurmd"),
+    ("/usr/share/doc/libblas-test", "libblas-test"),
     ("/usr/share/doc/python3-venv", "python3-venv"),
     ("/usr/bin/mypy", "mypy"),
     ("/usr/bin/time", "time"),

@@ -19,12 +19,7 @@ rocblas_status begin(rocblas_handle handle, Call& call) {
     }
     FORGEBLAS_TRY(check_shape(p));
     simplify_transposes(p);
-    p.device = handle->device;
-    p.compute_units = handle->compute_units;
-    p.stream = handle->stream;
-    p.start = handle->start;
-    p.stop = handle->stop;
-    handle->workspace.offer(p);
+    take_from_handle(handle, p);
     return rocblas_status_success;
 }
 
@@ -42,28 +37,13 @@ rocblas_status check_ex_types(const Call& call) {
     return check_types(p.types);
 }
 
-forge::Status bring_to_host(Scalar& scalar, const Problem& problem) {
-    if (scalar.on_device == nullptr) {
-        return {};
-    }
-    FORGE_TRY(forge::copy(scalar.value, scalar.on_device, size_of(problem.types.compute),
-                          problem.stream));
-    scalar.on_device = nullptr;
-    return forge::synchronize(problem.stream);
-}
-
 rocblas_status read_scalars(rocblas_handle handle, Call& call) {
     Problem& p = call.problem;
     if (call.beta == nullptr || (call.alpha == nullptr && p.k != 0)) {
         return fail(rocblas_status_invalid_pointer, "alpha or beta is null");
     }
-    const auto read = [&](const void* scalar) {
-        return handle->pointer_mode == rocblas_pointer_mode_host
-                   ? host_scalar(p.types.compute, scalar)
-                   : Scalar{scalar};
-    };
-    p.alpha = p.k != 0 ? read(call.alpha) : Scalar{};
-    p.beta = read(call.beta);
+    p.alpha = p.k != 0 ? scalar_at(handle, p.types.compute, call.alpha) : Scalar{};
+    p.beta = scalar_at(handle, p.types.compute, call.beta);
     // Kernels read scalars on the device themselves. Only a null matrix makes the host wait for
     // them, as they decide whether it is an error.
     if (p.c.data == nullptr || (p.k != 0 && (p.a.data == nullptr || p.b.data == nullptr))) {
@@ -112,21 +92,11 @@ rocblas_status answer_size_query(rocblas_handle handle, Call& call) {
     return rocblas_status_size_increased;
 }
 
-/// A call with no kernel still records its events, so that timing it is not an error.
-forge::Status finish_without_kernels(const Problem& p) {
-    for (forge::Event event : {p.start, p.stop}) {
-        if (event != nullptr) {
-            FORGE_TRY(forge::record(event, p.stream));
-        }
-    }
-    return {};
-}
-
 forge::Status launch_with_workspace(rocblas_handle handle, const Solution& solution, Problem& p) {
     const size_t needed = solution.workspace_bytes(p);
     if (needed != 0 && !handle->workspace.acquire(p, needed)) {
         lend_workspace(p, nullptr, 0);
-        return launch_with_workspace(handle, best_solution(p, kernel_library::Effort::lookup), p);
+        return launch_best(handle, p);
     }
     handle->last_solution = solution.name();
     FORGE_TRY(traced_launch(solution, p));
@@ -182,9 +152,47 @@ rocblas_status write_list(std::vector<int32_t> indices, const std::vector<int32_
 
 } // namespace
 
+void take_from_handle(rocblas_handle handle, Problem& p) {
+    p.device = handle->device;
+    p.compute_units = handle->compute_units;
+    p.stream = handle->stream;
+    p.start = handle->start;
+    p.stop = handle->stop;
+    handle->workspace.offer(p);
+}
+
+Scalar scalar_at(rocblas_handle handle, rocblas_datatype type, const void* address) {
+    return handle->pointer_mode == rocblas_pointer_mode_host ? host_scalar(type, address)
+                                                             : Scalar{address};
+}
+
+forge::Status bring_to_host(Scalar& scalar, const Problem& problem) {
+    if (scalar.on_device == nullptr) {
+        return {};
+    }
+    FORGE_TRY(forge::copy(scalar.value, scalar.on_device, size_of(problem.types.compute),
+                          problem.stream));
+    scalar.on_device = nullptr;
+    return forge::synchronize(problem.stream);
+}
+
+forge::Status finish_without_kernels(const Problem& p) {
+    for (forge::Event event : {p.start, p.stop}) {
+        if (event != nullptr) {
+            FORGE_TRY(forge::record(event, p.stream));
+        }
+    }
+    return {};
+}
+
+forge::Status launch_best(rocblas_handle handle, Problem& p) {
+    return launch_with_workspace(handle, best_solution(p, kernel_library::Effort::lookup), p);
+}
+
 const Solution& best_solution(const Problem& problem, kernel_library::Effort effort) {
+    const bool has_offset = (problem.a.offset | problem.b.offset | problem.d.offset) != 0;
     const Solution* tuned =
-        lacks_product(problem) ? nullptr : kernel_library::choose(problem, effort);
+        lacks_product(problem) || has_offset ? nullptr : kernel_library::choose(problem, effort);
     return tuned != nullptr ? *tuned : fallback::choose(problem);
 }
 

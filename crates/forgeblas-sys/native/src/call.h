@@ -30,6 +30,19 @@ rocblas_status list_solutions(rocblas_handle handle, Call call, rocblas_int* lis
 rocblas_status list_solutions(rocblas_handle handle, Types types, rocblas_int* list,
                               rocblas_int* size);
 
+/// Adds the handle's device, stream, events and workspace to a problem.
+void take_from_handle(rocblas_handle handle, Problem& problem);
+
+/// The alpha or beta at `address`, which the handle's pointer mode puts on the host or the device.
+Scalar scalar_at(rocblas_handle handle, rocblas_datatype type, const void* address);
+/// Fetches a scalar that is on the device, and waits for it.
+forge::Status bring_to_host(Scalar& scalar, const Problem& problem);
+
+/// A call with no kernel still records its events, so that timing it is not an error.
+forge::Status finish_without_kernels(const Problem& problem);
+/// Runs a checked problem that is not empty, with the best solution.
+forge::Status launch_best(rocblas_handle handle, Problem& problem);
+
 /// The best solution for a checked problem that is not empty.
 const Solution& best_solution(const Problem& problem, kernel_library::Effort effort);
 

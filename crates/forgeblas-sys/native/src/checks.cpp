@@ -8,10 +8,6 @@
 namespace forgeblas {
 namespace {
 
-bool is_operation(rocblas_operation op) {
-    return op >= rocblas_operation_none && op <= rocblas_operation_conjugate_transpose;
-}
-
 template <class T>
 T value_of(const Scalar& scalar) {
     T value;
@@ -101,11 +97,11 @@ Scalar host_scalar(rocblas_datatype type, const void* value) {
     return scalar;
 }
 
-Scalar one(rocblas_datatype type) {
-    const forge::Half half = forge::to_half(1);
-    const int32_t integer = 1;
-    const forge::Complex<float> single{1, 0};
-    const forge::Complex<double> wide{1, 0};
+Scalar whole_number(rocblas_datatype type, int16_t number) {
+    const forge::Half half = forge::to_half(number);
+    const int32_t integer = number;
+    const auto single = forge::convert<forge::Complex<float>>(number);
+    const auto wide = forge::convert<forge::Complex<double>>(number);
     switch (type) {
     case rocblas_datatype_f16_r:
         return host_scalar(type, &half);

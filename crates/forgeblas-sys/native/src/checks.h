@@ -5,6 +5,10 @@
 
 namespace forgeblas {
 
+inline bool is_operation(rocblas_operation op) {
+    return op >= rocblas_operation_none && op <= rocblas_operation_conjugate_transpose;
+}
+
 /// Checks the transposes, sizes and leading dimensions.
 rocblas_status check_shape(const Problem& problem);
 
@@ -20,8 +24,12 @@ void simplify_transposes(Problem& problem);
 
 /// The scalar of `type` that lies at `value` on the host.
 Scalar host_scalar(rocblas_datatype type, const void* value);
-/// The number 1 in a compute type.
-Scalar one(rocblas_datatype type);
+/// A number in a compute type.
+Scalar whole_number(rocblas_datatype type, int16_t number);
+
+inline Scalar one(rocblas_datatype type) {
+    return whole_number(type, 1);
+}
 
 /// Whether the product is known to be 0, so that A and B are not read.
 bool lacks_product(const Problem& problem);

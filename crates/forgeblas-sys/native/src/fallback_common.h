@@ -17,7 +17,7 @@ struct Tile {
 FORGE_DEVICE char* matrix(const Arguments& args, const Operand& operand, int64_t batch,
                           int64_t element_bytes) {
     return args.pointer_arrays
-               ? static_cast<char* const*>(operand.data)[batch]
+               ? static_cast<char* const*>(operand.data)[batch] + operand.offset * element_bytes
                : static_cast<char*>(operand.data) + batch * operand.stride * element_bytes;
 }
 

@@ -15,11 +15,6 @@ struct Batch {
     bool pointer_arrays = false;
 };
 
-template <class T>
-Operand operand(const T* data, int64_t ld, int64_t stride = 0) {
-    return {const_cast<void*>(static_cast<const void*>(data)), ld, stride};
-}
-
 // Inlining it into every function would only slow the build.
 [[gnu::noinline]] Call typed_call(rocblas_datatype type, Shape shape, const void* alpha, Operand a,
                                   Operand b, const void* beta, Operand c, Batch batch) {

@@ -45,7 +45,14 @@ struct Operand {
     int64_t ld = 0;
     /// Elements from one matrix to the next. It may be 0 or negative.
     int64_t stride = 0;
+    /// Elements to add to each pointer of an array. Only the fallback takes one that is not 0.
+    int64_t offset = 0;
 };
+
+template <class T>
+Operand operand(const T* data, int64_t ld, int64_t stride = 0) {
+    return {const_cast<void*>(static_cast<const void*>(data)), ld, stride};
+}
 
 /// alpha or beta, in the compute type.
 struct Scalar {

@@ -6,6 +6,8 @@ use std::{env, thread};
 
 use forgeblas_sys::*;
 
+use crate::support::solve::Solve;
+use crate::support::solve_functions::solver;
 use crate::support::*;
 
 struct Graph(forgeblas_graph);
@@ -65,6 +67,22 @@ fn a_captured_gemm_runs_when_the_graph_is_launched() {
             assert!(trial.is_untouched());
             trial.expect(graph.launch(stream.0), "a launched graph");
         }
+    });
+}
+
+#[test]
+fn a_captured_trsm_runs_when_the_graph_is_launched() {
+    alone(|| {
+        let (stream, handle, dtrsm) = (Stream::new(), Handle::new(), solver("rocblas_dtrsm"));
+        handle.set_stream(&stream);
+        // SAFETY: the handle is live.
+        ok(unsafe { rocblas_set_device_memory_size(handle.0, 1 << 20) });
+        let trial = Solve { device_alpha: true, ..Solve::plain(dtrsm, 150, 3) }.prepare(&mut rng());
+        // Kernels are loaded by their first use.
+        trial.run(dtrsm, &handle);
+        let graph = Graph::capture(&stream, || ok(dtrsm.call(&trial.args(&handle))));
+        assert!(trial.is_untouched());
+        trial.expect(graph.launch(stream.0), "a launched graph");
     });
 }
 

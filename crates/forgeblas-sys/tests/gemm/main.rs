@@ -13,4 +13,5 @@ mod plans;
 mod products;
 mod solutions;
 mod support;
+mod trsm;
 mod workspace;

@@ -1,5 +1,6 @@
 //! The CMake project on its other backends and variants. No GPU is used.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -57,7 +58,7 @@ fn assert_launches_carry_the_events(prefix: &Path) {
 }
 
 #[test]
-fn without_the_fallback_there_is_everything_but_gemm() {
+fn without_the_fallback_there_is_everything_but_gemm_and_trsm() {
     let folder = scratch();
     let prefix = install(
         folder.path(),
@@ -69,7 +70,7 @@ fn without_the_fallback_there_is_everything_but_gemm() {
         ],
     );
     let mut expected = exports(Path::new(crate::PREFIX));
-    expected.retain(|name| !name.contains("gemm"));
+    expected.retain(|name| !name.contains("gemm") && !name.contains("trsm"));
     assert_eq!(exports(&prefix), expected);
     assert_says_there_is_no_gpu(&prefix, "AMD");
 }
@@ -109,11 +110,10 @@ fn amd_builds_launch_with_events_and_hold_the_requested_targets_without_scratch_
             run(Command::new("llvm-readobj-22").arg("--offloading").arg(&library)),
             fs::read(&library).unwrap(),
         );
-        let mut found = Vec::new();
+        let mut kernels = BTreeMap::new();
         for entry in
             listing.lines().filter_map(|line| line.strip_prefix("hipv4-amdgcn-amd-amdhsa--"))
         {
-            found.push(entry.split_whitespace().next().unwrap());
             let (offset, size) =
                 entry.split_once("#offset=").unwrap().1.split_once("&size=").unwrap();
             let code = prefix.join("code.co");
@@ -124,9 +124,11 @@ fn amd_builds_launch_with_events_and_hold_the_requested_targets_without_scratch_
                 .filter_map(|line| line.trim().strip_prefix(".private_segment_fixed_size:"))
                 .map(str::trim)
                 .collect();
-            assert_eq!(scratch_sizes, ["0"; 21], "{entry}");
+            assert!(scratch_sizes.iter().all(|size| *size == "0"), "{entry}: {scratch_sizes:?}");
+            let target = entry.split_whitespace().next().unwrap();
+            *kernels.entry(target).or_insert(0) += scratch_sizes.len();
         }
-        assert_eq!(found, targets);
+        assert_eq!(kernels, targets.map(|target| (target, 25)).into());
     }
 }
 

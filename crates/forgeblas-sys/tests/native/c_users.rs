@@ -83,6 +83,7 @@ fn rocblas_headers_agree_with_ours_and_a_program_built_on_them_is_right() {
 
     // C refuses a second declaration whose type differs, so this checks every prototype.
     let mut text = "#undef rocblas_gemm_ex\n#undef rocblas_gemm_strided_batched_ex\n\
+        #undef rocblas_trsm_ex\n#include <forgeblas/trsm.h>\n\
         #include <forgeblas/gemm.h>\n#include <forgeblas/handle.h>\n#include <stdio.h>\n\
         int main(void) {\n"
         .to_owned();

@@ -3,6 +3,7 @@
 mod gemm;
 mod plans;
 mod streams;
+mod trsm;
 mod views;
 
 use forgeblas::{Error, Result};

@@ -39,11 +39,12 @@ pub(crate) fn empty_folder() -> Project {
     project
 }
 
-fn gemm_symbols(library: &Path, which: &str) -> BTreeSet<String> {
+fn blas_symbols(library: &Path, which: &str) -> BTreeSet<String> {
     let names = succeed(Command::new("nm").args(["-D", "-j", which]).arg(library));
     names
         .lines()
-        .filter(|name| name.starts_with("rocblas_") && name.contains("gemm"))
+        .filter(|name| name.starts_with("rocblas_"))
+        .filter(|name| name.contains("gemm") || name.contains("trsm"))
         .map(str::to_owned)
         .collect()
 }
@@ -63,13 +64,13 @@ fn without_tensile_every_gemm_resolves_and_only_gfx90a_is_built() {
         .json(&["build", "--no-tensile", "--target", "gfx90a", "--store", store()], 0);
     assert_eq!(items(&report["cells"][0]["findings"]), [Value::Null; 0]);
     let blas = prefix(&report, "forgeblas").join("lib/libforgeblas.so");
-    assert_eq!(gemm_symbols(&blas, "--defined-only").len(), 65);
+    assert_eq!(blas_symbols(&blas, "--defined-only").len(), 65 + 27);
     assert_eq!(Vec::from_iter(offload_targets(&blas)), ["gfx90a"]);
 
     let mut imports = BTreeSet::new();
     for (name, library) in SOLVERS {
         let library = prefix(&report, name).join(library);
-        imports.extend(gemm_symbols(&library, "--undefined-only"));
+        imports.extend(blas_symbols(&library, "--undefined-only"));
         assert_eq!(Vec::from_iter(offload_targets(&library)), ["gfx90a"]);
         let loaded =
             Run::of(Command::new("/usr/bin/ldd").arg("-r").arg(&library).env_clear()).expect(0);
@@ -97,7 +98,7 @@ fn without_the_fallback_the_solver_builds_and_each_gemm_is_reported() {
     ];
     let report = project.json(&arguments, 1);
     let imports =
-        gemm_symbols(&prefix(&report, "forgesolver").join(SOLVERS[0].1), "--undefined-only");
+        blas_symbols(&prefix(&report, "forgesolver").join(SOLVERS[0].1), "--undefined-only");
     assert!(imports.len() >= 4);
     assert_eq!(findings(&report, "unresolved-symbol", "symbol"), Vec::from_iter(imports));
     project.run(&arguments).expect(1).says(&["forgeblas+fallback"]);

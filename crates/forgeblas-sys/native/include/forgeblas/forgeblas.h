@@ -1,4 +1,4 @@
-/* libforgeblas: rocBLAS's GEMM functions under their own names and ABI, plus plans and
+/* libforgeblas: rocBLAS's GEMM and TRSM functions under their own names and ABI, plus plans and
  * backend-neutral device calls. It is not AMD's library.
  *
  * A program that includes rocBLAS's own header first may include this one too: it then adds only
@@ -9,6 +9,7 @@
 #ifndef ROCBLAS_H
 #include "gemm.h"
 #include "handle.h"
+#include "trsm.h"
 #endif
 
 #include "device.h"

@@ -23,12 +23,12 @@ FORGEBLAS_API rocblas_status rocblas_set_atomics_mode(rocblas_handle handle,
 FORGEBLAS_API rocblas_status rocblas_get_atomics_mode(rocblas_handle handle,
                                                       rocblas_atomics_mode* mode);
 
-/* Each later GEMM records `start` before its first kernel and `stop` after its last.
+/* Each later GEMM or TRSM records `start` before its first kernel and `stop` after its last.
  * Either may be null. */
 FORGEBLAS_API rocblas_status rocblas_set_start_stop_events(rocblas_handle handle, hipEvent_t start,
                                                            hipEvent_t stop);
 
-/* Between these two calls a GEMM runs nothing, and returns rocblas_status_size_increased or
+/* Between these two calls a GEMM or TRSM runs nothing, and returns rocblas_status_size_increased or
  * rocblas_status_size_unchanged. `size` is the most workspace that any of them would use. */
 FORGEBLAS_API rocblas_status rocblas_start_device_memory_size_query(rocblas_handle handle);
 FORGEBLAS_API rocblas_status rocblas_stop_device_memory_size_query(rocblas_handle handle,

@@ -80,6 +80,17 @@ typedef FORGEBLAS_ENUM(rocblas_fill_) {
     rocblas_fill_full = 123
 } rocblas_fill;
 
+typedef FORGEBLAS_ENUM(rocblas_diagonal_) {
+    rocblas_diagonal_non_unit = 131,
+    rocblas_diagonal_unit = 132
+} rocblas_diagonal;
+
+typedef FORGEBLAS_ENUM(rocblas_side_) {
+    rocblas_side_left = 141,
+    rocblas_side_right = 142,
+    rocblas_side_both = 143
+} rocblas_side;
+
 typedef FORGEBLAS_ENUM(rocblas_datatype_) {
     rocblas_datatype_f16_r = 150,
     rocblas_datatype_f32_r = 151,

@@ -5,7 +5,7 @@ use forgeblas_sys::*;
 use super::matrix::Matrices;
 use super::{Args, Batching, Buffer, Function, Handle, Kind, Number, Types, last_error, ok};
 
-const OPERATIONS: [rocblas_operation; 3] =
+pub(crate) const OPERATIONS: [rocblas_operation; 3] =
     [rocblas_operation_none, rocblas_operation_transpose, rocblas_operation_conjugate_transpose];
 
 #[derive(Clone, Debug)]
@@ -167,7 +167,7 @@ struct Expected {
 
 /// alpha, and beta 16 bytes later.
 #[repr(align(16))]
-struct Scalars([u8; 32]);
+pub(super) struct Scalars(pub(super) [u8; 32]);
 
 /// A case whose matrices are on the device. It can be run any number of times.
 pub(crate) struct Trial {

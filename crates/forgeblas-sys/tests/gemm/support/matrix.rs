@@ -62,6 +62,20 @@ impl Matrices {
         Self { of, rows, columns, ld, stride, starts, values, original, buffer, pointers }
     }
 
+    /// Uploads some elements, by their indices as in `values`. The rest keep what they held.
+    pub(crate) fn put(&mut self, elements: impl Iterator<Item = (usize, Number)>) {
+        for (index, value) in elements {
+            let at = self.byte_of(index);
+            self.original[at..][..self.of.size()].copy_from_slice(&self.of.encode(value));
+        }
+        self.buffer.write(0, &self.original);
+    }
+
+    fn byte_of(&self, index: usize) -> usize {
+        let (row, line) = (index % self.rows, index / self.rows);
+        (self.starts[line / self.columns] + line % self.columns * self.ld + row) * self.of.size()
+    }
+
     /// What a GEMM function takes: the first matrix, or the array of pointers.
     pub(crate) fn argument(&self) -> *mut c_void {
         match &self.pointers {
@@ -81,9 +95,7 @@ impl Matrices {
         self.buffer.write(0, &self.original);
         let mut taken = Vec::new();
         for index in indices {
-            let (row, line) = (index % self.rows, index / self.rows);
-            let at =
-                (self.starts[line / self.columns] + line % self.columns * self.ld + row) * size;
+            let at = self.byte_of(index);
             taken.push(self.of.decode(&bytes[at..]));
             bytes[at..at + size].copy_from_slice(&self.original[at..at + size]);
         }

@@ -5,8 +5,10 @@ mod device;
 mod functions;
 mod matrix;
 mod number;
+pub(crate) mod solve;
+pub(crate) mod solve_functions;
 
-pub(crate) use case::{Case, Trial};
+pub(crate) use case::{Case, OPERATIONS, Trial};
 pub(crate) use device::{Buffer, Event, Handle, Stream, last_error, ok};
 pub(crate) use functions::{Args, Batching, FUNCTIONS, Function, Kind, function, solution_lister};
 pub(crate) use number::{ALL_TYPES, Number, Type, Types};

@@ -124,7 +124,7 @@ fn a_solver_forwards_the_profiler_and_its_own_kernels_are_traced() {
     }
     succeed(cc.arg(solve).arg("-o").arg(project.path("solve")));
     let (_, trace) = Trace::of(Command::new(project.path("solve")).env_clear());
-    for name in ["lu_panel", "swap_rows", "substitute", "fallback_gemm_small"] {
+    for name in ["lu_panel", "swap_rows", "trsm_substitute", "fallback_gemm_small"] {
         assert!(!trace.named(name).is_empty(), "{name}");
     }
 }
