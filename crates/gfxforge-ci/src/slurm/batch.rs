@@ -1,6 +1,6 @@
 //! Submits the jobs, waits for them and merges their reports.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use gfxforge_report::{Cell, Cells};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::cluster::Cluster;
-use super::queue::{self, State};
+use super::cluster::{ARRAY_SCRIPT, Cluster, submissions};
+use super::queue::{Queue, Refusal, State};
 use crate::invocation::path_option;
 use crate::merge;
 use crate::plan::{Job, Plan};
@@ -22,9 +21,11 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 /// Long enough for a controller to restart.
 const LONGEST_SILENCE: Duration = Duration::from_secs(600);
+/// A limit that the user still meets this often with no job in the queue allows none at all.
+const MOST_IDLE_REFUSALS: u32 = 6;
 const LOG_LINES_SHOWN: usize = 10;
 
-/// Runs the jobs of `plan`, which build `cells`. After Ctrl-C, those left are unchecked.
+/// Runs the jobs of `plan`, which build `cells`. After one of `signals`, those left are unchecked.
 ///
 /// Scripts, logs and reports go under `runs`, which every node must see. `note` gets each line of
 /// progress.
@@ -33,10 +34,14 @@ pub fn run(
     cluster: &Cluster,
     cells: &[Cell],
     runs: &Path,
+    signals: &[i32],
     note: fn(&str),
 ) -> Result<Cells> {
-    let mut batch = Batch::new(runs, note)?;
-    let waited = batch.submit(plan, cluster).and_then(|()| batch.wait());
+    let mut batch = Batch::new(plan, cluster, runs, note)?;
+    for &signal in signals {
+        signal_hook::flag::register(signal, Arc::clone(&batch.interrupted))?;
+    }
+    let waited = batch.write_scripts(plan).and_then(|()| batch.see_through());
     batch.cancel_the_rest();
     waited?;
     let cells = batch.merge(cells);
@@ -49,29 +54,42 @@ pub fn run(
 
 struct Submitted<'a> {
     job: &'a Job,
+    /// `ARRAY_INDEX` for a task of an array.
     id: String,
+    log: PathBuf,
     state: State,
 }
 
 /// The jobs of one run.
 struct Batch<'a> {
+    cluster: &'a Cluster,
+    queue: Queue,
     /// Holds each job's script, log and report.
     folder: PathBuf,
+    /// What Slurm has yet to take: single jobs, and arrays.
+    held: VecDeque<Vec<&'a Job>>,
     jobs: Vec<Submitted<'a>>,
+    /// How often in a row Slurm has refused a job while the user had none in its queue.
+    idle_refusals: u32,
     interrupted: Arc<AtomicBool>,
     note: fn(&str),
 }
 
 impl<'a> Batch<'a> {
-    fn new(runs: &Path, note: fn(&str)) -> Result<Self> {
+    fn new(plan: &'a Plan, cluster: &'a Cluster, runs: &Path, note: fn(&str)) -> Result<Self> {
         let folder = fs::create_dir_all(runs)
             .and_then(|()| tempfile::Builder::new().prefix("run-").tempdir_in(runs))
             .with_context(|| format!("cannot write to {}", runs.display()))?;
-        let interrupted = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
-        }
-        Ok(Self { folder: folder.keep(), jobs: Vec::new(), interrupted, note })
+        Ok(Self {
+            cluster,
+            queue: Queue::new(cluster.clusters.clone()),
+            folder: folder.keep(),
+            held: submissions(plan).into(),
+            jobs: Vec::new(),
+            idle_refusals: 0,
+            interrupted: Arc::default(),
+            note,
+        })
     }
 
     fn is_interrupted(&self) -> bool {
@@ -82,81 +100,142 @@ impl<'a> Batch<'a> {
         self.folder.join(format!("{}.{suffix}", job.id))
     }
 
-    fn submit(&mut self, plan: &'a Plan, cluster: &Cluster) -> Result<()> {
-        for job in plan.jobs() {
-            if self.is_interrupted() {
-                break;
+    fn write_scripts(&self, plan: &Plan) -> Result<()> {
+        let scripts = plan.jobs().map(|job| (self.file(job, "sh"), self.cluster.script(job)));
+        let of_arrays = (self.folder.join("array.sh"), ARRAY_SCRIPT.to_owned());
+        scripts.chain([of_arrays]).try_for_each(|(file, text)| {
+            fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))
+        })
+    }
+
+    /// Submits what Slurm will take and follows it, until every job has ended.
+    fn see_through(&mut self) -> Result<()> {
+        let start = Instant::now();
+        let (mut pause, mut last_answer) = (FIRST_PAUSE, start);
+        let mut told = None;
+        loop {
+            let refused = self.submit_held()?;
+            if let Some((refusal, error)) = &refused
+                && told.replace(*refusal) != Some(*refusal)
+            {
+                let count: usize = self.held.iter().map(Vec::len).sum();
+                (self.note)(&format!("{error}\nholding back {count} until Slurm takes more jobs"));
             }
-            let script = self.file(job, "sh");
-            fs::write(&script, cluster.script(job))
-                .with_context(|| format!("cannot write {}", script.display()))?;
-            let mut arguments = cluster.options(job);
-            // To sbatch, a `%` in this path starts a pattern.
-            arguments.push(path_option("output", &self.file(job, "log"))?.replace('%', "%%"));
-            let needed = self.jobs.iter().filter(|earlier| job.needs.contains(&earlier.job.id));
-            let ids: String = needed.map(|earlier| format!(":{}", earlier.id)).collect();
-            arguments.extend((!ids.is_empty()).then(|| format!("--dependency=afterany{ids}")));
-            arguments.extend([&script, &self.folder].map(|path| path.display().to_string()));
-
-            let memory = cluster.memory_option(job);
-            let id = match queue::submit(&[std::slice::from_ref(&memory), &arguments].concat()) {
-                // It was a guess, and a cluster whose nodes declare no memory refuses any.
-                Err(_) if cluster.memory.is_none() => queue::submit(&arguments).inspect(|_| {
-                    (self.note)(&format!(
-                        "warning: Slurm refused {memory}, so {} asks for no memory",
-                        job.id
-                    ));
-                }),
-                submitted => submitted,
-            };
-            let id = id.with_context(|| {
-                let options = cluster.options(job).join(" ");
-                format!(
-                    "cannot submit {} with `{options} {memory}`; see [ci.slurm] in the matrix file",
-                    job.id
-                )
-            })?;
-            (self.note)(&format!("submitted {} as job {id}", job.id));
-            let state = State::Active { name: "PENDING".to_owned(), reason: String::new() };
-            self.jobs.push(Submitted { job, id, state });
-        }
-        Ok(())
-    }
-
-    fn active(&self) -> impl Iterator<Item = &Submitted<'a>> {
-        self.jobs.iter().filter(|each| matches!(each.state, State::Active { .. }))
-    }
-
-    fn wait(&mut self) -> Result<()> {
-        let (mut pause, mut last_answer) = (FIRST_PAUSE, Instant::now());
-        while self.active().next().is_some() && !self.is_interrupted() {
+            if self.is_interrupted() || (refused.is_none() && self.active().next().is_none()) {
+                return Ok(());
+            }
             let wake = Instant::now() + pause;
             while Instant::now() < wake && !self.is_interrupted() {
                 std::thread::sleep(Duration::from_millis(50));
             }
             pause = LONGEST_PAUSE.min(pause.mul_f32(1.25));
-            match queue::states() {
-                Ok(states) => {
-                    last_answer = Instant::now();
-                    if self.update(states) {
-                        pause = FIRST_PAUSE;
+            let states = match self.queue.states() {
+                Ok(states) => states,
+                Err(error) if last_answer.elapsed() > LONGEST_SILENCE => return Err(error),
+                Err(error) => {
+                    (self.note)(&format!("warning: {error:#}; asking again"));
+                    continue;
+                }
+            };
+            last_answer = Instant::now();
+            let is_idle = !states.values().any(State::is_active);
+            if self.update(&states) {
+                // In a long run, nobody gains from hearing of a change within a second.
+                pause = (start.elapsed() / 60).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+            }
+            match refused {
+                Some((Refusal::OwnLimit | Refusal::Silence, error)) if is_idle => {
+                    self.idle_refusals += 1;
+                    if self.idle_refusals == MOST_IDLE_REFUSALS {
+                        let advice = "Slurm takes no job, though you have none in its queue; \
+                                      check `account` and `qos` under [ci.slurm]";
+                        return Err(error.context(advice));
                     }
                 }
-                Err(error) if last_answer.elapsed() > LONGEST_SILENCE => return Err(error),
-                Err(error) => (self.note)(&format!("warning: {error:#}; asking again")),
+                _ => self.idle_refusals = 0,
             }
         }
+    }
+
+    /// Submits in order, until Slurm refuses a job that it may take later.
+    fn submit_held(&mut self) -> Result<Option<(Refusal, anyhow::Error)>> {
+        while !self.is_interrupted()
+            && let Some(jobs) = self.held.pop_front()
+        {
+            let Err(error) = self.submit(&jobs) else { continue };
+            match Refusal::of(&error) {
+                // A site may allow no arrays, and a limit that refuses all tasks may leave room for some.
+                _ if jobs.len() > 1 => {
+                    jobs.into_iter().rev().for_each(|job| self.held.push_front(vec![job]));
+                }
+                Refusal::Silence if self.jobs.is_empty() => return Err(error),
+                Refusal::Final => {
+                    let options = self.cluster.options(&jobs).join(" ");
+                    let (id, memory) = (&jobs[0].id, self.cluster.memory_option(jobs[0]));
+                    return Err(error.context(format!(
+                        "cannot submit {id} with `{options} {memory}`; see [ci.slurm] in the matrix file"
+                    )));
+                }
+                refusal => {
+                    self.held.push_front(jobs);
+                    return Ok(Some((refusal, error)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Submits one job, or several as an array.
+    fn submit(&mut self, jobs: &[&'a Job]) -> Result<()> {
+        let (first, is_array) = (jobs[0], jobs.len() > 1);
+        let mut arguments = self.cluster.options(jobs);
+        // To sbatch, a `%` in this path starts a pattern.
+        let folder = path_option("output", &self.folder)?.replace('%', "%%");
+        arguments.push(format!("{folder}/{}.log", if is_array { "%A_%a" } else { &first.id }));
+        let needed = self.active().filter(|earlier| first.needs.contains(&earlier.job.id));
+        let ids: String = needed.map(|earlier| format!(":{}", earlier.id)).collect();
+        arguments.extend((!ids.is_empty()).then(|| format!("--dependency=afterany{ids}")));
+        let script = if is_array { self.folder.join("array.sh") } else { self.file(first, "sh") };
+        arguments.extend([&script, &self.folder].map(|path| path.display().to_string()));
+        arguments.extend(jobs.iter().filter(|_| is_array).map(|job| job.id.clone()));
+
+        let memory = self.cluster.memory_option(first);
+        let id = match self.queue.submit(&[std::slice::from_ref(&memory), &arguments].concat()) {
+            // It was a guess, and a cluster whose nodes declare no memory refuses any.
+            Err(error)
+                if self.cluster.memory.is_none() && Refusal::of(&error) == Refusal::Final =>
+            {
+                let id = self.queue.submit(&arguments)?;
+                (self.note)(&format!("warning: Slurm refused {memory}, so job {id} asks for none"));
+                id
+            }
+            submitted => submitted?,
+        };
+        for (index, &job) in jobs.iter().enumerate() {
+            let id = if is_array { format!("{id}_{index}") } else { id.clone() };
+            let log = self.folder.join(format!("{}.log", if is_array { &id } else { &job.id }));
+            (self.note)(&format!("submitted {} as job {id}{}", job.id, self.queue.place()));
+            let state = State::Active { name: "PENDING".to_owned(), reason: String::new() };
+            self.jobs.push(Submitted { job, id, log, state });
+        }
+        self.idle_refusals = 0;
         Ok(())
     }
 
+    fn active(&self) -> impl Iterator<Item = &Submitted<'a>> {
+        self.jobs.iter().filter(|each| each.state.is_active())
+    }
+
     /// Takes the new states, says what changed, and tells whether anything did.
-    fn update(&mut self, mut states: BTreeMap<String, State>) -> bool {
-        let (total, mut ended) = (self.jobs.len(), self.jobs.len() - self.active().count());
+    fn update(&mut self, states: &BTreeMap<String, State>) -> bool {
+        let total = self.jobs.len() + self.held.iter().map(Vec::len).sum::<usize>();
+        let mut ended = self.jobs.len() - self.active().count();
         let mut changed = false;
-        for each in self.jobs.iter_mut().filter(|each| matches!(each.state, State::Active { .. })) {
-            let state = states.remove(&each.id).unwrap_or(State::Forgotten);
+        for each in self.jobs.iter_mut().filter(|each| each.state.is_active()) {
+            let listed = states.get(&each.id).or_else(|| states.get(whole_array(&each.id)));
+            let state = listed.cloned().unwrap_or(State::Forgotten);
             if state != each.state {
-                ended += usize::from(!matches!(state, State::Active { .. }));
+                ended += usize::from(!state.is_active());
                 if let Some(news) = describe(&state) {
                     (self.note)(&format!("({ended}/{total}) {}: {news}", each.job.id));
                 }
@@ -167,15 +246,15 @@ impl<'a> Batch<'a> {
     }
 
     /// Dependents go first, or they would start as soon as what they wait for is cancelled.
-    fn cancel_the_rest(&mut self) {
-        let mut ids: Vec<String> = self.active().map(|each| each.id.clone()).collect();
+    fn cancel_the_rest(&self) {
+        let mut ids = Vec::from_iter(self.active().map(|each| whole_array(&each.id).to_owned()));
+        ids.dedup();
         ids.reverse();
-        match queue::cancel(&ids) {
-            Ok(()) if ids.is_empty() => {}
-            Ok(()) => (self.note)(&format!("cancelled the jobs {}", ids.join(" "))),
-            Err(error) => {
-                (self.note)(&format!("warning: {error:#}; run `scancel {}`", ids.join(" ")))
-            }
+        if !ids.is_empty() {
+            (self.note)(&match self.queue.cancel(&ids) {
+                Ok(()) => format!("cancelled the jobs {}{}", ids.join(" "), self.queue.place()),
+                Err(error) => format!("warning: jobs are left; {error:#}"),
+            });
         }
     }
 
@@ -186,16 +265,13 @@ impl<'a> Batch<'a> {
             .find(|each| each.job.cells.iter().any(|c| c == cell))
         {
             None => "its Slurm job was never submitted".to_owned(),
-            Some(Submitted { job, id, state }) => {
+            Some(Submitted { id, log, state, .. }) => {
                 let end = match state {
                     State::Active { .. } => "was cancelled",
                     State::Ended(name) => &format!("ended as {name}"),
                     State::Forgotten => "ended",
                 };
-                format!(
-                    "its Slurm job {id} {end} with no report{}",
-                    log_end(&self.file(job, "log"))
-                )
+                format!("its Slurm job {id} {end} with no report{}", log_end(log))
             }
         };
         let mut cells = merge::unreported(cells, why);
@@ -217,6 +293,11 @@ impl<'a> Batch<'a> {
         }
         cells
     }
+}
+
+/// The ID of a task's array, or a single job's own.
+fn whole_array(id: &str) -> &str {
+    id.split_once('_').map_or(id, |(array, _)| array)
 }
 
 /// Nothing for the waits that every job goes through.

@@ -8,18 +8,42 @@ use crate::plan::{Job, Plan};
 /// Enough to merge reports, or to verify what is already built.
 const LEAST_PEAK: u64 = 1 << 29;
 
-const SUBMIT: &str = "submit() { sbatch \"$@\"; }\n";
-const SUBMIT_WITH_A_GUESS: &str = r#"# The memory is a guess, and a cluster whose nodes declare none refuses any.
-submit() { sbatch "$@" || { echo "asking again without $1" >&2; shift; sbatch "$@"; }; }
+/// Fewer jobs than this are no load on a controller, and so keep their own names in `squeue`.
+const SMALLEST_ARRAY: usize = 4;
+
+/// The batch script of every array. It takes the run's folder, then the job of each task.
+pub(super) const ARRAY_SCRIPT: &str = r#"#!/bin/sh -e
+folder=$1
+shift $((SLURM_ARRAY_TASK_ID + 1))
+exec /bin/sh -e "$folder/$1.sh" "$folder"
 "#;
+
+/// What each `sbatch` submits, in order: one job, or as an array the cell jobs that ask for the same.
+pub(super) fn submissions(plan: &Plan) -> Vec<Vec<&Job>> {
+    let mut alike: Vec<Vec<&Job>> = Vec::new();
+    for job in &plan.cells {
+        let is_alike = |other: &Job| other.needs == job.needs && other.memory == job.memory;
+        match alike.iter_mut().find(|jobs| is_alike(jobs[0])) {
+            Some(jobs) => jobs.push(job),
+            None => alike.push(vec![job]),
+        }
+    }
+    let (arrays, few): (Vec<_>, Vec<_>) =
+        alike.into_iter().partition(|jobs| jobs.len() >= SMALLEST_ARRAY);
+    plan.shared.iter().chain(few.concat()).map(|job| vec![job]).chain(arrays).collect()
+}
 
 /// What each Slurm job asks for, and runs.
 #[derive(Debug, Clone, Default)]
 pub struct Cluster {
+    /// The cluster, or a list from which Slurm chooses one.
+    pub clusters: Option<String>,
     /// The partition.
     pub partition: Option<String>,
     /// The account to charge.
     pub account: Option<String>,
+    /// The quality of service.
+    pub qos: Option<String>,
     /// The time limit, in any form that `sbatch --time` takes.
     pub time: Option<String>,
     /// Processors; one if unstated.
@@ -37,6 +61,8 @@ impl Cluster {
     pub fn new(ci: &Ci, program: String, invocation: Invocation) -> Self {
         let slurm = ci.slurm.clone();
         Self {
+            clusters: slurm.clusters,
+            qos: slurm.qos,
             partition: slurm.partition,
             account: slurm.account,
             time: slurm.time.or(ci.timeout_minutes.map(|minutes| minutes.to_string())),
@@ -47,20 +73,29 @@ impl Cluster {
         }
     }
 
-    /// The options of `sbatch`, but for `--mem`, `--output` and `--dependency`.
-    pub fn options(&self, job: &Job) -> Vec<String> {
-        let stated =
-            [("partition", &self.partition), ("account", &self.account), ("time", &self.time)];
+    /// The options of `sbatch` for one job or an array, but for its memory, log and dependencies.
+    pub(super) fn options(&self, jobs: &[&Job]) -> Vec<String> {
+        let own = match jobs {
+            [job] => vec![format!("--job-name=gfxforge-{}", job.id)],
+            _ => vec!["--job-name=gfxforge-cells".into(), format!("--array=0-{}", jobs.len() - 1)],
+        };
+        [self.common_options(), own].concat()
+    }
+
+    fn common_options(&self) -> Vec<String> {
+        let stated = [
+            ("partition", &self.partition),
+            ("account", &self.account),
+            ("qos", &self.qos),
+            ("time", &self.time),
+        ];
         let stated = stated
             .into_iter()
             .filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)));
-        let always = [
-            "--parsable".to_owned(),
-            format!("--job-name=gfxforge-{}", job.id),
-            "--nodes=1".to_owned(),
-            format!("--cpus-per-task={}", self.cpus()),
-        ];
-        always.into_iter().chain(stated).collect()
+        // Some sites export nothing by default, and a job needs the user's modules and store.
+        let always = ["--parsable", "--export=ALL", "--nodes=1", "--ntasks=1"].map(str::to_owned);
+        let cpus = format!("--cpus-per-task={}", self.cpus());
+        always.into_iter().chain([cpus]).chain(stated).collect()
     }
 
     /// The option of `sbatch` that asks for memory.
@@ -89,31 +124,23 @@ impl Cluster {
     /// Each job starts when those that it needs have ended in any way: it builds what they did
     /// not, and reports the failure itself.
     pub fn submission(&self, plan: &Plan) -> String {
-        let mut out = "#!/bin/sh\n\
-            # Written by `gfxforge ci slurm`. Run it where the compute nodes see the same files.\n\
-            set -eu\n\
-            reports=$(mktemp -d gfxforge-slurm.XXXXXX)\n"
-            .to_owned();
-        out += &format!("{}\n", tag_as_output("\"$reports\""));
-        out += if self.memory.is_some() { SUBMIT } else { SUBMIT_WITH_A_GUESS };
-        let number = |id: &String| plan.jobs().position(|job| job.id == *id).unwrap_or_default();
-        let submit = |variable: &str, job: &Job, cluster: &Self, script: &str| {
-            // `sbatch --parsable` may add `;CLUSTER` to the ID.
-            let needs: String =
-                job.needs.iter().map(|id| format!(":${{job{}%;*}}", number(id))).collect();
-            let after =
-                if needs.is_empty() { needs } else { format!(" --dependency=\"afterany{needs}\"") };
-            let (id, memory) = (&job.id, cluster.memory_option(job));
-            let options = arguments(&cluster.options(job));
-            format!(
-                "\nprintf %s {} > \"$reports/{id}.sh\"\n\
-                 {variable}=$(submit {memory}{options}{after} --output=\"$reports/{id}.log\" \"$reports/{id}.sh\" \"$reports\")\n\
-                 echo \"${variable} {id}\"\n",
-                quote(script)
-            )
+        let mut out = include_str!("submit.sh").to_owned();
+        out += &format!("\n{}\n", tag_as_output("\"$reports\""));
+        out.extend(self.clusters.iter().map(|names| format!("cluster={}\n", quote(names))));
+        out.extend(self.memory.map(|_| "memory_is_stated=yes\n"));
+        let write = |id: &str, script: &str| {
+            format!("printf %s {} > \"$reports/{id}.sh\"\n", quote(script))
         };
-        for (index, job) in plan.jobs().enumerate() {
-            out += &submit(&format!("job{index}"), job, self, &self.script(job));
+        let submit = |cluster: &Self, jobs: &[&Job]| {
+            let ids = Vec::from_iter(jobs.iter().map(|job| job.id.as_str())).join(" ");
+            let (needs, memory) = (jobs[0].needs.join(" "), cluster.memory_option(jobs[0]));
+            format!("submit '{ids}' '{needs}' {memory}{}\n", arguments(&cluster.common_options()))
+        };
+        out += &write("array", ARRAY_SCRIPT);
+        for jobs in submissions(plan) {
+            out += "\n";
+            out.extend(jobs.iter().map(|job| write(&job.id, &self.script(job))));
+            out += &submit(self, &jobs);
         }
         let needs = plan.cells.iter().map(|job| job.id.clone()).collect();
         let last = Job { id: "report".to_owned(), needs, ..Job::default() };
@@ -123,8 +150,8 @@ impl Cluster {
             arguments(&self.invocation.common)
         );
         let small = Self { cpus: None, memory: None, ..self.clone() };
-        out + &submit("last", &last, &small, &merge)
-            + "echo \"The grid will be in $reports/report.log\"\n"
+        let (script, submission) = (write(&last.id, &merge), submit(&small, &[&last]));
+        out + &format!("\n{script}{submission}echo \"The grid will be in $reports/report.log\"\n")
     }
 
     fn cpus(&self) -> u32 {

@@ -25,10 +25,14 @@ pub struct Ci {
 /// What each Slurm job asks for.
 #[derive(Clone, Debug, Default)]
 pub struct Slurm {
+    /// The cluster, or a list with commas from which Slurm chooses one.
+    pub clusters: Option<String>,
     /// The partition.
     pub partition: Option<String>,
     /// The account to charge.
     pub account: Option<String>,
+    /// The quality of service.
+    pub qos: Option<String>,
     /// Memory, in bytes.
     pub memory: Option<u64>,
     /// Processors.
@@ -71,8 +75,11 @@ impl Ci {
 
 impl Slurm {
     fn read(item: Item<'_>) -> Result<Self> {
-        let table = item.table(&["partition", "account", "memory", "cpus", "time"])?;
+        let table =
+            item.table(&["clusters", "partition", "account", "qos", "memory", "cpus", "time"])?;
         Ok(Self {
+            clusters: table.optional("clusters", single_word)?,
+            qos: table.optional("qos", single_word)?,
             partition: table.optional("partition", single_word)?,
             account: table.optional("account", single_word)?,
             memory: table.optional("memory", Item::size)?,

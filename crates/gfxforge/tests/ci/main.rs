@@ -10,6 +10,7 @@ mod merge;
 #[allow(dead_code)]
 #[path = "../build/project.rs"]
 mod project;
+mod sites;
 mod slurm;
 
 use project::Project;

@@ -102,6 +102,19 @@ fn ctrl_c_cancels_running_and_waiting_jobs() {
 }
 
 #[test]
+#[ignore = "full tier: needs Slurm"]
+fn cells_that_ask_for_the_same_are_one_array() {
+    let (project, cluster) = (crate::sites::five_cells(""), Cluster::start());
+    let mut command = project.command(&["matrix", "--slurm", "--store", "100% shared"]);
+    command.env("SLURM_CONF", cluster.settings());
+    // None of a user's defaults may change what is submitted.
+    command.envs([("SBATCH_EXPORT", "NONE"), ("SBATCH_WAIT", "1"), ("SBATCH_ARRAY_INX", "0-1")]);
+    Run::of(&mut command).expect(0).says(&["as job 2_4", "(6/6)", "5 of 5 cells as expected"]);
+    let listed = cluster.ask("squeue -h -r -t all -S i -o %i");
+    assert_eq!(Vec::from_iter(listed.lines()), ["1", "2_0", "2_1", "2_2", "2_3", "2_4"]);
+}
+
+#[test]
 fn without_slurm_the_error_says_what_is_needed() {
     let project = three_cells("");
     let mut command = project.command(&["matrix", "--slurm"]);

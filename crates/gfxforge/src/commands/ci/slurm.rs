@@ -57,5 +57,6 @@ pub(crate) fn submit(
     let waivers = policy.waivers.iter().map(|file| portable_option("waivers", file));
     plan.add_to_cell_jobs(&denied.chain(waivers).collect::<Result<Vec<_>>>()?);
     let runs = global.open_store()?.root().join("slurm");
-    slurm::run(&plan, &cluster, &matrix.cells(), &runs, output::note)
+    let signals = gfxforge_archive::ending_signals();
+    slurm::run(&plan, &cluster, &matrix.cells(), &runs, &signals, output::note)
 }
