@@ -39,7 +39,7 @@ pub(crate) fn provide(needs: Needs, install: bool) -> Result<()> {
     Ok(needs.install()?)
 }
 
-/// Puts the two pipeline validators, which Debian lacks, on the shell's PATH.
+/// Puts the validators of pipelines and of SPDX, which Debian lacks, on the shell's PATH.
 pub(crate) fn provide_validators(shell: &Shell, install: bool) -> Result<()> {
     let folder = checkout::target_dir().join("tools");
     let inherited = env::var_os("PATH").unwrap_or_default();
@@ -60,6 +60,13 @@ pub(crate) fn provide_validators(shell: &Shell, install: bool) -> Result<()> {
             vec![
                 cmd!(shell, "python3 -m venv {folder}/python"),
                 cmd!(shell, "{folder}/python/bin/pip install --quiet check-jsonschema"),
+            ],
+        ),
+        (
+            "pyspdxtools",
+            vec![
+                cmd!(shell, "python3 -m venv {folder}/python"),
+                cmd!(shell, "{folder}/python/bin/pip install --quiet spdx-tools"),
             ],
         ),
     ];

@@ -2,6 +2,7 @@
 //!
 //! This crate reads and checks. It runs nothing and decides nothing.
 
+mod address;
 mod build;
 mod error;
 mod lint;
@@ -21,6 +22,7 @@ mod template;
 mod validate;
 mod variant;
 
+pub use address::public_address;
 pub use build::{Build, Cargo, CargoTarget, Cmake, Language, Settings, System};
 pub use error::{Error, Located, Place, Result, SourceFile};
 pub use lint::Review;

@@ -31,7 +31,7 @@ pub use files::{relative_path, remove_tree, user_cache, write_atomically};
 pub use gc::{Garbage, GcPolicy};
 pub use key::{Change, Inputs, Key, PackageId};
 pub use memo::Memo;
-pub use record::{Record, Summary};
+pub use record::{Provenance, Record, Summary};
 pub use stamps::Stamp;
 pub use storage::{Folder, Storage};
 pub use store::{Installed, Store};

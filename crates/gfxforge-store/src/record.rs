@@ -53,6 +53,9 @@ pub struct Record {
     /// The defines of its recipe that the build system never read.
     #[serde(default)]
     pub unused_defines: Vec<String>,
+    /// Where it came from. Release 0.1 kept none of this.
+    #[serde(default)]
+    pub provenance: Provenance,
     /// The size of each installed file.
     files: BTreeMap<String, u64>,
     /// What stands for the content of each. Release 0.1 kept only the sizes.
@@ -61,6 +64,20 @@ pub struct Record {
     /// The folders that were installed with nothing in them.
     #[serde(default)]
     pub(crate) empty_folders: Vec<String>,
+}
+
+/// What is known of a build's origin, but does not change its files and so is not in its key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Provenance {
+    /// Its recipe's description.
+    pub description: Option<String>,
+    /// Its licence, as the recipe words it.
+    pub license: Option<String>,
+    /// `homepage`, and each download by its label in the key. `***` ends one that was cut short.
+    pub addresses: BTreeMap<String, String>,
+    /// The spec of each package that it was built with or links to. An external has no record.
+    pub specs: BTreeMap<PackageId, String>,
 }
 
 /// What listing and matching builds needs of a record.
@@ -100,6 +117,7 @@ impl Record {
             built_nanoseconds: now.subsec_nanos(),
             unmovable: Vec::new(),
             unused_defines: Vec::new(),
+            provenance: Provenance::default(),
             discovered: None,
             built_against: BTreeMap::new(),
             edition: String::new(),

@@ -5,6 +5,7 @@ mod external;
 mod package;
 mod planner;
 mod prerequisite;
+mod provenance;
 
 pub(crate) use self::package::Work;
 pub use self::package::{Package, Plan};

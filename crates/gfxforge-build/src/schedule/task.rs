@@ -246,6 +246,7 @@ impl<'a> Task<'a> {
         let mut record =
             Record::new(package.id().name(), spec, package.key().clone(), dependencies);
         record.linked = package.linked().iter().map(|each| each.id().clone()).collect();
+        record.provenance = package.provenance();
         record.built_against = against;
         record.discovered = self.discovered(steps)?;
         record.rebuilt_for = changes;

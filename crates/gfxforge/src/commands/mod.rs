@@ -11,6 +11,7 @@ mod gc;
 mod matrix;
 mod recipe;
 mod run;
+mod spdx;
 mod spec;
 mod trace;
 
@@ -34,6 +35,7 @@ pub(crate) enum Command {
     Run(run::Args),
     Trace(trace::Args),
     Explain(explain::Args),
+    Spdx(spdx::Args),
     Gc(gc::Args),
     Doctor(doctor::Args),
 }
@@ -53,6 +55,7 @@ impl Command {
             Self::Run(args) => run::run(args, global),
             Self::Trace(args) => trace::run(args, global),
             Self::Explain(args) => explain::run(args, global),
+            Self::Spdx(args) => spdx::run(&args, global),
             Self::Gc(args) => gc::run(args, global),
             Self::Doctor(args) => doctor::run(args, global),
         }

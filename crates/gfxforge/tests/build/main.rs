@@ -18,6 +18,7 @@ mod lock;
 mod losses;
 mod matrix;
 mod project;
+mod provenance;
 mod random_changes;
 mod scheduling;
 mod sources;
