@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 pub(crate) const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 /// The folders with which `prefixes` extend each of the usual search paths.
-pub fn search_paths(prefixes: &[&Path]) -> [(&'static str, Vec<PathBuf>); 5] {
+pub fn search_paths(prefixes: &[&Path]) -> [(&'static str, Vec<PathBuf>); 6] {
     let prefixes: Vec<&Path> =
         prefixes.iter().copied().filter(|prefix| !is_system(prefix)).collect();
     let existing = |parts: &[&str]| -> Vec<PathBuf> {
@@ -20,7 +20,20 @@ pub fn search_paths(prefixes: &[&Path]) -> [(&'static str, Vec<PathBuf>); 5] {
         ("LIBRARY_PATH", library_folders(&prefixes)),
         ("PKG_CONFIG_PATH", existing(&["lib/pkgconfig", "lib64/pkgconfig", "share/pkgconfig"])),
         ("CMAKE_PREFIX_PATH", prefixes.iter().map(|prefix| prefix.to_path_buf()).collect()),
+        ("PYTHONPATH", prefixes.iter().flat_map(|prefix| python_folders(prefix)).collect()),
     ]
+}
+
+/// Where a prefix keeps its Python modules.
+pub(crate) fn python_folders(prefix: &Path) -> Vec<PathBuf> {
+    let entries = prefix.join("lib").read_dir().into_iter().flatten().flatten();
+    let named =
+        entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"python3"));
+    let mut folders: Vec<PathBuf> = named.map(|entry| entry.path().join("site-packages")).collect();
+    // A whole Python finds its own modules, and they would do another one harm.
+    folders.retain(|folder| folder.is_dir() && !prefix.join("bin/python3").exists());
+    folders.sort();
+    folders
 }
 
 pub(crate) fn library_folders(prefixes: &[&Path]) -> Vec<PathBuf> {

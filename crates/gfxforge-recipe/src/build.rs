@@ -8,9 +8,21 @@ use gfxforge_spec::Spec;
 use crate::reader::{Item, Table};
 use crate::{Located, Result, Template};
 
-const SETTINGS_KEYS: [&str; 4] = ["defines", "env", "features", "generate"];
-const CMAKE_KEYS: [&str; 3] = ["language", "toolchain_file", "target_variable"];
-const CARGO_KEYS: [&str; 3] = ["package", "targets", "default_features"];
+/// The keys that a `[[build.case]]` may have too.
+const SETTINGS_KEYS: [&str; 6] = ["args", "commands", "defines", "env", "features", "generate"];
+/// The keys that every system takes.
+const COMMON_KEYS: [&str; 5] = ["system", "memory", "case", "env", "generate"];
+
+/// Each build system, with the further keys that it takes.
+const SYSTEMS: &[(&str, &[&str])] = &[
+    ("cmake", &["defines", "language", "toolchain_file", "target_variable"]),
+    ("cargo", &["features", "package", "targets", "default_features"]),
+    ("commands", &["commands"]),
+    ("make", &["args", "defines"]),
+    ("autotools", &["args", "defines"]),
+    ("meson", &["args", "defines"]),
+    ("python", &["defines"]),
+];
 
 /// How a package is built.
 #[derive(Debug)]
@@ -30,6 +42,8 @@ pub enum System {
     Cmake(Cmake),
     /// `system = "cargo"`.
     Cargo(Cargo),
+    /// One that takes nothing but [`Settings`], such as `"commands"` or `"make"`.
+    Plain(&'static str),
 }
 
 /// A CMake project.
@@ -77,7 +91,11 @@ pub enum CargoTarget {
 /// What a build is handed.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    /// CMake's `-D` values.
+    /// More words for the step that configures.
+    pub args: Vec<Template>,
+    /// The commands that build and install.
+    pub commands: Vec<Vec<Template>>,
+    /// Named values for the build system, such as those of CMake's `-D`.
     pub defines: BTreeMap<String, Template>,
     /// Environment variables.
     pub env: BTreeMap<String, Template>,
@@ -89,18 +107,26 @@ pub struct Settings {
 
 impl Build {
     pub(crate) fn read(item: Item<'_>, name: &str) -> Result<Self> {
-        let own = ["system", "memory", "case"];
-        let table = item.table(&[&own[..], &SETTINGS_KEYS, &CMAKE_KEYS, &CARGO_KEYS].concat())?;
-        let system = if table.require("system")?.choice(&[("cmake", true), ("cargo", false)])? {
-            System::Cmake(Cmake::read(&table)?)
-        } else {
-            System::Cargo(Cargo::read(&table, name)?)
-        };
-        let mut cases = vec![(table.when()?, Settings::read(&table, &system)?)];
+        let own = SYSTEMS.iter().flat_map(|(_, keys)| *keys);
+        let table = item.table(&own.chain(&COMMON_KEYS).copied().collect::<Vec<_>>())?;
+        let names: Vec<_> = SYSTEMS.iter().map(|(name, _)| (*name, *name)).collect();
+        let chosen = table.require("system")?.choice(&names)?;
+        let mut cases = vec![(table.when()?, Settings::read(&table, chosen)?)];
         cases.extend(table.list("case", |case| {
             let case = case.table(&[&["when"][..], &SETTINGS_KEYS].concat())?;
-            Ok((case.require("when")?.spec()?, Settings::read(&case, &system)?))
+            Ok((case.require("when")?.spec()?, Settings::read(&case, chosen)?))
         })?);
+        let system = match chosen {
+            "cmake" => System::Cmake(Cmake::read(&table)?),
+            "cargo" => System::Cargo(Cargo::read(&table, name)?),
+            "commands" if cases.iter().all(|(_, case)| case.commands.is_empty()) => {
+                let error = table.require("system")?.error("this system needs `commands`");
+                return Err(
+                    error.hint(r#"add commands = [["make", "install", "PREFIX={prefix}"]]"#)
+                );
+            }
+            other => System::Plain(other),
+        };
         Ok(Self { system, memory: table.optional("memory", Item::size)?, cases })
     }
 
@@ -108,7 +134,9 @@ impl Build {
     pub(crate) fn settings(&self, mut holds: impl FnMut(&Spec) -> bool) -> Settings {
         let mut all = Settings::default();
         for (_, case) in self.cases.iter().filter(|(when, _)| holds(when)) {
-            let Settings { defines, env, features, generate } = case.clone();
+            let Settings { args, commands, defines, env, features, generate } = case.clone();
+            all.args.extend(args);
+            all.commands.extend(commands);
             all.defines.extend(defines);
             all.env.extend(env);
             all.features.extend(features);
@@ -120,7 +148,6 @@ impl Build {
 
 impl Cmake {
     fn read(table: &Table<'_>) -> Result<Self> {
-        table.forbid(&CARGO_KEYS, "`system = \"cargo\"`")?;
         let languages = [("cxx", Language::Cxx), ("hip", Language::Hip)];
         Ok(Self {
             language: table
@@ -134,7 +161,6 @@ impl Cmake {
 
 impl Cargo {
     fn read(table: &Table<'_>, name: &str) -> Result<Self> {
-        table.forbid(&CMAKE_KEYS, "`system = \"cmake\"`")?;
         let mut targets =
             table.list("targets", |item| match item.text()?.strip_prefix("bin:") {
                 Some(program) => Ok(CargoTarget::Bin(program.to_owned())),
@@ -154,12 +180,17 @@ impl Cargo {
 }
 
 impl Settings {
-    fn read(table: &Table<'_>, system: &System) -> Result<Self> {
-        match system {
-            System::Cmake(_) => table.forbid(&["features"], "`system = \"cargo\"`")?,
-            System::Cargo(_) => table.forbid(&["defines"], "`system = \"cmake\"`")?,
+    fn read(table: &Table<'_>, system: &str) -> Result<Self> {
+        for key in table.items().into_iter().map(Item::key) {
+            let owners = SYSTEMS.iter().filter(|(_, keys)| keys.contains(&key));
+            let owners: Vec<&str> = owners.map(|(name, _)| *name).collect();
+            if !owners.is_empty() && !owners.contains(&system) {
+                table.forbid(&[key], &format!("`system = \"{}\"`", owners.join("\"` or `\"")))?;
+            }
         }
         Ok(Self {
+            args: table.list("args", Template::read)?,
+            commands: table.list("commands", Template::read_command)?,
             defines: table.map("defines", Template::read)?,
             env: table.map("env", |item| Template::read(item.environment_key()?))?,
             features: table.list("features", Template::read)?,
@@ -168,7 +199,8 @@ impl Settings {
     }
 
     pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
-        let lists = self.features.iter().chain(self.generate.iter().flatten());
+        let commands = self.generate.iter().chain(&self.commands).flatten();
+        let lists = self.features.iter().chain(&self.args).chain(commands);
         self.defines.values().chain(self.env.values()).chain(lists)
     }
 }

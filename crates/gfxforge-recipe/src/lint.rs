@@ -6,8 +6,8 @@ use gfxforge_spec::Spec;
 
 use crate::targets::is_target_list;
 use crate::{
-    AMDGPU_TARGET, AUTO, BACKEND, ContractSymbols, Error, Place, Placeholder, Recipe, Repository,
-    Source, Variant,
+    AMDGPU_TARGET, AUTO, BACKEND, ContractSymbols, Error, Place, Recipe, Repository, Source,
+    Variant,
 };
 
 /// What was found in some recipe folders.
@@ -111,7 +111,7 @@ impl Review {
         }
         let is_used = is_forwarded
             || recipe.conditions().any(|condition| condition.variants.contains_key(name))
-            || recipe.placeholders().any(|used| used.value == Placeholder::Variant(name.clone()));
+            || recipe.placeholders().any(|used| used.variant() == Some(name));
         if recipe.build.is_some() && !is_used {
             let warning = variant.place.error(format!("the variant `{name}` changes nothing"));
             let help = format!("use `{{variant.{name}}}` in `[build]`, or test it in a `when`");

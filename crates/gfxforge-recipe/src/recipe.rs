@@ -328,7 +328,9 @@ impl Recipe {
             check("dependency", &dependencies, from, &from.place)?;
         }
         self.placeholders().try_for_each(|Located { value, place }| match value {
-            Placeholder::Variant(name) => check("variant", &variants, name, place),
+            Placeholder::Variant(name) | Placeholder::JoinedVariant(name, _) => {
+                check("variant", &variants, name, place)
+            }
             Placeholder::PrefixOf(name) => check("dependency", &dependencies, name, place),
             Placeholder::Resource(name) => check("resource", &resources, name, place),
             _ => Ok(()),

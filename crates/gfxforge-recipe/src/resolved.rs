@@ -6,8 +6,8 @@ use gfxforge_spec::Spec;
 
 use crate::targets::is_target_list;
 use crate::{
-    Conditional, Consumes, Contains, Contract, InstallFile, InstallLink, Patch, Placeholder,
-    Prerequisite, Recipe, Resource, Settings, System, Template,
+    Conditional, Consumes, Contains, Contract, InstallFile, InstallLink, Patch, Prerequisite,
+    Recipe, Resource, Settings, System, Template,
 };
 
 /// What a recipe says about one build. Nothing in it has a condition.
@@ -46,8 +46,12 @@ pub struct Resolved {
 impl Recipe {
     /// The recipe for a build of which `holds` says whether it satisfies a condition.
     pub fn resolve(&self, has_gpu_targets: bool, holds: impl Fn(&Spec) -> bool) -> Resolved {
-        let usual = if has_gpu_targets { Contains::DeviceCode } else { Contains::HostCode };
         let (build, test) = (self.build.as_ref(), self.test.as_ref());
+        let usual = match build.map(|build| &build.system) {
+            _ if has_gpu_targets => Contains::DeviceCode,
+            Some(System::Plain("python")) => Contains::Files,
+            _ => Contains::HostCode,
+        };
         let variants = self.variants.iter().map(|variant| &variant.name);
         Resolved {
             contains: self.contains.unwrap_or(usual),
@@ -73,9 +77,7 @@ impl Recipe {
     fn defines_steered_by(&self, variant: &str) -> Option<BTreeSet<String>> {
         let is_tested = |when: &Spec| when.variants.contains_key(variant);
         let is_used = |template: &Template| {
-            let names =
-                |used: &Placeholder| matches!(used, Placeholder::Variant(v) if v == variant);
-            template.placeholders().any(|used| names(used))
+            template.placeholders().any(|used| used.variant() == Some(variant))
         };
         let mut other_conditions = (self.variants.iter().map(|each| &each.when))
             .chain(self.dependencies.iter().map(|each| &each.when))

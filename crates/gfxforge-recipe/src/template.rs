@@ -10,6 +10,8 @@ use crate::{Located, Result};
 pub enum Placeholder {
     /// `{variant.NAME}`.
     Variant(String),
+    /// `{variant.NAME:SEPARATOR}`.
+    JoinedVariant(String, String),
     /// `{prefix}`: where this package is installed.
     Prefix,
     /// `{prefix.NAME}`: the prefix of a dependency, named as a package or a virtual.
@@ -24,6 +26,12 @@ pub enum Placeholder {
     ToolchainCompiler,
     /// `{toolchain.root}`.
     ToolchainRoot,
+    /// `{gpu.flags}`: the compiler's flags for the targets.
+    GpuFlags,
+    /// `{jobs}`: how many jobs the build may run at once.
+    Jobs,
+    /// `{destdir}`: the folder under which the build installs its prefix.
+    Destdir,
 }
 
 /// A string from a recipe, to be filled in for one build.
@@ -38,8 +46,9 @@ enum Part {
     Placeholder(Located<Placeholder>),
 }
 
-const FORMS: [&str; 8] = [
+const FORMS: [&str; 12] = [
     "variant.NAME",
+    "variant.NAME:SEPARATOR",
     "prefix",
     "prefix.NAME",
     "source",
@@ -47,9 +56,20 @@ const FORMS: [&str; 8] = [
     "resource.NAME",
     "toolchain.compiler",
     "toolchain.root",
+    "gpu.flags",
+    "jobs",
+    "destdir",
 ];
 
 impl Placeholder {
+    /// The variant that it shows, if any.
+    pub fn variant(&self) -> Option<&str> {
+        match self {
+            Self::Variant(name) | Self::JoinedVariant(name, _) => Some(name),
+            _ => None,
+        }
+    }
+
     fn parse(text: &str) -> Option<Self> {
         Some(match text.split_once('.').unwrap_or((text, "")) {
             ("prefix", "") => Self::Prefix,
@@ -57,7 +77,13 @@ impl Placeholder {
             ("version", "") => Self::Version,
             ("toolchain", "compiler") => Self::ToolchainCompiler,
             ("toolchain", "root") => Self::ToolchainRoot,
-            ("variant", name) => Self::Variant(name.to_owned()),
+            ("gpu", "flags") => Self::GpuFlags,
+            ("jobs", "") => Self::Jobs,
+            ("destdir", "") => Self::Destdir,
+            ("variant", name) => match name.split_once(':') {
+                Some((name, separator)) => Self::JoinedVariant(name.into(), separator.into()),
+                None => Self::Variant(name.to_owned()),
+            },
             ("prefix", name) => Self::PrefixOf(name.to_owned()),
             ("resource", name) => Self::Resource(name.to_owned()),
             _ => return None,
@@ -116,6 +142,12 @@ impl Template {
             Part::Placeholder(placeholder) => Some(placeholder),
             Part::Text(_) => None,
         })
+    }
+
+    /// Whether it is this placeholder and nothing else.
+    pub fn is_only(&self, wanted: &Placeholder) -> bool {
+        let has_text = |part: &Part| matches!(part, Part::Text(text) if !text.is_empty());
+        !self.parts.iter().any(has_text) && self.placeholders().map(|each| &each.value).eq([wanted])
     }
 
     /// The text, with each placeholder replaced by what `lookup` gives.

@@ -47,7 +47,7 @@ pub(crate) fn advice(code: Code) -> &'static str {
         Code::MissingContents => {
             "mend the package's install step, or say what it holds with `contains` in its recipe"
         }
-        Code::UnusedDefine => "spell the define as the project's CMake files do, or drop it",
+        Code::UnusedDefine => "spell the define as the project's build files do, or drop it",
         Code::MissingTarget => {
             "rebuild with the GPU in GPU_TARGETS (AMDGPU_TARGETS in older projects), and see that \
              the setting reaches every source file"

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gfxforge_recipe::{Placeholder, Template};
+use gfxforge_store::digest_file;
 
 use super::environment::Environment;
 use super::job::Job;
-use crate::paths::library_folders;
+use crate::error::refuse;
+use crate::paths::{find_outside, joined};
 use crate::process::Output;
 use crate::source::Layout;
-use crate::toolchain::Kind;
 use crate::watch::Reads;
 use crate::{Error, Result};
 
@@ -33,6 +34,36 @@ impl Build<'_> {
         command.env_clear().envs(&self.environment).current_dir(&self.layout.project);
         self.job.jobserver.configure_make(&mut command);
         command
+    }
+
+    /// A command that the recipe spells out, to be run in `folder`.
+    pub(super) fn recipe_command(
+        &self,
+        words: &[Template],
+        folder: &Path,
+        first_on_path: Option<PathBuf>,
+    ) -> Result<Command> {
+        let words = self.expand_words(words)?;
+        let Some((name, arguments)) = words.split_first() else { refuse!("a command is empty") };
+        let rest = self.environment.get("PATH").map(PathBuf::from);
+        let path = joined(first_on_path.into_iter().chain(rest));
+        let found = which::which_in(name, Some(&path), folder).ok();
+        let Some(program) = found.or_else(|| find_outside(name)) else {
+            refuse!(
+                "the recipe runs `{name}`, which is not an executable on PATH or in a dependency"
+            );
+        };
+        if let Some(keyed) = self.job.equipment.generators.get(&program)
+            && digest_file(&program)? != *keyed
+        {
+            refuse!(
+                "{} changed after this run had read it; run the command again",
+                program.display()
+            );
+        }
+        let mut command = self.command(program);
+        command.args(arguments).current_dir(folder).env("PATH", path);
+        Ok(command)
     }
 
     /// Runs a step of the build, and notes what it reads.
@@ -57,6 +88,19 @@ impl Build<'_> {
         if reads.met_old_prefix { Err(Error::MetOldPrefix) } else { output }
     }
 
+    /// Fills in an argument list. `{gpu.flags}` by itself gives one argument for each flag.
+    pub(super) fn expand_words(&self, templates: &[Template]) -> Result<Vec<String>> {
+        let mut words = Vec::new();
+        for template in templates {
+            if template.is_only(&Placeholder::GpuFlags) {
+                words.extend(self.job.gpu_flags());
+            } else {
+                words.push(self.expand(template)?);
+            }
+        }
+        Ok(words)
+    }
+
     pub(super) fn expand(&self, template: &Template) -> Result<String> {
         let (job, compiler) = (&self.job, self.job.equipment.compilers.main());
         // A dependency or resource whose condition does not hold is empty, like an absent variant.
@@ -65,6 +109,10 @@ impl Build<'_> {
         template.expand(|placeholder| {
             Ok(match placeholder {
                 Placeholder::Variant(name) => job.node.variant_text(name),
+                Placeholder::JoinedVariant(name, separator) => job.joined_variant(name, separator),
+                Placeholder::GpuFlags => job.gpu_flags().join(" "),
+                Placeholder::Jobs => job.most_jobs.to_string(),
+                Placeholder::Destdir => text(Some(&job.destdir())),
                 Placeholder::Version => job.node.version.to_string(),
                 Placeholder::Prefix => text(Some(job.prefix)),
                 Placeholder::PrefixOf(name) => text(job.prefixes.get(name.as_str()).copied()),
@@ -76,23 +124,5 @@ impl Build<'_> {
                 Placeholder::ToolchainRoot => text(Some(&compiler.facts.root)),
             })
         })
-    }
-
-    /// The RUNPATH to link with. On install the store makes it relative, in place.
-    pub(super) fn runpath(&self) -> Vec<PathBuf> {
-        const ROOM_FOR_EACH: usize = "$ORIGIN/../../../../../../../..".len();
-        let mut folders = vec![self.job.prefix.join("lib")];
-        folders.extend(library_folders(&self.job.linked));
-        let hip =
-            self.job.equipment.compilers.device.iter().filter(|each| each.facts.kind != Kind::Nvcc);
-        let runtime = hip.filter_map(|each| each.facts.runtime_folder.clone());
-        folders.extend(
-            runtime.filter(|folder| {
-                !folder.starts_with("/usr/lib") && !folder.starts_with("/usr/lib64")
-            }),
-        );
-        // An entry in the private folder is dropped then, which leaves room for the others to grow.
-        folders.push(self.folder(&"room/".repeat(folders.len() * ROOM_FOR_EACH / 5)));
-        folders
     }
 }

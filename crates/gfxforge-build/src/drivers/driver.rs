@@ -17,10 +17,8 @@ pub(crate) const PROBE_FOLDER: &str = ".gfxforge/consumers";
 
 /// A build system, as it is registered.
 pub(crate) struct BuildSystem {
-    /// What `doctor` calls its tool.
-    pub tool: &'static str,
-    /// The path and version of that.
-    pub survey: fn(&Memo<'_>) -> Result<(PathBuf, String)>,
+    /// What `doctor` calls its tool, if it has one of its own, and how to find that.
+    pub tool: Option<(&'static str, Survey)>,
     /// The starts of the names of the user's variables that tell its tool how to reach a registry.
     pub plumbing: &'static [&'static str],
     /// Adds the variables that its tool needs in any build, as one system may call another.
@@ -29,6 +27,14 @@ pub(crate) struct BuildSystem {
     pub driver: fn(&Memo<'_>, &Resolved) -> Result<Option<AnyDriver>>,
 }
 
+impl BuildSystem {
+    /// One that has nothing but a driver.
+    pub(super) const BARE: Self =
+        Self { tool: None, plumbing: &[], add_variables: |_, _| {}, driver: |_, _| Ok(None) };
+}
+
+/// Gives a tool's path and version.
+pub(crate) type Survey = fn(&Memo<'_>) -> Result<(PathBuf, String)>;
 pub(crate) type AnyDriver = Box<dyn Driver>;
 
 /// What a driver may use while a key is worked out.
@@ -45,6 +51,12 @@ pub(crate) struct Staged {
     pub folder: PathBuf,
     /// The recipe's defines that the build system never read.
     pub unused_defines: Vec<String>,
+}
+
+impl From<PathBuf> for Staged {
+    fn from(folder: PathBuf) -> Self {
+        Self { folder, unused_defines: Vec::new() }
+    }
 }
 
 /// One recipe's build system, with its tools found. Two that print alike select the same files.
@@ -77,7 +89,9 @@ pub(crate) trait Driver: Debug + Send + Sync {
     }
 
     /// Adds its variables to those that every build gets. The recipe's come after.
-    fn add_environment(&self, _: &Job<'_>, _: &mut Environment) {}
+    fn add_environment(&self, _: &Job<'_>, _: &mut Environment) -> Result<()> {
+        Ok(())
+    }
 
     /// Compiles, and installs into a folder under the private one.
     fn build(&self, build: &Build<'_>) -> Result<Staged>;

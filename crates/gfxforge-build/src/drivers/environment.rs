@@ -61,6 +61,7 @@ pub(super) fn for_build(job: &Job<'_>, tools: &[&Path], inherited: Environment) 
             "LD_LIBRARY_PATH" => continue,
             // A driver that needs this sets it, for what the package links to.
             "LIBRARY_PATH" => continue,
+            "PYTHONPATH" if folders.is_empty() => continue,
             _ => {}
         }
         if name == "CMAKE_PREFIX_PATH" {

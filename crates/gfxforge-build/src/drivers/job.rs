@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 
 use gfxforge_concretize::Node;
 use gfxforge_recipe::Resolved;
+use gfxforge_spec::Value;
 use gfxforge_store::Store;
 use gfxforge_target::Target;
 use jobserver::Client;
 
 use crate::Phase;
+use crate::paths::library_folders;
 use crate::process::Log;
 use crate::secrets::Secrets;
 use crate::source::Sources;
-use crate::toolchain::Compilers;
+use crate::toolchain::{Compilers, Kind};
 
 /// What the plan has found and keyed for a package, whatever its build system.
 #[derive(Debug)]
@@ -59,5 +61,51 @@ pub(crate) struct Job<'a> {
     pub private: &'a Path,
     pub log: &'a Log<'a>,
     pub jobserver: &'a Client,
+    /// The most jobs that the jobserver lets it run at once.
+    pub most_jobs: usize,
     pub enter: &'a dyn Fn(Phase),
+}
+
+impl Job<'_> {
+    /// The folder under which it installs its prefix.
+    pub(super) fn destdir(&self) -> PathBuf {
+        self.private.join("stage")
+    }
+
+    /// What tells the compiler the targets.
+    pub(super) fn gpu_flags(&self) -> Vec<String> {
+        let flag = |target: &Target| match target {
+            Target::Amd(id) => Some(format!("--offload-arch={id}")),
+            Target::Cuda(each) => {
+                Some(format!("-gencode=arch=compute_{0},code=sm_{0}", each.value()))
+            }
+            Target::Cpu => None,
+        };
+        self.targets.iter().filter_map(flag).collect()
+    }
+
+    pub(super) fn joined_variant(&self, name: &str, separator: &str) -> String {
+        match self.node.variants.get(name) {
+            Some(Value::Bool(_)) => self.node.variant_text(name),
+            _ => self.node.values(name).join(separator),
+        }
+    }
+
+    /// The RUNPATH to link with. On install the store makes it relative, in place.
+    pub(super) fn runpath(&self) -> Vec<PathBuf> {
+        const ROOM_FOR_EACH: usize = "$ORIGIN/../../../../../../../..".len();
+        let mut folders = vec![self.prefix.join("lib")];
+        folders.extend(library_folders(&self.linked));
+        let hip =
+            self.equipment.compilers.device.iter().filter(|each| each.facts.kind != Kind::Nvcc);
+        let runtime = hip.filter_map(|each| each.facts.runtime_folder.clone());
+        folders.extend(
+            runtime.filter(|folder| {
+                !folder.starts_with("/usr/lib") && !folder.starts_with("/usr/lib64")
+            }),
+        );
+        // An entry in the private folder is dropped then, which leaves room for the others to grow.
+        folders.push(self.private.join("room/".repeat(folders.len() * ROOM_FOR_EACH / 5)));
+        folders
+    }
 }

@@ -1,12 +1,19 @@
 //! Builds one package in its private folder. Each build system has a module, which owns its
 //! tools, its inputs and its environment.
 
+mod autotools;
 mod build;
 mod cargo;
 mod cmake;
+mod commands;
+mod conventions;
 mod driver;
 mod environment;
 mod job;
+mod make;
+mod meson;
+mod plain;
+mod python;
 mod stage;
 mod steps;
 mod systems;

@@ -15,6 +15,18 @@ use crate::source::{copy_all, require_inside};
 
 const NAMED_STRAYS: usize = 10;
 
+/// The folder under `DESTDIR` that stands for the prefix.
+pub(super) fn staged_prefix(build: &Build<'_>) -> PathBuf {
+    let prefix = build.job.prefix;
+    build.job.destdir().join(prefix.strip_prefix("/").unwrap_or(prefix))
+}
+
+/// Makes that folder, as install rules may count on a prefix that exists.
+pub(super) fn create_prefix(build: &Build<'_>) -> Result<()> {
+    let staged = staged_prefix(build);
+    Ok(fs::create_dir_all(&staged).at("create", &staged)?)
+}
+
 /// Runs a command that installs under `DESTDIR`, and returns the folder that stands for the prefix.
 /// One that `only_copies` from the private folder to there needs no watching.
 pub(super) fn install(
@@ -22,8 +34,7 @@ pub(super) fn install(
     command: &mut Command,
     only_copies: bool,
 ) -> Result<PathBuf> {
-    let (stage, prefix) = (build.folder("stage"), build.job.prefix);
-    let staged = stage.join(prefix.strip_prefix("/").unwrap_or(prefix));
+    let (stage, prefix, staged) = (build.job.destdir(), build.job.prefix, staged_prefix(build));
     let mut strays = build.reads.borrow_mut().take_written(true);
     command.env("DESTDIR", &stage);
     if only_copies {
@@ -55,7 +66,7 @@ fn refuse_any(mut strays: Vec<PathBuf>) -> Result<()> {
     let more = strays.len().checked_sub(NAMED_STRAYS).filter(|more| *more > 0);
     refuse!(
         "the build installs files outside its prefix or past DESTDIR, where they would be lost:{names}{}\n\
-         give them a destination that is relative to the prefix",
+         give them a destination that is relative to the prefix; in a recipe, that is {{destdir}}{{prefix}}",
         more.map(|more| format!("\n  and {more} more")).unwrap_or_default()
     )
 }
@@ -88,7 +99,7 @@ pub(super) fn complete(build: &Build<'_>, staged: &Path) -> Result<()> {
     if fs::read_dir(staged).map_or(true, |mut entries| entries.next().is_none()) {
         refuse!(
             "the build installed nothing into its prefix; the project needs install() rules with \
-             relative destinations, or the recipe an [install] table"
+             relative destinations, or the like, or the recipe an [install] table"
         );
     }
     Ok(())

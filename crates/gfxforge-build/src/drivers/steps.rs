@@ -2,19 +2,16 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 use gfxforge_recipe::Template;
-use gfxforge_store::{At, Look, digest_file};
+use gfxforge_store::{At, Look};
 
 use super::build::Build;
 use super::driver::{Driver, Staged};
 use super::job::Job;
 use super::systems::{SYSTEMS, inherited};
 use super::{environment, stage};
-use crate::error::refuse;
-use crate::paths::{find_outside, joined};
 use crate::source::Fetcher;
 use crate::watch::Reads;
 use crate::{Phase, Result};
@@ -41,7 +38,7 @@ impl<'a> Steps<'a> {
 
         let mut environment = environment::for_build(&job, &driver.programs(), inherited());
         SYSTEMS.iter().for_each(|system| (system.add_variables)(&job, &mut environment));
-        driver.add_environment(&job, &mut environment);
+        driver.add_environment(&job, &mut environment)?;
         let mut keyed = driver.keyed_folders();
         // The launcher changes no result.
         keyed.extend(job.launcher.and_then(<[_]>::first).map(PathBuf::from));
@@ -58,25 +55,10 @@ impl<'a> Steps<'a> {
             build.environment.insert(name.clone(), value);
         }
 
-        let steps = Self { driver, build };
         for words in &recipe.settings.generate {
-            steps.generate(words)?;
+            build.run(&mut build.recipe_command(words, &build.layout.project, None)?)?;
         }
-        Ok(steps)
-    }
-
-    fn generate(&self, words: &[Template]) -> Result<()> {
-        let mut command = self.recipe_command(words, &self.build.layout.project, None)?;
-        let program = Path::new(command.get_program());
-        if let Some(keyed) = self.build.job.equipment.generators.get(program)
-            && digest_file(program)? != *keyed
-        {
-            refuse!(
-                "{} changed after this run had read it; run the command again",
-                program.display()
-            );
-        }
-        self.build.run(&mut command).map(drop)
+        Ok(Self { driver, build })
     }
 
     /// Compiles and installs into a staging folder.
@@ -99,29 +81,8 @@ impl<'a> Steps<'a> {
         (job.enter)(Phase::Test);
         job.equipment.sources.fill_in(job.private)?;
         let folder = self.driver.test_folder(&self.build);
-        let mut command = self.recipe_command(words, &folder, Some(job.prefix.join("bin")))?;
+        let mut command =
+            self.build.recipe_command(words, &folder, Some(job.prefix.join("bin")))?;
         job.log.run(command.envs(crate::machine::gpu_overrides()))
-    }
-
-    fn recipe_command(
-        &self,
-        words: &[Template],
-        folder: &Path,
-        first_on_path: Option<PathBuf>,
-    ) -> Result<Command> {
-        let words: Vec<String> =
-            words.iter().map(|word| self.build.expand(word)).collect::<Result<_>>()?;
-        let Some((name, arguments)) = words.split_first() else { refuse!("a command is empty") };
-        let rest = self.build.environment.get("PATH").map(PathBuf::from);
-        let path = joined(first_on_path.into_iter().chain(rest));
-        let found = which::which_in(name, Some(&path), folder).ok();
-        let Some(program) = found.or_else(|| find_outside(name)) else {
-            refuse!(
-                "the recipe runs `{name}`, which is not an executable on PATH or in a dependency"
-            );
-        };
-        let mut command = self.build.command(program);
-        command.args(arguments).current_dir(folder).env("PATH", path);
-        Ok(command)
     }
 }

@@ -2,9 +2,17 @@
 
 use super::driver::BuildSystem;
 use super::environment::{Environment, plumbing};
-use super::{cargo, cmake};
+use super::{autotools, cargo, cmake, commands, make, meson, python};
 
-pub(crate) const SYSTEMS: &[BuildSystem] = &[cmake::SYSTEM, cargo::SYSTEM];
+pub(crate) const SYSTEMS: &[BuildSystem] = &[
+    cmake::SYSTEM,
+    cargo::SYSTEM,
+    commands::SYSTEM,
+    make::SYSTEM,
+    autotools::SYSTEM,
+    meson::SYSTEM,
+    python::SYSTEM,
+];
 
 /// The user's variables that reach every build.
 pub(crate) fn inherited() -> Environment {

@@ -64,7 +64,8 @@ impl<'a> Planner<'a> {
 
     /// The build tools, each with its path and version or what is wrong.
     pub fn tools(&self) -> Vec<(&'static str, Result<(PathBuf, String)>)> {
-        SYSTEMS.iter().map(|system| (system.tool, (system.survey)(self.planning.memo))).collect()
+        let tools = SYSTEMS.iter().filter_map(|system| system.tool);
+        tools.map(|(name, survey)| (name, survey(self.planning.memo))).collect()
     }
 
     /// Plans one cell. If tools are missing, the error names all of them.
@@ -191,11 +192,8 @@ impl<'a> Planner<'a> {
             prerequisites.push((found.variable, found.root));
         }
         // A program that is named by a placeholder lies in a source or prefix, which are keyed already.
-        let names = recipe
-            .settings
-            .generate
-            .iter()
-            .filter_map(|words| words.first()?.expand(|_| Err(())).ok());
+        let commands = recipe.settings.generate.iter().chain(&recipe.settings.commands);
+        let names = commands.filter_map(|words| words.first()?.expand(|_| Err(())).ok());
         let mut generators = BTreeMap::new();
         for (path, name) in names.filter_map(|name| Some((find_outside(&name)?, name))) {
             let digest = memo.digest(&path)?;

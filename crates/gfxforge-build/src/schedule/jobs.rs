@@ -27,11 +27,12 @@ impl Jobs {
         Ok(Self { server, count, budget, running: Mutex::default(), freed: Condvar::new() })
     }
 
-    /// Waits for memory and a job slot, then calls `work` with the jobserver that its tools may use.
+    /// Waits for memory and a job slot, then calls `work` with the jobserver that its tools may use,
+    /// and the most jobs that they can get from it.
     pub(crate) fn run<T>(
         &self,
         bytes_each: u64,
-        work: impl FnOnce(&Client) -> Result<T>,
+        work: impl FnOnce(&Client, usize) -> Result<T>,
     ) -> Result<T> {
         let grant = self.reserve(bytes_each);
         let result = self.run_granted(grant, work);
@@ -54,10 +55,14 @@ impl Jobs {
         }
     }
 
-    fn run_granted<T>(&self, grant: Grant, work: impl FnOnce(&Client) -> Result<T>) -> Result<T> {
+    fn run_granted<T>(
+        &self,
+        grant: Grant,
+        work: impl FnOnce(&Client, usize) -> Result<T>,
+    ) -> Result<T> {
         // Make and Cargo assume that whoever started them paid for their first job.
         let _first = self.server.acquire().at("read", Path::new("the jobserver"))?;
-        let Some(limit) = grant.limit else { return work(&self.server) };
+        let Some(limit) = grant.limit else { return work(&self.server, self.count) };
 
         // A limited package has a jobserver of its own, fed from the shared one as slots come free.
         let own = server(0)?;
@@ -72,7 +77,7 @@ impl Jobs {
         for _ in 1..limit {
             feeder.request_token();
         }
-        work(&own)
+        work(&own, limit)
     }
 }
 

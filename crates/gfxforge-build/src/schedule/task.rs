@@ -191,7 +191,7 @@ impl<'a> Task<'a> {
             is_external: each.node().external.is_some(),
         };
         self.leave_phase();
-        self.jobs.run(recipe.memory.unwrap_or(0), |jobserver| {
+        self.jobs.run(recipe.memory.unwrap_or(0), |jobserver, most_jobs| {
             let log = self.log()?;
             let job = Job {
                 node,
@@ -209,6 +209,7 @@ impl<'a> Task<'a> {
                 private,
                 log,
                 jobserver,
+                most_jobs,
                 enter: &|phase| self.enter(phase),
             };
             Steps::prepare(&*self.work.driver, job).and_then(|steps| work(&steps)).inspect_err(

@@ -1,10 +1,13 @@
 //! One source, pinned by its content.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use gfxforge_recipe::{Source, hide_logins};
 use gfxforge_store::{At, Inputs};
+use walkdir::WalkDir;
 
 use super::fetch::{Fetcher, file_name};
 use super::{Tree, list};
@@ -75,6 +78,15 @@ impl Origin {
             Place::Git { url, commit, submodules } => {
                 fetcher.git(url, commit, *submodules, into)?
             }
+        }
+        // With one time for all, no rule of Make's depends on the order of copying.
+        let time = SystemTime::now();
+        for entry in
+            WalkDir::new(into).into_iter().flatten().filter(|each| each.file_type().is_file())
+        {
+            File::open(entry.path())
+                .and_then(|file| file.set_modified(time))
+                .at("touch", entry.path())?;
         }
         Ok(into.to_owned())
     }

@@ -15,9 +15,9 @@ use crate::output::{self, Status};
 
 /// Builds what is missing, then runs a command with the prefixes in its environment
 ///
-/// The prefixes extend PATH, LD_LIBRARY_PATH, LIBRARY_PATH, PKG_CONFIG_PATH and CMAKE_PREFIX_PATH,
-/// and each is named by a variable such as FORGEBLAS_PREFIX. The output and exit status are the
-/// command's own.
+/// The prefixes extend PATH, LD_LIBRARY_PATH, LIBRARY_PATH, PKG_CONFIG_PATH, CMAKE_PREFIX_PATH and
+/// PYTHONPATH, and each is named by a variable such as FORGEBLAS_PREFIX. The output and exit status
+/// are the command's own.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]

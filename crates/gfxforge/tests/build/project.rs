@@ -40,8 +40,12 @@ impl Project {
 
     /// Every test meets a space and a non-ASCII letter in its paths.
     pub(crate) fn new() -> Self {
+        Self::named("my projé")
+    }
+
+    pub(crate) fn named(name: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap().join("my projé");
+        let root = folder.path().canonicalize().unwrap().join(name);
         fs::create_dir_all(root.join("recipes")).unwrap();
         Self { _folder: folder, root }
     }

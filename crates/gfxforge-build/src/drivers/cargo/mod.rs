@@ -23,8 +23,7 @@ use crate::source::{Sources, Tree};
 use crate::{Error, Result};
 
 pub(super) const SYSTEM: BuildSystem = BuildSystem {
-    tool: "rust",
-    survey: |memo| tools::rust(memo).map(|rust| (rust.rustc, rust.version)),
+    tool: Some(("rust", |memo| tools::rust(memo).map(|rust| (rust.rustc, rust.version)))),
     plumbing: &["CARGO_HOME", "CARGO_HTTP_", "CARGO_NET_", "CARGO_REGISTRIES_", "CARGO_REGISTRY_"],
     add_variables: add_homes,
     driver: |memo, recipe| {
@@ -112,7 +111,7 @@ impl Driver for CargoDriver {
         crates.chain(is_own.then(|| sysroot.clone())).collect()
     }
 
-    fn add_environment(&self, job: &Job<'_>, environment: &mut Environment) {
+    fn add_environment(&self, job: &Job<'_>, environment: &mut Environment) -> Result<()> {
         let libraries = library_folders(&job.linked);
         if !libraries.is_empty() {
             environment.insert("LIBRARY_PATH".into(), joined(libraries));
@@ -121,6 +120,7 @@ impl Driver for CargoDriver {
         environment.insert("CARGO_TARGET_DIR".into(), job.private.join("build").into());
         // Without this, the `cc` crate splits CXXFLAGS at the spaces inside a quoted path.
         environment.insert("CC_SHELL_ESCAPED_FLAGS".into(), "1".into());
+        Ok(())
     }
 
     fn build(&self, build: &Build<'_>) -> Result<Staged> {

@@ -157,7 +157,8 @@ impl<'a, 'job> Project<'a, 'job> {
             }
             _ => "--lib".to_owned(),
         });
-        let runpath = format!("-Clink-arg=-Wl,-rpath,{}", joined(self.build.runpath()).display());
+        let runpath =
+            format!("-Clink-arg=-Wl,-rpath,{}", joined(self.build.job.runpath()).display());
         // An rlib names the folder that it was built in.
         let (source, name) = (self.build.folder("source"), &self.build.job.node.name);
         let remap = format!("--remap-path-prefix={}=/gfxforge/{name}/source", source.display());

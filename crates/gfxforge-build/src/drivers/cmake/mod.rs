@@ -26,8 +26,7 @@ use crate::toolchain::Kind;
 use crate::{Error, Needs, Phase, Result, Toolchain};
 
 pub(super) const SYSTEM: BuildSystem = BuildSystem {
-    tool: "cmake",
-    survey: |memo| Tools::find(memo).map(|tools| (tools.cmake, tools.version)),
+    tool: Some(("cmake", |memo| Tools::find(memo).map(|tools| (tools.cmake, tools.version)))),
     plumbing: &[],
     add_variables: add_launcher,
     driver: |memo, recipe| {
@@ -147,7 +146,7 @@ fn add_launcher(job: &Job<'_>, environment: &mut Environment) {
 }
 
 fn standard_defines(build: &Build<'_>, tools: &Tools) -> Defines {
-    let runpath: Vec<OsString> = build.runpath().into_iter().map(Into::into).collect();
+    let runpath: Vec<OsString> = build.job.runpath().into_iter().map(Into::into).collect();
     let prefixes = build.environment.get("CMAKE_PREFIX_PATH").cloned().unwrap_or_default();
     let defines: [(&str, OsString); 11] = [
         ("CMAKE_BUILD_TYPE", "Release".into()),
