@@ -67,6 +67,11 @@ pub(crate) fn advice(code: Code) -> &'static str {
             "look for a kernel that a device-side #if or the wavefront size leaves out; waive it \
              if that GPU never launches it"
         }
+        Code::InvalidLaunch => {
+            "size the launch from hipGetDeviceProperties and hipFuncGetAttributes, and skip an \
+             empty one"
+        }
+        Code::ProgramFailed => "read the program's own messages, and mend any other error first",
         Code::PartialTarget => {
             "build the target with the feature unstated, or in both of its modes"
         }

@@ -77,7 +77,9 @@ pub(crate) fn sentences(findings: &[&Finding], depth: Depth) -> Vec<Block> {
     let mut places: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
     let mut absent: BTreeMap<&str, Vec<&Finding>> = BTreeMap::new();
     for &f in findings {
-        let apart = (f.symbol.is_none() || f.code == Code::UnusedDefine).then_some(&f.message);
+        let apart = (f.symbol.is_none()
+            || matches!(f.code, Code::UnusedDefine | Code::InvalidLaunch))
+        .then_some(&f.message);
         match absent_library(f) {
             Some(library) => absent.entry(library).or_default().push(f),
             None => {
@@ -178,6 +180,9 @@ fn about_symbols(
         }
         (Code::MissingKernel, _) => {
             format!("{file} registers {kernels} with no code for {targets}")
+        }
+        (Code::MissingTarget, _) => {
+            format!("{file} has no code that runs on {targets} for {kernels} that are launched")
         }
         (Code::MissingSolutionKernel, _) => {
             format!("{file} lacks {kernels} that the index names for {targets}")

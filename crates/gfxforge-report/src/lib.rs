@@ -11,6 +11,7 @@ mod formats;
 mod install;
 mod junit;
 mod page;
+mod rehearsal;
 mod render;
 mod sarif;
 mod symbols;
@@ -19,5 +20,6 @@ mod words;
 
 pub use cells::{Cell, CellVerdict, Cells, Expected, Package, PackageStatus, Test, TestOutcome};
 pub use install::Verification;
+pub use rehearsal::{Launch, LaunchedKernel, Rehearsal};
 pub use render::{Detail, Error, Format, Render, json};
 pub use timings::{Span, Timings};

@@ -117,6 +117,16 @@ impl Processor {
         if self.architecture() < Architecture::Rdna { 64 } else { 32 }
     }
 
+    /// The bytes of shared memory (LDS) that one block may use.
+    pub fn shared_bytes(self) -> u32 {
+        match self.name() {
+            "gfx600" | "gfx601" | "gfx602" => 32 << 10,
+            "gfx950" => 160 << 10,
+            "gfx1250" | "gfx1251" => 320 << 10,
+            _ => 64 << 10,
+        }
+    }
+
     /// No HIP release before this one knows it. For the newest GPUs a later one may be needed.
     pub fn first_hip_release(self) -> HipRelease {
         self.row().since

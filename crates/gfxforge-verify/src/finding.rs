@@ -63,6 +63,8 @@ codes! {
     MissingSolutionKernel "missing-solution-kernel" Error "An index names a kernel that its code object lacks",
     UnloadableCode "unloadable-code" Error "A code object is stripped, or uses a symbol that it does not define",
     RuntimeTooOld "runtime-too-old" Error "The HIP runtime does not know the GPU, or cannot load the code's format",
+    InvalidLaunch "invalid-launch" Error "A rehearsed launch does not fit the GPU or the kernel",
+    ProgramFailed "program-failed" Error "A rehearsed program aborts, or exits with an error",
     MissingKernel "missing-kernel" Warning "The host registers a kernel that the target lacks",
     HollowKernel "hollow-kernel" Warning "A kernel ends at once on the target, and works on another",
     PartialTarget "partial-target" Warning "The target is served in one feature mode only",

@@ -19,7 +19,7 @@ mod promise;
 mod report;
 mod symbol_list;
 
-pub use checks::{Examiner, examine};
+pub use checks::{Examiner, examine, loading};
 pub use error::Error;
 pub use examination::Examination;
 pub use finding::{Code, Finding, Severity, TargetName};

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use gfxforge_target::{Architecture, Processor, TargetId};
 use object::elf::EM_AMDGPU;
 
+use super::contents::Contents;
 use super::facts::{CodeObject, CodeTarget, Query};
 use super::magic;
 use crate::bytes::{Fields, text};
@@ -36,6 +37,12 @@ pub(super) fn read(file: &Elf<'_>, query: &Query<'_>) -> Result<CodeObject> {
             hollow.filter_map(|kernel| query.position(kernel.name())).collect();
         hollow.sort_unstable();
         object.hollow = hollow;
+        if let (CodeTarget::Amd(id), Some(gpu)) = (&object.target, query.contents_for)
+            && id.processor.runs_on(gpu)
+        {
+            let is_hollow = |symbol: &Symbol<'_>| is_hollow(file, symbol, &object.target);
+            object.contents = Some(Contents::read(file, symbols, &is_hollow).map(Box::new));
+        }
         if file.is_loadable() {
             object.is_stripped = file.section(".strtab").is_none();
             object.undefined = undefined(file, symbols);

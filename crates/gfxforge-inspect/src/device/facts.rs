@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use gfxforge_target::{CudaArch, TargetId};
+use gfxforge_target::{CudaArch, Processor, TargetId};
 
+use super::contents::Contents;
 use crate::bytes::text;
 use crate::problem::Problem;
 
@@ -57,6 +58,8 @@ pub struct CodeObject {
     pub undefined: Vec<String>,
     /// Its kernels' names, if they were asked for.
     pub names: Vec<String>,
+    /// What a launch needs to know of it, if that was asked for.
+    pub contents: Option<Result<Box<Contents>, Problem>>,
     /// Why its content could not be read.
     pub problem: Option<Problem>,
 }
@@ -80,6 +83,7 @@ impl CodeObject {
             is_stripped: false,
             undefined,
             names,
+            contents: None,
             problem: None,
         }
     }
@@ -125,12 +129,18 @@ impl Bundle {
 pub struct Query<'a> {
     wanted: foldhash::HashMap<&'a [u8], u32>,
     keep_names: bool,
+    pub(super) contents_for: Option<Processor>,
 }
 
 impl<'a> Query<'a> {
     /// Asks which of `wanted`, which has no repeats, each object lacks.
     pub fn new(wanted: &[&'a [u8]], keep_names: bool) -> Self {
-        Self { wanted: wanted.iter().copied().zip(0..).collect(), keep_names }
+        Self { wanted: wanted.iter().copied().zip(0..).collect(), keep_names, contents_for: None }
+    }
+
+    /// Asks for the [`Contents`] of each object that runs on `gpu`.
+    pub fn contents_for(gpu: Processor) -> Self {
+        Self { contents_for: Some(gpu), ..Self::default() }
     }
 
     /// The position of a kernel among those that are wanted.

@@ -21,7 +21,8 @@ pub struct Reference {
 }
 
 impl Reference {
-    pub(crate) fn read(data: &[u8]) -> Result<Self> {
+    /// Reads the reference that `data` starts with.
+    pub fn read(data: &[u8]) -> Result<Self> {
         let mut reference = Self::default();
         Reader::new(data).map(|reader, key| match key {
             b"kernel_name" => reader.string().map(|name| reference.name = text(name)),

@@ -6,15 +6,19 @@
 mod amd;
 mod bundle;
 mod compressed;
+mod contents;
 mod cuda;
 pub(crate) mod embedded;
 mod facts;
+mod image;
 pub mod kpack;
 mod magic;
 pub(crate) mod offload;
 mod read;
 
+pub use contents::{Contents, KernelNeeds};
 pub use facts::{Bundle, CodeObject, CodeTarget, Query};
+pub use image::{length_of_image, read_image};
 pub use read::read_file;
 pub(crate) use read::{first_bundle, is_device_code, read_bundle, split};
 

@@ -202,6 +202,11 @@ impl<'a> Elf<'a> {
         self.sections.iter().find(|section| section.name == name.as_bytes())
     }
 
+    /// The bytes of each section of notes.
+    pub(crate) fn notes(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.sections.iter().filter(|s| s.kind == elf::SHT_NOTE).map(|section| section.data)
+    }
+
     pub(crate) fn loads(&self) -> impl Iterator<Item = &Segment<'a>> {
         self.segments.iter().filter(|segment| segment.kind == elf::PT_LOAD)
     }

@@ -8,6 +8,7 @@ mod dev_files;
 mod device;
 mod externals;
 mod loader;
+pub mod loading;
 mod needs;
 mod reading;
 mod runtime;

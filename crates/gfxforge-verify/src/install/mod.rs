@@ -40,6 +40,7 @@ pub(crate) use platform::{
 pub(crate) use prefixes::sole_folder;
 use shelf::Reading;
 pub(crate) use shelf::Shelf;
+pub use split::split_bundle;
 pub(crate) use toolkit::Releases;
 pub use toolkit::Toolkit;
 pub use wheels::lay_out_wheels;

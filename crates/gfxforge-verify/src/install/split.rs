@@ -60,6 +60,29 @@ pub(super) fn gather(
     Gathered { bundles, problems }
 }
 
+/// Bundle `number` of a split library on this machine. `reference` starts where its record points.
+pub fn split_bundle(library: &Path, reference: &[u8], number: u32, query: &Query<'_>) -> Bundle {
+    let read = || {
+        let (reference, mut bundle) = (Reference::read(reference)?, Bundle::default());
+        let key = format!("{}#{number}", reference.name);
+        let folders = Vec::from_iter(library.parent().map(Path::to_owned));
+        for (path, id) in archives(&folders, &Layout::default(), &reference) {
+            // Another GPU's archive is never opened, so it may be damaged.
+            let found =
+                map(&path).and_then(|data| Archive::parse(&data)?.objects(key.as_bytes(), query));
+            let mut objects = found.unwrap_or_else(|problem| {
+                let target =
+                    id.map_or_else(|| CodeTarget::Other(file_name(&path)), CodeTarget::Amd);
+                vec![CodeObject::unreadable(target, 0, problem.within(path.display()))]
+            });
+            objects.iter_mut().for_each(|object| object.labels.extend(id));
+            bundle.objects.append(&mut objects);
+        }
+        Ok(bundle)
+    };
+    read().unwrap_or_else(Bundle::unreadable)
+}
+
 /// The archives that some GPU would find, each with the target ID that its path holds.
 fn archives(
     folders: &[PathBuf],

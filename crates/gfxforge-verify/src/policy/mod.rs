@@ -41,6 +41,13 @@ impl Policy {
         self.judge_together(vec![examination], Scope::Whole).remove(0)
     }
 
+    /// Judges what was found by running a program.
+    pub fn judge_run(&self, findings: Vec<Finding>) -> Report {
+        let checked = Checked { binaries: 1, ..Checked::default() };
+        let report = Report { findings, checked, ..Report::default() };
+        self.judge(Examination { report, ..Examination::default() })
+    }
+
     /// Judges the cells of one run. A waiver that none of them uses is reported in the first.
     pub fn judge_together(&self, examinations: Vec<Examination>, scope: Scope) -> Vec<Report> {
         let mut used = BTreeSet::new();

@@ -10,6 +10,7 @@ mod find;
 mod gc;
 mod matrix;
 mod recipe;
+mod rehearse;
 mod run;
 mod spdx;
 mod spec;
@@ -26,6 +27,7 @@ pub(crate) enum Command {
     Matrix(matrix::Args),
     #[command(flatten)]
     Check(crate::checks::Command),
+    Rehearse(rehearse::Args),
     Spec(spec::Args),
     Recipe(recipe::Args),
     Ci(ci::Args),
@@ -46,6 +48,7 @@ impl Command {
             Self::Build(args) => build::run(args, global),
             Self::Matrix(args) => matrix::run(args, global),
             Self::Check(command) => command.run(global),
+            Self::Rehearse(args) => rehearse::run(&args, global),
             Self::Spec(args) => spec::run(args, global),
             Self::Recipe(args) => recipe::run(args, global),
             Self::Ci(args) => ci::run(args, global),

@@ -34,17 +34,8 @@ impl Assessment {
         target: Target,
     ) {
         self.needs.add(Needs::of(bundle, object));
-        let name = file.name();
-        let refusal = |why: &str| {
-            let message = format!("the runtime refuses the code of {name} for {target}, as {why}");
-            Finding::new(Code::UnloadableCode, message).file(name).target(target)
-        };
-        if object.is_stripped {
-            self.add(Coverage::Missing, refusal("its string table was stripped"));
-        }
-        for symbol in &object.undefined {
-            let finding = refusal(&format!("it uses {symbol} and does not define it"));
-            self.add(Coverage::Missing, finding.symbol(symbol));
+        for finding in refusals(file.name(), object, target) {
+            self.add(Coverage::Missing, finding);
         }
     }
 
@@ -64,6 +55,20 @@ impl Assessment {
     pub(super) fn note_problems(&mut self, file: &File) {
         self.coverage = file.problems().map(Coverage::from).fold(self.coverage, Coverage::max);
     }
+}
+
+/// Why the runtime refuses an object of the file `name`, though it is for the right GPU.
+pub(crate) fn refusals(name: &str, object: &CodeObject, target: Target) -> Vec<Finding> {
+    let refusal = |why: &str| {
+        let message = format!("the runtime refuses the code of {name} for {target}, as {why}");
+        Finding::new(Code::UnloadableCode, message).file(name).target(target)
+    };
+    let stripped = object.is_stripped.then(|| refusal("its string table was stripped"));
+    let undefined = object
+        .undefined
+        .iter()
+        .map(|symbol| refusal(&format!("it uses {symbol} and does not define it")).symbol(symbol));
+    stripped.into_iter().chain(undefined).collect()
 }
 
 impl From<&Problem> for Coverage {

@@ -18,7 +18,7 @@ pub(crate) fn targets_of(file: &File) -> String {
     targets_among(file.objects())
 }
 
-fn targets_among<'a>(objects: impl Iterator<Item = &'a CodeObject>) -> String {
+pub(crate) fn targets_among<'a>(objects: impl Iterator<Item = &'a CodeObject>) -> String {
     let targets: BTreeSet<_> = objects.map(|object| &object.target).collect();
     let names: Vec<_> = targets.into_iter().map(ToString::to_string).collect();
     if names.is_empty() { "none".to_owned() } else { names.join(", ") }

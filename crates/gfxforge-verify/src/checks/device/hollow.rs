@@ -8,7 +8,7 @@ use gfxforge_target::Processor;
 
 /// The positions of the kernels that are hollow in `object`, and that work on a GPU of the same
 /// architecture, or on at least half of the bundle's GPUs.
-pub(super) fn forgotten(bundle: &Bundle, object: &CodeObject) -> Vec<u32> {
+pub(crate) fn forgotten(bundle: &Bundle, object: &CodeObject) -> Vec<u32> {
     let mut hollow = bundle.hollow_only_in(object);
     let Some(own) = processor(object).filter(|_| !hollow.is_empty()) else { return Vec::new() };
     let all: BTreeSet<Processor> = bundle.objects.iter().filter_map(processor).collect();

@@ -90,7 +90,7 @@ impl<'a> Service<'a> {
 }
 
 /// Portable code, or a family from after this program was written.
-fn might_run(object: &CodeObject, device: &Device) -> Option<String> {
+pub(crate) fn might_run(object: &CodeObject, device: &Device) -> Option<String> {
     let (CodeTarget::Other(name), Target::Amd(_)) = (&object.target, device.target) else {
         return None;
     };

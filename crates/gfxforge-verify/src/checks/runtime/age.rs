@@ -88,7 +88,7 @@ fn objections(runtime: &Runtime<'_>, name: &str, gpu: TargetId, needs: Needs) ->
 }
 
 /// What no release of ROCm that has an assumed library can load.
-fn outgrown(
+pub(crate) fn outgrown(
     (last, library): &(HipRelease, String),
     name: &str,
     gpu: TargetId,

@@ -5,6 +5,6 @@ mod copies;
 mod hip;
 mod release;
 
-pub(crate) use age::Runtimes;
+pub(crate) use age::{Runtimes, outgrown};
 pub(crate) use copies::second_copy;
 pub(crate) use release::Minimum;
