@@ -1,10 +1,10 @@
 // The solvers' device code, as one translation unit: starting a HIP compiler costs as much as
 // these kernels do. src/kernels.rs declares the functions below, and checks their arguments.
+#include "cholesky.h"
 #include "elementwise.h"
 #include "householder.h"
 #include "lu_panel.h"
 #include "swap_rows.h"
-#include "triangle.h"
 
 #include <forgeblas/types.h>
 
@@ -57,9 +57,7 @@ Outcome forgesolver_kernel_swap_rows(Stream stream, const Block* a, const swap::
 Outcome forgesolver_kernel_cholesky(Stream stream, const Block* a, int32_t offset, int32_t* info) {
     return outcome(with_type(a->kind, [&](auto zero) {
         using T = decltype(zero);
-        return launch("cholesky", triangle::cholesky_kernel<T>,
-                      grid(1, triangle::cholesky_lanes, stream),
-                      triangle::CholeskyArgs<T>{View<T>(*a), offset, info});
+        return cholesky::factor<T>(stream, {View<T>(*a), offset, info});
     }));
 }
 

@@ -1,12 +1,17 @@
-//! `A = L L^H` by recursive halving of the columns, and its solve.
+//! `A = L L^H` and its solve. The factorization is right-looking, and halves each wide panel
+//! until one kernel can take it.
 //!
 //! The upper form is the lower one on the transposed block, so there is one algorithm.
 
 use forgeblas::{Diagonal, Op, Result};
 
-use crate::kernels::TRIANGLE_ORDER;
-use crate::triangular::{Triangle, split};
+use crate::kernels::CHOLESKY_WIDTH;
+use crate::triangular::Triangle;
 use crate::{Block, Queue, gemm};
+
+/// A wide panel takes this share of the columns that are left. Wider ones give GEMM deeper
+/// products, but an update within a panel takes two launches and one after it only one.
+const PANELS: usize = 8;
 
 /// LAPACK's `potrf`. The other triangle is neither read nor written.
 pub fn factor(queue: &Queue, upper: bool, a: Block, info: Block) -> Result<()> {
@@ -14,24 +19,37 @@ pub fn factor(queue: &Queue, upper: bool, a: Block, info: Block) -> Result<()> {
     if a.is_empty() {
         return Ok(());
     }
-    factor_lower(queue, if upper { a.transpose() } else { a }, 0, info)
+    let a = if upper { a.transpose() } else { a };
+    let mut done = 0;
+    while a.cols() - done > CHOLESKY_WIDTH {
+        let width = ((a.cols() - done) / PANELS).next_multiple_of(CHOLESKY_WIDTH);
+        eliminate(queue, a.part(done.., done..), width, done, info)?;
+        done += width;
+    }
+    queue.cholesky(a, 0, info)
 }
 
-/// Factors the columns of a tall panel whose corner is at `offset` on the diagonal.
-fn factor_lower(queue: &Queue, a: Block, offset: usize, info: Block) -> Result<()> {
-    let width = a.cols();
-    if width <= TRIANGLE_ORDER {
-        let (top, below) = (a.part(..width, ..), a.part(width.., ..));
-        queue.cholesky_tile(top, offset, info)?;
-        // X L^H = B is conj(L) X^T = B^T.
-        return Triangle::lower(top.conjugate(), Diagonal::Stored).solve(queue, below.transpose());
+/// Factors the first `width` columns of `a`, whose corner is at `offset` on the diagonal, and
+/// subtracts them from the others. Their tiles on the diagonal are left for later.
+fn eliminate(queue: &Queue, a: Block, width: usize, offset: usize, info: Block) -> Result<()> {
+    let panel = a.part(.., ..width);
+    let mut done = 0;
+    while width - done > CHOLESKY_WIDTH {
+        let half = ((width - done) / 2).next_multiple_of(CHOLESKY_WIDTH);
+        eliminate(queue, panel.part(done.., done..), half, offset + done, info)?;
+        done += half;
     }
-    let half = split(width);
-    factor_lower(queue, a.part(.., ..half), offset, info)?;
-    let (beside, below) = (a.part(half..width, ..half), a.part(width.., ..half));
-    gemm::subtract_from_lower(queue.handle, beside, beside.adjoint(), a.part(half..width, half..))?;
-    queue.subtract_product(below, beside.adjoint(), a.part(width.., half..))?;
-    factor_lower(queue, a.part(half.., half..), offset + half, info)
+    queue.cholesky(panel.part(done.., done..), offset + done, info)?;
+
+    let cols = a.cols();
+    let (beside, below) = (panel.part(width..cols, ..), panel.part(cols.., ..));
+    gemm::subtract_from_lower(
+        queue.handle,
+        beside,
+        beside.adjoint(),
+        a.part(width..cols, width..),
+    )?;
+    queue.subtract_product(below, beside.adjoint(), a.part(cols.., width..))
 }
 
 /// LAPACK's `potrs`: overwrites `b` with the solution of `A X = B`.

@@ -7,10 +7,10 @@ use forgeblas::{DataType, Error, Result};
 
 use crate::{Block, Queue};
 
-/// The most rows of a triangle that one kernel takes.
-pub(crate) const TRIANGLE_ORDER: usize = 32;
+/// The columns of a Cholesky panel. Mirrors `width` in `native/cholesky.h`.
+pub(crate) const CHOLESKY_WIDTH: usize = 64;
 
-/// The most columns that a panel kernel takes.
+/// The most columns that an LU or QR panel kernel takes.
 pub(crate) fn narrow_width(data_type: DataType) -> usize {
     if data_type == DataType::C64 { 16 } else { 32 }
 }
@@ -165,10 +165,12 @@ impl Queue<'_> {
         outcome.check("row interchange")
     }
 
-    pub(crate) fn cholesky_tile(&self, a: Block, offset: usize, info: Block) -> Result<()> {
-        assert!(a.rows() <= TRIANGLE_ORDER && a.rows == a.cols);
+    /// Of a tall panel, factors the rows below its top tile. Of a square whose panels have all been
+    /// through that, factors the tiles on the diagonal.
+    pub(crate) fn cholesky(&self, a: Block, offset: usize, info: Block) -> Result<()> {
+        assert!(a.rows == a.cols || (a.rows > a.cols && a.cols() == CHOLESKY_WIDTH));
         let info = info.array(DataType::I32, 1);
-        // SAFETY: the triangle fits the kernel's tile.
+        // SAFETY: the block has one of the two shapes that the kernel takes.
         let outcome = unsafe { forgesolver_kernel_cholesky(self.stream, &a, offset as i32, info) };
         outcome.check("Cholesky")
     }

@@ -2,7 +2,6 @@
 
 use forgeblas::{Diagonal, Result};
 
-use crate::kernels::TRIANGLE_ORDER;
 use crate::{Block, Queue, gemm};
 
 /// One triangle of a square block. The other is never read.
@@ -11,11 +10,6 @@ pub(crate) struct Triangle<'a> {
     square: Block<'a>,
     upper: bool,
     diagonal: Diagonal,
-}
-
-/// Where to halve `order` rows so that the first part is made of whole tiles.
-pub(crate) fn split(order: usize) -> usize {
-    (order / 2).next_multiple_of(TRIANGLE_ORDER)
 }
 
 impl<'a> Triangle<'a> {

@@ -1,5 +1,5 @@
 use forgesolver::{Cholesky, Error, Triangle};
-use num_complex::Complex64;
+use num_complex::{Complex32, Complex64};
 
 use crate::host::{Guarded, Matrix, Number, assert_small, assert_solves, handle};
 
@@ -32,7 +32,7 @@ fn only(triangle: Triangle, a: &Matrix, elsewhere: f64) -> Matrix {
 fn factors_and_solves<T: Number>() {
     let handle = handle();
     let (huge, tiny) = (T::HUGE, 1.0 / T::HUGE);
-    let sizes = [(0, 1), (1, 1), (2, 0), (31, 3), (33, 18), (65, 2), (167, 5)];
+    let sizes = [(0, 1), (1, 1), (2, 0), (31, 3), (33, 18), (64, 1), (65, 2), (167, 5)];
     let cases = sizes.map(|(n, count)| (n, count, 1.0));
     for (n, count, scale) in cases.into_iter().chain([(40, 1, huge), (40, 1, tiny)]) {
         let (a, b) = (positive_definite::<T>(n).scaled::<T>(scale), Matrix::random::<T>(n, count));
@@ -55,6 +55,28 @@ fn factors_and_solves<T: Number>() {
     }
 }
 
+/// Past n = 512 a wide panel is halved, and past 1024 it is halved twice.
+#[test]
+fn factors_in_wide_panels() {
+    fn check<T: Number>(n: usize, triangle: Triangle) {
+        let (handle, unused) = (handle(), -4096.0);
+        let (mut a, b) = (positive_definite::<T>(n), Matrix::random::<T>(n, 1));
+        let (mut device, mut x) =
+            (Guarded::<T>::new(&only(triangle, &a, unused)), Guarded::<T>::new(&b));
+        let cholesky = Cholesky::factor(&handle, triangle, device.matrix()).unwrap();
+        cholesky.solve(&handle, x.matrix()).unwrap();
+        assert_solves::<T>(&a, &x.read(), &b, 1.0);
+        let stored = device.read();
+        assert!(stored == only(triangle, &stored, unused), "wrote the other triangle");
+
+        a[(100, 100)] = 0.0.into();
+        let error = Cholesky::factor(&handle, triangle, Guarded::<T>::new(&a).matrix()).err();
+        assert_eq!(error, Some(Error::NotPositiveDefinite { info: 101 }));
+    }
+    check::<f64>(1033, Triangle::Lower);
+    check::<Complex32>(523, Triangle::Upper);
+}
+
 fn takes_subnormal_pivots<T: Number>() {
     let root = 0.5f64.powi(if T::HUGE > f32::MAX.into() { 530 } else { 70 });
     let l = Matrix::new(3, 3, |row, col| if row >= col { root } else { 0.0 });
@@ -64,9 +86,14 @@ fn takes_subnormal_pivots<T: Number>() {
 }
 
 fn reports_the_first_bad_minor<T: Number>() {
-    for (n, bad, value) in
-        [(1, 0, 0.0), (70, 0, -1.0), (70, 32, 0.0), (70, 50, f64::NAN), (140, 66, 0.0)]
-    {
+    for (n, bad, value) in [
+        (1, 0, 0.0),
+        (70, 0, -1.0),
+        (70, 63, 0.0),
+        (70, 50, f64::NAN),
+        (70, 64, 0.0),
+        (140, 66, 0.0),
+    ] {
         let mut a = positive_definite::<T>(n);
         a[(n - 1, n - 1)] = (-1.0).into();
         a[(bad, bad)] = value.into();
