@@ -110,7 +110,7 @@ impl Kernel {
         let threads = ((2 * self.block.n + 32) * self.resident).next_multiple_of(128);
         (self.transfer == Transfer::Bulk).then(|| match (self.block.m, threads) {
             (..=192, ..=512) => Body { rows: 32..=192, threads: 512 },
-            (_, ..=384) => Body { rows: 144..=256, threads: 384 },
+            (_, ..=384) => Body { rows: 192..=256, threads: 384 },
             (rows, _) => Body { rows: rows..=rows, threads: threads.min(1024) },
         })
     }

@@ -47,7 +47,8 @@ template <int Columns>
 struct Product;
 
 // An asm statement names each of its sums, so it is slow to compile. One therefore holds all four
-// steps through a box, for every `across_k`.
+// steps through a box, for every `across_k`. Where the right operand's lines run across k, the host
+// only asks for multiples of 32 columns.
 // clang-format off
 #define TENSILE_EIGHT(c, i) c(sums[i]), c(sums[(i) + 1]), c(sums[(i) + 2]), c(sums[(i) + 3]),      \
                             c(sums[(i) + 4]), c(sums[(i) + 5]), c(sums[(i) + 6]), c(sums[(i) + 7])
@@ -96,47 +97,49 @@ struct Product;
 #define TENSILE_BOX(...)                                                                           \
     "wgmma.fence.sync.aligned;" TENSILE_STEP(__VA_ARGS__) TENSILE_STEP(__VA_ARGS__)                \
     TENSILE_STEP(__VA_ARGS__) TENSILE_STEP(__VA_ARGS__) "wgmma.commit_group.sync.aligned;"
-#define TENSILE_FOUR_BOXES(n, form, which)                                                         \
-    "setp.eq.u32 is, %" #which ", 1; @is bra.uni one; setp.eq.u32 is, %" #which ", 2;"             \
-    "@is bra.uni two; setp.eq.u32 is, %" #which ", 3; @is bra.uni three;"                          \
+#define TENSILE_TWO_BOXES(n, form, which)                                                          \
+    "setp.eq.u32 is, %" #which ", 1; @is bra.uni one;"                                             \
     TENSILE_BOX(n, form, ", 1, 1, 0, 0", TENSILE_ALONG, TENSILE_ALONG) "bra.uni done; one:"        \
-    TENSILE_BOX(n, form, ", 1, 1, 1, 0", TENSILE_ACROSS, TENSILE_ALONG) "bra.uni done; two:"       \
+    TENSILE_BOX(n, form, ", 1, 1, 1, 0", TENSILE_ACROSS, TENSILE_ALONG)
+#define TENSILE_FOUR_BOXES(n, form, which)                                                         \
+    "setp.eq.u32 is, %" #which ", 2; @is bra.uni two; setp.eq.u32 is, %" #which ", 3;"             \
+    "@is bra.uni three;" TENSILE_TWO_BOXES(n, form, which) "bra.uni done; two:"                    \
     TENSILE_BOX(n, form, ", 1, 1, 0, 1", TENSILE_ALONG, TENSILE_ACROSS) "bra.uni done; three:"     \
-    TENSILE_BOX(n, form, ", 1, 1, 1, 1", TENSILE_ACROSS, TENSILE_ACROSS) "done:"
+    TENSILE_BOX(n, form, ", 1, 1, 1, 1", TENSILE_ACROSS, TENSILE_ACROSS)
 #define TENSILE_ASM(n, c, l, r, text)                                                              \
     asm volatile("{ .reg .pred is; .reg .b32 l, r; .reg .b64 left, right;"                         \
-                 "mov.b32 l, %" #l "; mov.b32 r, %" #r ";" text "}"                                \
+                 "mov.b32 l, %" #l "; mov.b32 r, %" #r ";" text "done: }"                          \
                  : TENSILE_SUMS_##n(c) : "r"(left), "r"(right), "r"(across_k) : "memory")
-#define TENSILE_WGMMA(n, l, r, which)                                                              \
+#define TENSILE_WGMMA(n, l, r, which, boxes)                                                       \
     template <>                                                                                    \
     struct Product<n> {                                                                            \
         template <class T, class Sums>                                                             \
         static FORGE_DEVICE void start(Sums& sums, unsigned left, unsigned right, int across_k) {  \
             if constexpr (same_type<T, f16>) {                                                     \
-                TENSILE_ASM(n, "+f", l, r, TENSILE_FOUR_BOXES(n, "k16.f32.f16.f16", which));       \
+                TENSILE_ASM(n, "+f", l, r, boxes(n, "k16.f32.f16.f16", which));                    \
             } else if constexpr (same_type<T, bf16>) {                                             \
-                TENSILE_ASM(n, "+f", l, r, TENSILE_FOUR_BOXES(n, "k16.f32.bf16.bf16", which));     \
+                TENSILE_ASM(n, "+f", l, r, boxes(n, "k16.f32.bf16.bf16", which));                  \
             } else {                                                                               \
                 TENSILE_ASM(n, "+r", l, r,                                                         \
                             TENSILE_BOX(n, "k32.s32.s8.s8", "", TENSILE_ALONG, TENSILE_ALONG));    \
             }                                                                                      \
         }                                                                                          \
     };
-TENSILE_WGMMA(32, 16, 17, 18)
-TENSILE_WGMMA(48, 24, 25, 26)
-TENSILE_WGMMA(64, 32, 33, 34)
-TENSILE_WGMMA(80, 40, 41, 42)
-TENSILE_WGMMA(96, 48, 49, 50)
-TENSILE_WGMMA(112, 56, 57, 58)
-TENSILE_WGMMA(128, 64, 65, 66)
-TENSILE_WGMMA(144, 72, 73, 74)
-TENSILE_WGMMA(160, 80, 81, 82)
-TENSILE_WGMMA(176, 88, 89, 90)
-TENSILE_WGMMA(192, 96, 97, 98)
-TENSILE_WGMMA(208, 104, 105, 106)
-TENSILE_WGMMA(224, 112, 113, 114)
-TENSILE_WGMMA(240, 120, 121, 122)
-TENSILE_WGMMA(256, 128, 129, 130)
+TENSILE_WGMMA(32, 16, 17, 18, TENSILE_FOUR_BOXES)
+TENSILE_WGMMA(48, 24, 25, 26, TENSILE_TWO_BOXES)
+TENSILE_WGMMA(64, 32, 33, 34, TENSILE_FOUR_BOXES)
+TENSILE_WGMMA(80, 40, 41, 42, TENSILE_TWO_BOXES)
+TENSILE_WGMMA(96, 48, 49, 50, TENSILE_FOUR_BOXES)
+TENSILE_WGMMA(112, 56, 57, 58, TENSILE_TWO_BOXES)
+TENSILE_WGMMA(128, 64, 65, 66, TENSILE_FOUR_BOXES)
+TENSILE_WGMMA(144, 72, 73, 74, TENSILE_TWO_BOXES)
+TENSILE_WGMMA(160, 80, 81, 82, TENSILE_FOUR_BOXES)
+TENSILE_WGMMA(176, 88, 89, 90, TENSILE_TWO_BOXES)
+TENSILE_WGMMA(192, 96, 97, 98, TENSILE_FOUR_BOXES)
+TENSILE_WGMMA(208, 104, 105, 106, TENSILE_TWO_BOXES)
+TENSILE_WGMMA(224, 112, 113, 114, TENSILE_FOUR_BOXES)
+TENSILE_WGMMA(240, 120, 121, 122, TENSILE_TWO_BOXES)
+TENSILE_WGMMA(256, 128, 129, 130, TENSILE_FOUR_BOXES)
 // clang-format on
 
 } // namespace forge::tensile::hopper

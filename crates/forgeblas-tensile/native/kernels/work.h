@@ -91,16 +91,20 @@ FORGE_DEVICE Work locate(const Arguments& args, unsigned index, int tile_m, int 
         index = index / run / splits * run + index % run;
     }
     index += args.first_tile;
-    if (index >= tiles) {
-        work.batch = static_cast<int>(index / tiles);
-        index %= tiles;
+    if (tiles == 1) {
+        // The divisions below would show in the time of a small matrix.
+        work.batch = static_cast<int>(index);
+    } else {
+        if (index >= tiles) {
+            work.batch = static_cast<int>(index / tiles);
+            index %= tiles;
+        }
+        const unsigned first_column = index / (band * args.tiles_m) * band;
+        const unsigned width = min(args.tiles_n - first_column, band);
+        const unsigned in_band = index - first_column * args.tiles_m;
+        work.m = static_cast<int>(in_band / width) * tile_m;
+        work.n = static_cast<int>(first_column + in_band % width) * tile_n;
     }
-    const unsigned first_column = index / (band * args.tiles_m) * band;
-    const unsigned width = min(args.tiles_n - first_column, band);
-    const unsigned in_band = index - first_column * args.tiles_m;
-
-    work.m = static_cast<int>(in_band / width) * tile_m;
-    work.n = static_cast<int>(first_column + in_band % width) * tile_n;
     work.k = work.split * args.k_per_split;
     work.k_count = args.k - work.k < args.k_per_split ? args.k - work.k : args.k_per_split;
     await_earlier_kernels();
