@@ -6,6 +6,7 @@ mod checkout;
 mod dist;
 mod fuzz;
 mod lint;
+mod module_tools;
 mod pack;
 mod test;
 mod tools;

@@ -5,6 +5,7 @@ use xshell::{Shell, cmd};
 
 use crate::amd_headers;
 use crate::checkout;
+use crate::module_tools;
 use crate::tools::{self, Tool};
 
 const QUICK: &[Tool] = &[
@@ -18,7 +19,12 @@ const QUICK: &[Tool] = &[
     "gfortran",
     "/usr/share/doc/python3-setuptools",
     "/usr/share/doc/python3-wheel",
-    "/usr/share/lmod/lmod/init/bash",
+    "tclsh",
+    "lua5.3",
+    "/usr/share/doc/lua-filesystem",
+    "/usr/share/doc/lua-json",
+    "/usr/share/doc/lua-posix",
+    "/usr/share/doc/lua-term",
     "hipcc",
     "/usr/include/hip/hip_runtime_api.h",
     "clang++-22",
@@ -76,6 +82,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         shell.set_var("CUDACXX", tools::nvcc(&mut needs));
     }
     tools::provide(needs, args.install_deps)?;
+    module_tools::provide(&shell, args.install_deps)?;
     if args.full {
         tools::provide_validators(&shell, args.install_deps)?;
         shell.set_var(amd_headers::VARIABLE, amd_headers::provide(&shell, args.install_deps)?);

@@ -21,7 +21,10 @@ const PACKAGES: &[(&str, &str)] = &[
     ("/usr/bin/time", "time"),
     ("/usr/share/doc/python3-setuptools", "python3-setuptools"),
     ("/usr/share/doc/python3-wheel", "python3-wheel"),
-    ("/usr/share/lmod/lmod/init/bash", "lmod"),
+    ("/usr/share/doc/lua-filesystem", "lua-filesystem"),
+    ("/usr/share/doc/lua-json", "lua-json"),
+    ("/usr/share/doc/lua-posix", "lua-posix"),
+    ("/usr/share/doc/lua-term", "lua-term"),
     ("clang++-19", "clang-19"),
     ("clang++-22", "clang-22"),
     ("clang-offload-bundler-19", "clang-tools-19"),
@@ -34,6 +37,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("pip3", "python3-pip"),
     ("rpmbuild", "rpm"),
     ("sbatch", "slurm-client"),
+    ("tclsh", "tcl"),
     ("unshare", "util-linux"),
 ];
 

@@ -21,12 +21,13 @@ mod toolchain;
 mod watch;
 
 pub use debian::{Need, Needs, installed_nvcc};
+pub use drivers::{launch_rustc, trim_compiled_crates};
 pub use error::{Error, Result};
 pub use gfxforge_store::user_cache;
 pub use machine::{amd_gpus, available_memory};
 pub use paths::search_paths;
 pub use phase::Phase;
-pub use plan::{Package, Plan, Planner};
+pub use plan::{Package, Plan, Planner, Reading};
 pub use schedule::{
     Event, Observer, Outcome, Settings, Span, Status, TestOutcome, UnusedDefine, run,
 };

@@ -52,6 +52,9 @@ pub enum Error {
     /// The folder was expected to be a store already.
     #[error("{} is not a store, as it has no store.json; check --store and GFXFORGE_STORE", .0.display())]
     NoStore(PathBuf),
+    /// Files cannot be put where they were asked for.
+    #[error("{0}")]
+    Placement(String),
     /// The folder cannot serve as a store.
     #[error("{} cannot be a store: {reason}; choose another folder with --store", path.display())]
     Unsuitable {

@@ -1,19 +1,14 @@
 //! The variables by which Makefiles, configure scripts and the like learn of compilers and libraries.
 
-use std::ffi::OsString;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use gfxforge_store::At;
 use gfxforge_target::Target;
 
 use super::environment::{Environment, add_flags};
 use super::job::Job;
+use super::relay;
 use crate::Result;
-use crate::paths::{SYSTEM_PATH, is_system, joined, library_folders};
-use crate::shell::quoted;
+use crate::paths::{is_system, joined, library_folders};
 use crate::toolchain::Kind;
 
 /// Adds what any build but CMake's and Cargo's gets.
@@ -65,7 +60,7 @@ pub(super) fn put_first(environment: &mut Environment, name: &str, mut folders: 
 /// Calls each compiler by its bare name, behind which PATH has the launcher. So a Makefile that
 /// spells `hipcc` out is served too, and a project that records `CXX` records no private path.
 fn name_compilers(job: &Job<'_>, environment: &mut Environment) -> Result<()> {
-    let (path, drafts) = (environment.get("PATH").cloned(), job.private.join("launcher-texts"));
+    let path = environment.get("PATH").cloned();
     let mut compilers = vec![job.equipment.compilers.host.compiler.clone()];
     let is_first = |compiler: &Path| {
         let found = which::which_in(compiler.file_name().unwrap_or_default(), path.as_ref(), "/");
@@ -79,29 +74,15 @@ fn name_compilers(job: &Job<'_>, environment: &mut Environment) -> Result<()> {
         }
     }
     let Some(launcher) = job.launcher else { return Ok(()) };
-    for compiler in compilers.into_iter().filter(|compiler| is_first(compiler)) {
-        let script = drafts.join(compiler.file_name().unwrap_or_default());
-        let words = launcher.iter().map(OsString::as_os_str).chain([compiler.as_os_str()]);
-        let text = format!(
-            "#!/bin/sh\nexec {} \"$@\"\n",
-            quoted(words.map(|word| word.to_string_lossy()))
-        );
-        fs::create_dir_all(&drafts)
-            .and_then(|()| fs::write(&script, text))
-            .and_then(|()| fs::set_permissions(&script, fs::Permissions::from_mode(0o755)))
-            .at("write", &script)?;
-    }
-    if drafts.exists() {
-        // Another process copies them: a file that any thread here has open for writing cannot run.
-        let folder = job.private.join("launcher");
-        job.log
-            .run(Command::new("cp").env("PATH", SYSTEM_PATH).arg("-R").arg(&drafts).arg(&folder))?;
-        put_first(environment, "PATH", vec![folder]);
-        // A CMake that such a build starts would call the launcher twice.
-        environment.retain(|name, _| {
-            !matches!(&**name, "CMAKE_C_COMPILER_LAUNCHER" | "CMAKE_CXX_COMPILER_LAUNCHER")
-        });
-    }
+    let scripts = compilers.into_iter().filter(|compiler| is_first(compiler)).map(|compiler| {
+        (compiler.file_name().unwrap_or_default().into(), [launcher, &[compiler.into()]].concat())
+    });
+    let folder = job.private.join("launcher");
+    relay::write(job, &folder, scripts)?;
+    put_first(environment, "PATH", vec![folder]);
+    // A CMake that such a build starts would call the launcher twice.
+    environment.remove("CMAKE_C_COMPILER_LAUNCHER");
+    environment.remove("CMAKE_CXX_COMPILER_LAUNCHER");
     Ok(())
 }
 

@@ -14,10 +14,12 @@ mod make;
 mod meson;
 mod plain;
 mod python;
+mod relay;
 mod stage;
 mod steps;
 mod systems;
 
+pub use self::cargo::{launch_rustc, trim_compiled_crates};
 pub(crate) use self::driver::{Driver, PROBE_FOLDER, Planning};
 pub(crate) use self::job::{Equipment, Job, Neighbour};
 pub(crate) use self::steps::Steps;

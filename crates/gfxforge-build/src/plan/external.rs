@@ -4,8 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gfxforge_store::{Memo, digest_bytes};
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::Reading;
 use crate::Result;
 use crate::error::refuse;
 use crate::paths::library_places;
@@ -39,11 +41,20 @@ pub(super) fn contents(name: &str, prefix: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// A digest of the names and content of those files, which are read again only after a change.
-pub(super) fn fingerprint(memo: &Memo<'_>, contents: &[PathBuf]) -> Result<String> {
+pub(super) fn fingerprint(
+    memo: &Memo<'_>,
+    contents: &[PathBuf],
+    reading: &Reading,
+    what: String,
+) -> Result<String> {
     let entries = contents.iter().flat_map(|part| WalkDir::new(part).follow_links(true)).flatten();
     let mut files: Vec<PathBuf> =
         entries.map(|entry| entry.path().to_owned()).filter(|p| p.is_file()).collect();
     files.sort();
-    let digests: Result<Vec<String>, _> = files.iter().map(|file| memo.digest(file)).collect();
+    let size = |file: &PathBuf| file.metadata().map_or(0, |metadata| metadata.len());
+    let digests: Result<Vec<String>, _> =
+        reading.during(what, files.iter().map(size).sum(), |count| {
+            files.par_iter().map(|file| memo.digest(file).inspect(|_| count(size(file)))).collect()
+        });
     Ok(digest_bytes(format!("{files:?} {:?}", digests?)))
 }

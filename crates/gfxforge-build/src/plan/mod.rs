@@ -6,7 +6,9 @@ mod package;
 mod planner;
 mod prerequisite;
 mod provenance;
+mod reading;
 
 pub(crate) use self::package::Work;
 pub use self::package::{Package, Plan};
 pub use self::planner::Planner;
+pub use self::reading::Reading;

@@ -11,7 +11,7 @@ use gfxforge_recipe::{Resolved, Site, Source};
 use gfxforge_store::{Key, Memo, PackageId, Store, digest_bytes};
 
 use super::package::{Plan, Step, Work, is_for_build};
-use super::{choose, external, prerequisite};
+use super::{Reading, choose, external, prerequisite};
 use crate::drivers::{Driver, Equipment, Planning, SYSTEMS};
 use crate::error::refuse;
 use crate::paths::find_outside;
@@ -29,6 +29,7 @@ pub struct Planner<'a> {
     planning: Planning<'a>,
     toolchains: Toolchains<'a>,
     passed_env: Vec<(String, String)>,
+    reading: Arc<Reading>,
     /// By all that decides which files a source has.
     origins: RefCell<HashMap<String, Arc<Origin>>>,
 }
@@ -48,8 +49,14 @@ impl<'a> Planner<'a> {
             planning: Planning { store, memo, offline },
             toolchains: Toolchains::new(memo, store, declared.collect()),
             passed_env: site.pass_env.iter().filter_map(value).collect(),
+            reading: Arc::default(),
             origins: RefCell::default(),
         }
+    }
+
+    /// How far it has got with what may be many large files.
+    pub fn reading(&self) -> Arc<Reading> {
+        self.reading.clone()
     }
 
     /// Every compiler found or declared, best first, or why it does not work.
@@ -135,7 +142,11 @@ impl<'a> Planner<'a> {
             let prefix = node.external.clone().unwrap_or_default();
             let contents = external::contents(&node.name, &prefix)?;
             key.set("external prefix", prefix.to_string_lossy());
-            key.set("external files", external::fingerprint(self.planning.memo, &contents)?);
+            let what = format!("the external {}", node.name);
+            key.set(
+                "external files",
+                external::fingerprint(self.planning.memo, &contents, &self.reading, what)?,
+            );
             return Ok(Step {
                 id: PackageId::new(&node.name, &key),
                 key,
@@ -184,7 +195,8 @@ impl<'a> Planner<'a> {
         for wanted in &recipe.prerequisites {
             let found = prerequisite::find(wanted, &node.name, compilers.main())?;
             // The place counts too, since what is linked to it holds its path.
-            let files = external::fingerprint(memo, &found.files)?;
+            let files =
+                external::fingerprint(memo, &found.files, &self.reading, found.name.clone())?;
             key.set(
                 format!("prerequisite {}", found.name),
                 format!("{} {files}", found.root.display()),

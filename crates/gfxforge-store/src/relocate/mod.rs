@@ -1,7 +1,7 @@
 //! Takes the store's absolute path out of a prefix, and rewrites what is left when it moves.
 
 mod packed;
-mod runpath;
+pub(crate) mod runpath;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -101,7 +101,7 @@ fn make_item_movable(
 }
 
 /// The build's own folder is gone here too, so naming it ties a file to no place.
-fn names_store(data: &[u8], store_text: &str) -> bool {
+pub(crate) fn names_store(data: &[u8], store_text: &str) -> bool {
     let mut places = memmem::find_iter(data, store_text.as_bytes());
     places.any(|at| !data[at + store_text.len()..].starts_with(b"work/"))
 }
@@ -147,7 +147,7 @@ pub(crate) fn move_to(items: &mut [Item], record: &mut Record, store: &Path) -> 
     Ok(())
 }
 
-fn read(item: &Item) -> Result<Box<dyn Deref<Target = [u8]>>> {
+pub(crate) fn read(item: &Item) -> Result<Box<dyn Deref<Target = [u8]>>> {
     let (path, length) = (&item.path, item.metadata.len());
     let file = File::open(path).at("read", path)?;
     if length < MAPPED_FROM {

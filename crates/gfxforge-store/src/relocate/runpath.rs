@@ -22,7 +22,7 @@ pub(super) fn edits(data: &[u8], folder: &Path, store: &Path) -> Vec<(u64, Vec<u
 }
 
 /// The file offset and text of each RPATH and RUNPATH; none if this is no ELF file.
-fn search_paths(data: &[u8]) -> Option<Vec<(u64, String)>> {
+pub(crate) fn search_paths(data: &[u8]) -> Option<Vec<(u64, String)>> {
     let header = elf::FileHeader64::<Endianness>::parse(data).ok()?;
     let endian = header.endian().ok()?;
     let sections = header.sections(endian, data).ok()?;

@@ -10,6 +10,7 @@ use gfxforge_verify::{Examination, Options, Severity};
 
 use super::options::BuildOptions;
 use super::order::{Order, Outcomes};
+use super::patience::patiently;
 use super::promises;
 use super::workshop::{Extent, Workshop, concretizer};
 
@@ -34,7 +35,9 @@ impl Judge {
         let outcomes = workshop.build(orders, plans, options, extent)?;
         let (mut cells, mut places, mut examinations) = (Vec::new(), Vec::new(), Vec::new());
         for (at, (order, plan)) in orders.iter().zip(plans).enumerate() {
-            let (cell, examination) = examine(order, plan, &outcomes);
+            let (cell, examination) = patiently(&format!("verifying {}", order.cell.spec), || {
+                examine(order, plan, &outcomes)
+            });
             cells.push(cell);
             places.extend(examination.is_some().then_some(at));
             examinations.extend(examination);

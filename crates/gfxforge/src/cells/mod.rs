@@ -6,14 +6,18 @@ mod lock;
 pub(crate) mod matrix;
 mod options;
 mod order;
+mod patience;
 mod progress;
 mod promises;
 mod request;
 mod timings;
+mod whole;
 mod workshop;
 
 pub(crate) use self::judge::{Judge, package_row};
 pub(crate) use self::options::BuildOptions;
 pub(crate) use self::order::Order;
+pub(crate) use self::patience::patiently;
 pub(crate) use self::request::RequestArgs;
+pub(crate) use self::whole::WholeCell;
 pub(crate) use self::workshop::{Extent, Workshop};

@@ -12,6 +12,7 @@ use gfxforge_store::{Cache, PackageId, Store};
 
 use super::options::BuildOptions;
 use super::order::{Order, Outcomes};
+use super::patience::with_details;
 use super::progress::Progress;
 use super::{interrupt, timings};
 use crate::global::Global;
@@ -113,8 +114,11 @@ impl<'a> Workshop<'a> {
         let planner = Planner::new(&self.store, &memo, &self.repository.site, offline);
         let mut needs = Needs::default();
         let planned = orders.iter().map(|order| needs.note(planner.plan(order.graph.clone())));
+        let reading = planner.reading();
         let plans: gfxforge_build::Result<Vec<Plan>> =
-            planned.filter_map(Result::transpose).collect();
+            with_details("reading the sources and tools", &|| reading.line(), || {
+                planned.filter_map(Result::transpose).collect()
+            });
         for (compiler, problem) in planner.passed_over() {
             output::note(&format!("warning: {} is passed over: {problem}", compiler.display()));
         }

@@ -9,12 +9,15 @@ mod explain;
 mod find;
 mod gc;
 mod matrix;
+mod modules;
 mod recipe;
 mod rehearse;
 mod run;
+mod rustc;
 mod spdx;
 mod spec;
 mod trace;
+mod view;
 
 use anyhow::Result;
 
@@ -33,8 +36,12 @@ pub(crate) enum Command {
     Ci(ci::Args),
     Cache(cache::Args),
     Cc(cc::Args),
+    #[command(hide = true)]
+    Rustc(rustc::Args),
     Find(find::Args),
     Run(run::Args),
+    View(view::Args),
+    Modules(modules::Args),
     Trace(trace::Args),
     Explain(explain::Args),
     Spdx(spdx::Args),
@@ -54,8 +61,11 @@ impl Command {
             Self::Ci(args) => ci::run(args, global),
             Self::Cache(args) => cache::run(args, global),
             Self::Cc(args) => cc::run(args, global),
+            Self::Rustc(args) => rustc::run(&args),
             Self::Find(args) => find::run(args, global),
             Self::Run(args) => run::run(args, global),
+            Self::View(args) => view::run(args, global),
+            Self::Modules(args) => modules::run(args, global),
             Self::Trace(args) => trace::run(args, global),
             Self::Explain(args) => explain::run(args, global),
             Self::Spdx(args) => spdx::run(&args, global),

@@ -60,14 +60,16 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         }
     }
     for package in packages {
-        command.env(
-            format!("{}_PREFIX", package.id().name().to_uppercase().replace('-', "_")),
-            package.prefix(),
-        );
+        command.env(prefix_variable(package), package.prefix());
     }
     // The program inherits these, so `gc` keeps its prefixes and need not wait for it.
     let built = plan.runtime_packages().into_iter().filter(|each| each.node().external.is_none());
     let _held = built.map(|each| workshop.store.hold(each.id())).collect::<Result<Vec<_>, _>>()?;
     Err(command.args(&args.command[1..]).exec())
         .with_context(|| format!("cannot run `{}`", args.command[0].display()))
+}
+
+/// The variable that names a package's prefix.
+pub(super) fn prefix_variable(package: Package<'_>) -> String {
+    format!("{}_PREFIX", package.id().name().to_uppercase().replace('-', "_"))
 }

@@ -36,3 +36,23 @@ fn an_external_is_fingerprinted_and_verified_among_its_neighbours() {
     assert_eq!(with_status(&report, "built"), ["solver"]);
     assert_eq!(findings(&report, "unresolved-symbol", "symbol"), ["sgemm"]);
 }
+
+#[test]
+fn reading_a_large_external_shows_progress() {
+    use std::io::BufRead;
+
+    let project = Project::new();
+    project.quick_package("app", "[[dependency]]\nspec = 'big'");
+    // It has no blocks, and would take minutes to read.
+    std::fs::File::create(project.write("big/data", "")).unwrap().set_len(500_000_000_000).unwrap();
+    project
+        .write("recipes/site.toml", "format = 1\n[[external]]\nspec = 'big@1'\nprefix = '../big'");
+    let mut build =
+        project.command(&["build"]).stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut lines = std::io::BufReader::new(build.stderr.take().unwrap()).lines().take(5);
+    let has_said =
+        lines.any(|line| line.unwrap().starts_with("reading the external big: 0 of 500000 MB"));
+    build.kill().unwrap();
+    build.wait().unwrap();
+    assert!(has_said);
+}

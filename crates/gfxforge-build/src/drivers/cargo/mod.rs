@@ -2,6 +2,7 @@
 
 mod project;
 mod resolve;
+mod reuse;
 mod tools;
 mod workspace;
 
@@ -12,6 +13,7 @@ use gfxforge_recipe::{Cargo, System};
 use gfxforge_store::{At, Key};
 
 use self::resolve::{Resolution, resolve};
+pub use self::reuse::{launch_rustc, trim_compiled_crates};
 use self::tools::Rust;
 use self::workspace::Workspace;
 use super::build::Build;
@@ -120,7 +122,7 @@ impl Driver for CargoDriver {
         environment.insert("CARGO_TARGET_DIR".into(), job.private.join("build").into());
         // Without this, the `cc` crate splits CXXFLAGS at the spaces inside a quoted path.
         environment.insert("CC_SHELL_ESCAPED_FLAGS".into(), "1".into());
-        Ok(())
+        reuse::add_wrapper(job, &self.rust, environment)
     }
 
     fn build(&self, build: &Build<'_>) -> Result<Staged> {

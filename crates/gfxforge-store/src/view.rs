@@ -1,0 +1,205 @@
+//! Merges prefixes into one.
+//!
+//! A prefix reaches a neighbour by a path that climbs out into the store, `../NAME-HASH`. In the
+//! merged one, that step is left out.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use memchr::memmem;
+
+use crate::contents::{self, Item};
+use crate::placement::{Content, above, listed};
+use crate::relocate::{self, runpath};
+use crate::{Error, PRIVATE_FOLDER, PYTHON_CACHE, PackageId, Result, Store, relative_path};
+
+/// What to merge, and how.
+#[derive(Debug)]
+pub struct View<'a> {
+    /// The store that has the builds.
+    pub store: &'a Store,
+    /// The builds.
+    pub members: &'a [PackageId],
+    /// Where the result will be, as an absolute path.
+    pub folder: &'a Path,
+    /// Whether files are copied rather than linked to.
+    pub copies: bool,
+    /// Paths in a prefix to leave out, with all under them. One may start with `PACKAGE:`.
+    pub excluded: &'a [String],
+}
+
+/// The files of a merged prefix.
+#[derive(Debug, Default)]
+pub struct Merged {
+    /// Each by its path in the prefix.
+    pub files: BTreeMap<String, Content>,
+    /// Those that name the merged prefix by its absolute path.
+    pub tied_to_folder: Vec<String>,
+    /// Those that still name the store.
+    pub tied_to_store: Vec<String>,
+}
+
+impl View<'_> {
+    /// Works out the files, and writes none. Two that differ and have one path are an error.
+    pub fn merge(&self) -> Result<Merged> {
+        let (mut merged, mut conflicts) = (Merged::default(), Vec::new());
+        let mut owners: BTreeMap<String, (&str, PathBuf)> = BTreeMap::new();
+        for id in self.members {
+            let mut pending = contents::list(&self.store.prefix(id))?;
+            while let Some(item) = pending.pop() {
+                if self.leaves_out(id, &item.name) {
+                    continue;
+                }
+                let content = match item.path.read_link() {
+                    Ok(target) => self.link(&item, target, &mut pending)?,
+                    Err(_) => Some(self.file(&item, &mut merged)?),
+                };
+                let Some(content) = content else { continue };
+                match owners.get(&item.name) {
+                    Some((_, file))
+                        if merged.files[&item.name] == content || is_same(file, &item.path) => {}
+                    Some((first, _)) => {
+                        conflicts.push(format!("{}: {first} and {}", item.name, id.name()))
+                    }
+                    None => {
+                        merged.files.insert(item.name.clone(), content);
+                        owners.insert(item.name, (id.name(), item.path));
+                    }
+                }
+            }
+        }
+        for (name, (owner, _)) in &owners {
+            let files = above(name).filter_map(|folder| owners.get_key_value(folder));
+            conflicts.extend(
+                files.map(|(path, (other, _))| format!("{path}: {other}, and a folder of {owner}")),
+            );
+        }
+        for names in [&mut conflicts, &mut merged.tied_to_folder, &mut merged.tied_to_store] {
+            names.sort();
+            names.dedup();
+        }
+        if conflicts.is_empty() {
+            return Ok(merged);
+        }
+        Err(Error::Placement(format!(
+            "the packages have different files at one path:{}\nleave one out with --exclude PACKAGE:PATH",
+            listed(conflicts)
+        )))
+    }
+
+    fn leaves_out(&self, id: &PackageId, name: &str) -> bool {
+        let is_excluded = |pattern: &String| {
+            let own = pattern.strip_prefix(id.name()).and_then(|rest| rest.strip_prefix(':'));
+            let path = own.unwrap_or(pattern);
+            !path.is_empty() && Path::new(name).starts_with(path.trim_start_matches("./"))
+        };
+        Path::new(name).starts_with(PRIVATE_FOLDER)
+            || name.split('/').any(|part| part == PYTHON_CACHE)
+            || self.excluded.iter().any(is_excluded)
+    }
+
+    /// A link into a package that is no member is replaced by what it leads to, through `pending`.
+    fn link(
+        &self,
+        item: &Item,
+        target: PathBuf,
+        pending: &mut Vec<Item>,
+    ) -> Result<Option<Content>> {
+        let mut reached = item.path.with_file_name("");
+        for part in target.components() {
+            match part {
+                Component::ParentDir => drop(reached.pop()),
+                part => reached.push(part),
+            }
+        }
+        let inside =
+            self.members.iter().find_map(|id| reached.strip_prefix(self.store.prefix(id)).ok());
+        let name = Path::new(&item.name);
+        if let Some(inside) = inside {
+            let way = relative_path(name.parent().unwrap_or(name), inside);
+            let way = if way.as_os_str().is_empty() { ".".into() } else { way };
+            return Ok((inside != name).then_some(Content::Link(way)));
+        }
+        let Some(real) = reached.canonicalize().ok().filter(|real| self.store.is_in_prefix(real))
+        else {
+            return Ok(Some(Content::Link(reached)));
+        };
+        if item.path.starts_with(&real) {
+            return Ok(Some(Content::Link(real)));
+        }
+        for mut each in contents::list(&real)? {
+            each.name =
+                name.join(&each.name).components().collect::<PathBuf>().display().to_string();
+            pending.push(each);
+        }
+        Ok(None)
+    }
+
+    fn file(&self, item: &Item, merged: &mut Merged) -> Result<Content> {
+        let data = relocate::read(item)?;
+        let store = format!("{}/", self.store.root().display());
+        let names_member =
+            self.members.iter().any(|id| memmem::find(&data, id.hash().as_bytes()).is_some());
+        let text = Some(&**data).filter(|data| names_member && !data.contains(&0));
+        if let Some(text) = text.and_then(|data| str::from_utf8(data).ok()) {
+            let mut new = self.without_climbs(text);
+            for prefix in self.members.iter().map(|id| format!("{store}{id}")) {
+                if new.contains(&prefix) {
+                    // A script that never met a space or a `$` in the path need not have quoted it.
+                    let folder = self.folder.to_string_lossy();
+                    if folder
+                        .chars()
+                        .all(|c| c.is_alphanumeric() || "/._-".contains(c) || store.contains(c))
+                    {
+                        new = new.replace(&prefix, &folder);
+                        merged.tied_to_folder.push(item.name.clone());
+                    }
+                }
+            }
+            merged
+                .tied_to_store
+                .extend(relocate::names_store(new.as_bytes(), &store).then(|| item.name.clone()));
+            if new != text {
+                return Ok(Content::Bytes(new.into_bytes(), item.metadata.permissions().mode()));
+            }
+            return Ok(self.as_it_is(item));
+        }
+        merged
+            .tied_to_store
+            .extend(relocate::names_store(&data, &store).then(|| item.name.clone()));
+
+        let paths = runpath::search_paths(&data).unwrap_or_default();
+        // The loader takes $ORIGIN of a library from the link. That finds the merged `lib`, and no other.
+        let needs_more =
+            |entry: &str| self.without_climbs(entry) != entry && !entry.ends_with("/lib");
+        if !self.copies && !paths.iter().any(|(_, path)| path.split(':').any(needs_more)) {
+            return Ok(self.as_it_is(item));
+        }
+        let edit = |(offset, old): (u64, String)| {
+            let mut new = self.without_climbs(&old).into_bytes();
+            new.resize(old.len(), 0);
+            (new != old.as_bytes()).then_some((offset, new))
+        };
+        Ok(Content::Copy(item.path.clone(), paths.into_iter().filter_map(edit).collect()))
+    }
+
+    fn as_it_is(&self, item: &Item) -> Content {
+        if self.copies {
+            Content::Copy(item.path.clone(), Vec::new())
+        } else {
+            Content::Link(item.path.clone())
+        }
+    }
+
+    fn without_climbs(&self, text: &str) -> String {
+        self.members.iter().fold(text.to_owned(), |text, id| {
+            text.replace(&format!("/../{id}"), "").replace(&format!("../{id}"), ".")
+        })
+    }
+}
+
+fn is_same(one: &Path, other: &Path) -> bool {
+    let digests = [one, other].map(|file| crate::digest_file(file).ok());
+    digests[0].is_some() && digests[0] == digests[1]
+}

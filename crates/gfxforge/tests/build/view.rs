@@ -1,0 +1,161 @@
+//! One prefix made of many.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::Command;
+
+use crate::project::{Project, contents, succeed};
+
+/// A recipe whose shell `script` fills the folder that it runs in. `$S` is the source and `$P` the prefix.
+pub(crate) fn scripted(project: &Project, name: &str, script: &str, more: &str) {
+    project.write(
+        &format!("{name}/script"),
+        &format!("set -e; S=$PWD P=$1; cd \"$DESTDIR$P\"; mkdir bin lib share\n{script}"),
+    );
+    project.recipe(
+        name,
+        "commands",
+        &format!("commands = [['sh', 'script', '{{prefix}}']]\n{more}"),
+    );
+    let recipe = format!("recipes/{name}.toml");
+    project.write(&recipe, &format!("contains = 'files'\n{}", project.read(&recipe)));
+}
+
+/// `app` prints 42 through `libmid.so`, which needs `libbase.so` of the package `base`.
+fn app_on_base(project: &Project) {
+    let base = r#"echo 'int base(void) { return 41; }' | cc -xc - -shared -fPIC -o lib/libbase.so
+        mkdir lib/pkgconfig share/data; echo same >share/LICENSE; echo kernel >share/data/k
+        printf 'Name: base\nDescription: b\nVersion: 1\nlibdir=%s/lib\n' "$P" >lib/pkgconfig/base.pc"#;
+    scripted(project, "base", base, "");
+    let app = r#"echo 'int base(void); int mid(void) { return base() + 1; }' | cc -xc - -shared -fPIC -lbase -o lib/libmid.so
+        echo 'int mid(void), printf(const char*, ...); int main(void) { printf("%d", mid()); }' | cc -xc - -Llib -lmid -o bin/app
+        echo same >share/LICENSE"#;
+    let links = "{ path = 'share/data', to = '{prefix.base}/share/data' }, { path = 'lib/data', to = '{prefix.base}/share/data' }";
+    scripted(
+        project,
+        "app",
+        app,
+        &format!("[[dependency]]\nspec = 'base'\n[install]\nlinks = [{links}]"),
+    );
+}
+
+#[track_caller]
+fn assert_works(view: &Path) {
+    assert_eq!(succeed(Command::new(view.join("bin/app")).env_clear()), "42");
+    assert_eq!(fs::read_to_string(view.join("lib/data/k")).unwrap(), "kernel\n");
+    let mut ask = Command::new("pkg-config");
+    let folder = succeed(
+        ask.args(["--variable=libdir", "base"]).env("PKG_CONFIG_PATH", view.join("lib/pkgconfig")),
+    );
+    assert_eq!(
+        Path::new(&folder.trim().replace("\\", "")).canonicalize().unwrap(),
+        view.join("lib")
+    );
+}
+
+#[test]
+fn links_outlive_gc_and_a_copy_outlives_the_store() {
+    let project = Project::named("plain");
+    app_on_base(&project);
+    project.run(&["view", "linked", "app"]).expect(0).says(&["linked has base, app"]);
+    assert!(project.path("linked/lib/libbase.so").is_symlink());
+    assert_eq!(
+        project.json(&["view", "copied", "--copy"], 0)["tied_to_store"],
+        serde_json::json!([])
+    );
+
+    project.append("base/script", "\n# Another build.");
+    project.run(&["build", "app"]).expect(0);
+    project.run(&["build"]).expect(0);
+    project.run(&["gc"]).expect(0);
+    assert_works(&project.path("linked"));
+    project.run(&["verify", "linked", "--target=cpu"]).expect(0);
+
+    fs::remove_dir_all(project.path("store")).unwrap();
+    fs::rename(project.path("copied"), project.path("shipped")).unwrap();
+    assert_works(&project.path("shipped"));
+    project.run(&["verify", "shipped", "--target=cpu"]).expect(0);
+}
+
+#[test]
+fn conflicts_are_named_and_can_be_excluded() {
+    let project = Project::new();
+    scripted(&project, "base", "echo base >share/README; echo file >share/doc", "");
+    scripted(
+        &project,
+        "app",
+        "echo app >share/README; mkdir share/doc; touch share/doc/a",
+        "[[dependency]]\nspec = 'base'",
+    );
+    project
+        .run(&["view", "out"])
+        .expect(2)
+        .says(&["share/README: base and app", "share/doc: base, and a folder of app"]);
+    assert!(!project.path("out").exists());
+    project.run(&["view", "out", "--exclude=base:share/README", "--exclude=share/doc"]).expect(0);
+    assert_eq!(
+        (project.read("out/share/README"), project.path("out/share/doc").exists()),
+        ("app\n".into(), false)
+    );
+}
+
+#[test]
+fn only_its_own_files_are_replaced_or_removed() {
+    let project = Project::new();
+    scripted(&project, "app", "for f in gone edited kept; do echo 1 >share/$f; done", "");
+    project.write("out/share/mine", "mine");
+    let view = || project.run(&["view", "out", "--copy"]);
+    view().expect(0);
+    project.write("out/share/edited", "edited");
+
+    let elsewhere = project.write("elsewhere/file", "");
+    symlink(elsewhere.with_file_name(""), project.path("out/lib")).unwrap();
+    scripted(
+        &project,
+        "app",
+        "for f in edited kept mine ../lib/new; do echo 2 >share/$f; done",
+        "",
+    );
+    let before = contents(&project.path("out"));
+    view().expect(2).says(&["nothing was written", "\n  lib\n  share/edited\n  share/mine\n"]);
+    assert_eq!(contents(&project.path("out")), before);
+    assert!(!project.path("elsewhere/new").exists());
+
+    scripted(&project, "app", "mkdir share/kept; echo 3 >share/kept/now-a-folder", "");
+    view().expect(0);
+    let names: Vec<String> = contents(&project.path("out/share")).into_keys().collect();
+    assert_eq!(names, ["edited", "kept/now-a-folder", "mine"]);
+    project.run(&["view", "store/view"]).expect(2).says(&["inside the store"]);
+    project.run(&["view", "out/share/mine"]).expect(2).says(&["it is a file"]);
+}
+
+#[test]
+fn a_copy_says_what_ties_it_to_a_place_and_takes_in_what_it_links_to() {
+    let project = Project::new();
+    scripted(&project, "maker", "echo made >share/table", "");
+    let more = "[[dependency]]\nspec = 'maker'\ntypes = ['build']\n[install]\nlinks = [{ path = 'share/made', to = '{prefix.maker}/share' }]";
+    scripted(
+        &project,
+        "app",
+        r#"echo "$P/share" >share/text; printf '\0%s/' "$P" >share/binary"#,
+        more,
+    );
+    let run = project.run(&["view", "out", "--copy"]).expect(0);
+    run.says(&["share/text names this folder", "share/binary names the store"]);
+    assert_eq!(
+        project.read("out/share/text"),
+        format!("{}\n", project.path("out/share").display())
+    );
+    assert_eq!(contents(&project.path("out"))["share/made/table"], b"made\n");
+}
+
+#[test]
+fn a_cell_that_is_not_whole_gives_nothing_to_use() {
+    let project = Project::new();
+    scripted(&project, "app", "touch share/file", "[[contract]]\nsymbols = ['sgemm']");
+    for command in ["view", "modules"] {
+        project.run(&[command, "out"]).expect(1).says(&["sgemm"]);
+        assert!(!project.path("out").exists());
+    }
+}
