@@ -60,13 +60,12 @@ fn of_deb(input: impl Read + Send, name: &str) -> Result<Vec<u8>, Error> {
 
 fn of_zip(input: impl Read + Seek + Send) -> Result<Metadata, Error> {
     let mut archive = ZipArchive::new(input).map_err(zipped::explain)?;
-    let at_top = |name: &[u8]| name.iter().filter(|&&byte| byte == b'/').count() == 1;
+    let at_top = |name: &str| name.matches('/').count() == 1;
     let conda = archive
-        .file_names_raw()
-        .position(|name| name.starts_with(b"info-") && name.ends_with(b".tar.zst"));
-    let wheel = archive
-        .file_names_raw()
-        .position(|name| name.ends_with(b".dist-info/METADATA") && at_top(name));
+        .file_names()
+        .position(|name| name.starts_with("info-") && name.ends_with(".tar.zst"));
+    let wheel =
+        archive.file_names().position(|name| name.ends_with(".dist-info/METADATA") && at_top(name));
     let index = conda.or(wheel).ok_or_else(|| lacks(".dist-info/METADATA"))?;
     let entry = archive.by_index(index).map_err(zipped::explain)?;
     match conda {

@@ -69,8 +69,8 @@ fn as_pip_installs(name: PathBuf) -> PathBuf {
 
 fn conda_payload(archive: &Archive) -> Option<usize> {
     archive.index_for_name("metadata.json")?;
-    let is_payload = |name: &[u8]| name.starts_with(b"pkg-") && name.ends_with(b".tar.zst");
-    archive.file_names_raw().position(is_payload)
+    let is_payload = |name: &str| name.starts_with("pkg-") && name.ends_with(".tar.zst");
+    archive.file_names().position(is_payload)
 }
 
 pub(crate) fn explain(error: ZipError) -> Error {

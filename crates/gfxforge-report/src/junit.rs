@@ -1,13 +1,11 @@
 //! JUnit XML. A fault is a `failure`; what could not be built or checked is an `error`.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use gfxforge_verify::{Coverage, FileKind, Finding, Report, Severity, TargetName, Verdict, policy};
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use crate::junit_xml::{Case, Status, Suite, write};
 use crate::page::{self, Block, Depth};
-use crate::words::printable;
 use crate::{Cell, CellVerdict, Error, Test, TestOutcome, findings};
 
 /// A case for each binary, and one for each GPU that it is judged on.
@@ -26,86 +24,62 @@ pub(crate) fn install(report: &Report) -> Result<String, Error> {
         cases.entry(place).or_default().push(finding.clone());
     }
 
-    let mut suite = TestSuite::new("gfxforge verify");
-    for ((file, target), findings) in cases {
+    let to_case = |((file, target), findings): ((&str, Option<TargetName>), Vec<Finding>)| {
         let status = match policy::verdict_of(&findings) {
-            Verdict::Complete => TestCaseStatus::success(),
-            Verdict::Incomplete => fault(NonSuccessKind::Failure, &findings),
-            Verdict::Unchecked => fault(NonSuccessKind::Error, &findings),
+            Verdict::Complete => Status::Passed,
+            Verdict::Incomplete => Status::Failure,
+            Verdict::Unchecked => Status::Error,
         };
+        let first = findings.iter().find(|f| f.severity == Severity::Error).or(findings.first());
+        let cause = first.filter(|_| status != Status::Passed);
         let name = target.map_or(file.to_owned(), |gpu| format!("{file} on {gpu}"));
         let folds = findings::folds(&findings, Depth::Full, |one| Some(findings::advice_on(one)));
-        suite.add_test_case(case(file, &name, status, &folds));
-    }
-    write(vec![suite])
-}
-
-fn fault(kind: NonSuccessKind, findings: &[Finding]) -> TestCaseStatus {
-    let mut status = TestCaseStatus::non_success(kind);
-    let first = findings.iter().find(|f| f.severity == Severity::Error).or(findings.first());
-    if let Some(first) = first {
-        status.set_type(first.code.name()).set_message(&*printable(&findings::readable(first)));
-    }
-    status
+        Case {
+            message: cause.map(|cause| findings::readable(cause).to_string()),
+            kind: cause.map(|cause| cause.code.name()),
+            ..case(file, name, status, &folds)
+        }
+    };
+    let cases = cases.into_iter().map(to_case).collect();
+    Ok(write(&[Suite { name: "gfxforge verify".to_owned(), spec: None, cases }])?)
 }
 
 /// A suite for each cell: a case for its verdict, and one for each test.
 pub(crate) fn cells(cells: &[Cell]) -> Result<String, Error> {
     let suite = |cell: &Cell| {
-        let mut suite = TestSuite::new(&*printable(&cell.name));
-        suite.add_property(("spec", &*printable(&cell.spec)));
-        suite.add_test_case(verdict_case(cell));
-        suite.add_test_cases(cell.tests.iter().map(|test| test_case(cell, test)));
-        suite
+        let mut cases = vec![verdict_case(cell)];
+        cases.extend(cell.tests.iter().map(|test| test_case(cell, test)));
+        Suite { name: cell.name.clone(), spec: Some(cell.spec.clone()), cases }
     };
-    write(cells.iter().map(suite).collect())
+    Ok(write(&Vec::from_iter(cells.iter().map(suite)))?)
 }
 
-fn verdict_case(cell: &Cell) -> TestCase {
-    let kind = match cell.verdict {
-        CellVerdict::Complete | CellVerdict::Incomplete => NonSuccessKind::Failure,
-        CellVerdict::Unchecked | CellVerdict::Failed => NonSuccessKind::Error,
+fn verdict_case(cell: &Cell) -> Case {
+    let message = cell.wrong_verdict().map(String::from);
+    let status = match cell.verdict {
+        _ if message.is_none() => Status::Passed,
+        CellVerdict::Complete | CellVerdict::Incomplete => Status::Failure,
+        CellVerdict::Unchecked | CellVerdict::Failed => Status::Error,
     };
-    let status = cell.wrong_verdict().map_or(TestCaseStatus::success(), |surprise| {
-        let mut status = TestCaseStatus::non_success(kind);
-        status.set_message(surprise);
-        status
-    });
     let mut blocks = Vec::from_iter(cell.error.clone().map(Block::Verbatim));
     blocks.extend(findings::folds(&cell.findings, Depth::Full, |_| None));
     blocks.extend(cell.advice.iter().cloned().map(Block::Advice));
-    let seconds = cell.packages.iter().map(|package| package.seconds).sum();
-    timed(case(&cell.name, &format!("verify {}", cell.name), status, &blocks), seconds)
+    let seconds = Some(cell.packages.iter().map(|package| package.seconds).sum());
+    Case { seconds, message, ..case(&cell.name, format!("verify {}", cell.name), status, &blocks) }
 }
 
-fn test_case(cell: &Cell, test: &Test) -> TestCase {
+fn test_case(cell: &Cell, test: &Test) -> Case {
     let status = match test.outcome {
-        TestOutcome::Passed => TestCaseStatus::success(),
-        TestOutcome::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        TestOutcome::Skipped => TestCaseStatus::skipped(),
+        TestOutcome::Passed => Status::Passed,
+        TestOutcome::Failed => Status::Failure,
+        TestOutcome::Skipped => Status::Skipped,
     };
     let detail = Vec::from_iter(test.detail.clone().map(Block::Verbatim));
-    timed(case(&cell.name, &format!("test {}", test.package), status, &detail), test.seconds)
+    let name = format!("test {}", test.package);
+    Case { seconds: Some(test.seconds), ..case(&cell.name, name, status, &detail) }
 }
 
-fn case(class: &str, name: &str, mut status: TestCaseStatus, body: &[Block]) -> TestCase {
-    let (passed, body) = (matches!(status, TestCaseStatus::Success { .. }), page::plain(body));
-    status.set_description(body.as_str());
-    let mut case = TestCase::new(&*printable(name), status);
-    case.set_classname(&*printable(class));
-    if passed && !body.is_empty() {
-        case.set_system_out(body);
-    }
-    case
-}
-
-fn timed(mut case: TestCase, seconds: f64) -> TestCase {
-    case.time = Duration::try_from_secs_f64(seconds).ok();
-    case
-}
-
-fn write(suites: Vec<TestSuite>) -> Result<String, Error> {
-    let mut report = quick_junit::Report::new("gfxforge");
-    report.add_test_suites(suites);
-    Ok(report.to_string()?)
+fn case(class: &str, name: String, status: Status, body: &[Block]) -> Case {
+    let (class, body) = (class.to_owned(), page::plain(body));
+    Case { class, name, seconds: None, status, message: None, kind: None, body }
 }

@@ -10,6 +10,7 @@ mod findings;
 mod formats;
 mod install;
 mod junit;
+mod junit_xml;
 mod page;
 mod rehearsal;
 mod render;

@@ -43,7 +43,7 @@ pub enum Error {
     Json(#[from] serde_json::Error),
     /// XML could not be written.
     #[error(transparent)]
-    Xml(#[from] quick_junit::SerializeError),
+    Xml(#[from] std::io::Error),
 }
 
 /// A result that can be reported.

@@ -23,6 +23,7 @@ pub use checks::{Examiner, examine, loading};
 pub use error::Error;
 pub use examination::Examination;
 pub use finding::{Code, Finding, Severity, TargetName};
+pub use globs::{Glob, GlobError};
 pub use inspect::inspect;
 pub use install::{Toolkit, lay_out_wheels};
 pub use options::{InspectOptions, Options, Setting, Unpacking};

@@ -1,6 +1,6 @@
 //! What a package asks for, in each format's own words.
 
-use globset::{Glob, GlobMatcher};
+use gfxforge_verify::Glob;
 
 use super::version::{Bound, Scheme};
 
@@ -12,7 +12,7 @@ pub(super) struct Dependency {
     pub(super) name: String,
     pub(super) bounds: Vec<Bound>,
     /// What a conda package's build string must match.
-    pub(super) build: Option<GlobMatcher>,
+    pub(super) build: Option<Glob>,
 }
 
 /// Any one of these will do.
@@ -66,7 +66,7 @@ pub(super) fn conda(text: &str) -> Alternatives {
     let (name, rest) = split_name(text);
     let mut words = rest.split_whitespace();
     let versions = words.next().unwrap_or_default();
-    let build = words.next().and_then(|glob| Some(Glob::new(glob).ok()?.compile_matcher()));
+    let build = words.next().and_then(|glob| Glob::new(glob).ok());
     let one = |bounds| Dependency {
         build: build.clone(),
         ..Dependency::on(name, bounds, Scheme::Python)

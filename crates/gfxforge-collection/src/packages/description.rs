@@ -63,7 +63,7 @@ impl Description {
         let is_own = dependency.name.split('(').next() == self.provides.first().map(String::as_str);
         !is_own
             || (dependency.bounds.iter().all(|bound| bound.allows(&self.version))
-                && dependency.build.iter().all(|glob| glob.is_match(&self.build)))
+                && dependency.build.iter().all(|glob| glob.matches(self.build.as_bytes())))
     }
 
     pub(super) fn read(metadata: &Metadata) -> Result<Self, String> {

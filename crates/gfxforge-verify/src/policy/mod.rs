@@ -2,7 +2,6 @@
 //! rule that nothing is never a pass.
 
 mod expectation;
-mod glob_index;
 mod verdict;
 mod waiver_file;
 mod waivers;

@@ -1,13 +1,12 @@
 //! Reads a file of waivers.
 
 use gfxforge_target::Target;
-use globset::Glob;
 use serde::Deserialize;
 use toml::Spanned;
 
 use crate::names::{printable, shorten};
 use crate::report::check_format;
-use crate::{Code, Error};
+use crate::{Code, Error, Glob};
 
 #[derive(Debug)]
 pub(super) struct Waiver {

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gfxforge_target::Target;
 
-use super::glob_index::GlobIndex;
 use super::waiver_file::{self, Waiver};
+use crate::globs::GlobIndex;
 use crate::names::{demangle, without_template_arguments};
 use crate::{Code, Error, Finding, TargetName};
 

@@ -1,39 +1,39 @@
 //! Matches a name against thousands of globs at once.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::sync::OnceLock;
+use std::ffi::CString;
 
-use globset::{Glob, GlobMatcher};
+use super::Glob;
 
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
-/// Patterns, each with a number. One automaton for them all would be too large, so
+/// Patterns, each with a number. Where there are many,
 /// each is filed under its rarest run of plain characters, and tried only on names that have it.
-#[derive(Debug)]
-pub(super) struct GlobIndex {
-    /// Each distinct pattern, compiled when it is first tried, and the numbers that share it.
-    patterns: Vec<(Glob, OnceLock<GlobMatcher>, Vec<usize>)>,
+#[derive(Debug, Default)]
+pub(crate) struct GlobIndex {
+    /// Each distinct pattern, and the numbers that share it.
+    patterns: Vec<(Glob, Vec<usize>)>,
     exact: HashMap<Vec<u8>, usize>,
     by_run: HashMap<Vec<u8>, Vec<usize>>,
     /// The patterns with no such run, which every name must try.
     unfiled: Vec<usize>,
     /// Whether each pattern starts as a mangled name does, so that demangling could add no match.
-    pub(super) is_all_mangled: bool,
+    pub(crate) is_all_mangled: bool,
 }
 
 impl GlobIndex {
     const RUN: usize = 4;
+    /// So few are tried sooner than they are looked up.
+    const FEW: usize = 8;
 
-    pub(super) fn new(globs: impl Iterator<Item = (Glob, usize)>) -> Self {
+    pub(crate) fn new(globs: impl Iterator<Item = (Glob, usize)>) -> Self {
         let (mut patterns, mut places) = (Vec::new(), HashMap::new());
         for (glob, number) in globs {
-            let at = *places.entry(glob.glob().to_owned()).or_insert(patterns.len());
+            let at = *places.entry(glob.text().to_owned()).or_insert(patterns.len());
             if at == patterns.len() {
-                patterns.push((glob, OnceLock::new(), Vec::new()));
+                patterns.push((glob, Vec::new()));
             }
-            patterns[at].2.push(number);
+            patterns[at].1.push(number);
         }
         let (wild, plain): (Vec<_>, Vec<_>) =
             places.into_iter().partition(|(pattern, _)| pattern.contains(WILDCARDS));
@@ -43,13 +43,14 @@ impl GlobIndex {
         }
         let (mut by_run, mut unfiled) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (pattern, at) in &wild {
-            match Self::runs(pattern).min_by_key(|run| uses[run]) {
+            match Self::runs(pattern).min_by_key(|run| uses[run]).filter(|_| wild.len() > Self::FEW)
+            {
                 Some(run) => by_run.entry(run.to_vec()).or_default().push(*at),
                 None => unfiled.push(*at),
             }
         }
         let exact = plain.into_iter().map(|(name, at)| (name.into_bytes(), at)).collect();
-        let is_all_mangled = patterns.iter().all(|(glob, ..)| glob.glob().starts_with("_Z"));
+        let is_all_mangled = patterns.iter().all(|(glob, ..)| glob.text().starts_with("_Z"));
         Self { patterns, exact, by_run, unfiled, is_all_mangled }
     }
 
@@ -59,16 +60,24 @@ impl GlobIndex {
         certain.split(['*', '?', '/']).flat_map(|part| part.as_bytes().windows(Self::RUN))
     }
 
+    fn to_try(&self, name: &[u8]) -> impl Iterator<Item = &usize> {
+        let runs = if self.by_run.is_empty() { &[] } else { name }.windows(Self::RUN);
+        runs.filter_map(|run| self.by_run.get(run)).flatten().chain(&self.unfiled)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
     /// The numbers of the patterns that match any of `names`, sorted.
-    pub(super) fn matching<'a>(&self, names: impl Iterator<Item = &'a [u8]>) -> Vec<usize> {
+    pub(crate) fn matching<'a>(&self, names: impl Iterator<Item = &'a [u8]>) -> Vec<usize> {
         let mut found = BTreeSet::new();
         for name in names {
-            let filed = name.windows(Self::RUN).filter_map(|run| self.by_run.get(run)).flatten();
-            let wild = filed.chain(&self.unfiled).filter(|&&at| {
-                let (glob, matcher, _) = &self.patterns[at];
-                matcher.get_or_init(|| glob.compile_matcher()).is_match(OsStr::from_bytes(name))
-            });
-            found.extend(wild.chain(self.exact.get(name)).flat_map(|&at| &self.patterns[at].2));
+            let Ok(terminated) = CString::new(name) else { continue };
+            let wild = self
+                .to_try(name)
+                .filter(|&&at| self.patterns[at].0.matches_terminated(&terminated));
+            found.extend(wild.chain(self.exact.get(name)).flat_map(|&at| &self.patterns[at].1));
         }
         found.into_iter().copied().collect()
     }
@@ -86,7 +95,7 @@ mod tests {
         let index = GlobIndex::new(patterns.map(|text| Glob::new(&text).unwrap()).zip(0..));
         let found = index.matching([&b"_Z6kernel_0042_v"[..]].into_iter());
         assert_eq!(found, [42, 2000, 2001, 2002, 2003, 2004]);
-        let tried = index.patterns.iter().filter(|(_, matcher, _)| matcher.get().is_some()).count();
+        let tried = index.to_try(b"_Z6kernel_0042_v").count();
         assert!(tried < 20, "{tried}");
     }
 }

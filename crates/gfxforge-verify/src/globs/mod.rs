@@ -1,17 +1,20 @@
 //! Sets of names and globs, for symbols and for paths.
 
-use std::ffi::OsStr;
+mod index;
+mod pattern;
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use globset::{Glob, GlobSet};
+pub(crate) use index::GlobIndex;
+pub use pattern::{Glob, GlobError};
 
 use crate::Error;
 use crate::names::{demangle, function_name, text, without_parameters};
 
 #[derive(Default)]
 pub(crate) struct Globs {
-    set: GlobSet,
+    index: GlobIndex,
     /// Whether a pattern spells out template arguments or parameters.
     has_signature: bool,
 }
@@ -21,32 +24,33 @@ impl Globs {
     pub(crate) fn new(patterns: &[String], source: &str) -> Result<Self, Error> {
         let glob = |text: &String| Glob::new(text.trim_start_matches("./").trim_end_matches('/'));
         let globs = patterns.iter().map(glob).collect::<Result<Vec<_>, _>>();
+        let globs = globs.map_err(|error| Error::Usage(format!("{source}: {error}")))?;
         Ok(Self {
-            set: globs
-                .and_then(GlobSet::new)
-                .map_err(|error| Error::Usage(format!("{source}: {error}")))?,
+            index: GlobIndex::new(globs.into_iter().zip(0..)),
             has_signature: patterns.iter().any(|pattern| pattern.contains(['<', '('])),
         })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.set.is_empty()
+        self.index.is_empty()
     }
 
     pub(crate) fn matches(&self, name: &[u8]) -> bool {
-        !self.is_empty() && self.set.is_match(OsStr::from_bytes(name))
+        !self.is_empty() && !self.index.matching([name].into_iter()).is_empty()
     }
 
     /// Whether a pattern matches a symbol, as it is or as C++ source spells it.
     pub(crate) fn matches_symbol(&self, name: &[u8]) -> bool {
-        self.matches(name) || self.demangled(name).iter().any(|plain| self.set.is_match(plain))
+        self.matches(name)
+            || self.demangled(name).iter().any(|plain| self.matches(plain.as_bytes()))
     }
 
     /// The positions of the patterns that match a symbol.
     pub(crate) fn matching_symbol(&self, name: &[u8]) -> Vec<usize> {
-        let mut found = self.set.matches(OsStr::from_bytes(name));
-        found.extend(self.demangled(name).iter().flat_map(|plain| self.set.matches(plain)));
-        found
+        if self.is_empty() {
+            return Vec::new();
+        }
+        self.index.matching(self.demangled(name).iter().map(String::as_bytes).chain([name]))
     }
 
     fn demangled(&self, name: &[u8]) -> Vec<String> {
@@ -63,10 +67,10 @@ impl Globs {
     /// Whether a pattern matches any run of the path's components. One that begins with `/`
     /// matches from the top, as an image's user would write it.
     pub(crate) fn matches_path(&self, path: &Path) -> bool {
+        let matches = |path: PathBuf| self.matches(path.as_os_str().as_bytes());
         let has_matching_end = |path: &Path| {
-            (0..path.iter().count())
-                .any(|skip| self.set.is_match(path.iter().skip(skip).collect::<PathBuf>()))
-                || self.set.is_match(Path::new("/").join(path))
+            (0..path.iter().count()).any(|skip| matches(path.iter().skip(skip).collect()))
+                || matches(Path::new("/").join(path))
         };
         !self.is_empty() && path.ancestors().any(has_matching_end)
     }
