@@ -62,7 +62,11 @@ const FULL: &[Tool] = &[
 /// The crates whose tests run on whichever `libforgeblas.so` FORGEBLAS_PREFIX names.
 const STACK: [&str; 4] = ["forgeblas-sys", "forgeblas", "forgesolver", "forgesolver-mixed"];
 
-const ROCBLAS_HEADERS: &str = "ROCBLAS_INCLUDE_DIR";
+/// AMD's libraries whose own headers a test compares with ours, and the Debian packages that have them.
+const HEADERS: [(&str, &[&str]); 2] = [
+    ("rocblas", &["librocblas-dev"]),
+    ("hipblas", &["libhipblas-common-dev", "libhipblas-dev", "libamdhip64-dev"]),
+];
 
 /// Runs the tests: the quick tier, or with --full all of them
 #[derive(clap::Args)]
@@ -94,28 +98,37 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     shell.copy_file(std::env::current_exe()?, &xtask)?;
 
     let tier = args.full.then_some("--include-ignored");
-    let lacks_rocblas = args.full && !find_rocblas_headers(&shell)?;
-    let left_out = lacks_rocblas.then_some("--skip=rocblas_headers_agree");
+    let mut lacking = Vec::new();
+    for (library, packages) in HEADERS {
+        if args.full && !find_headers(&shell, library, packages)? {
+            lacking.push(library);
+        }
+    }
+    let left_out = lacking.iter().map(|library| format!("--skip={library}_headers_agree"));
     cmd!(shell, "cargo test --workspace --no-fail-fast -- {tier...} {left_out...}").run()?;
 
     // That ran the stack's tests on the fallback. These are the same tests on the kernel library.
     let store = checkout::target_dir().join("tmp/stack-store");
     let packages = STACK.map(|name| format!("--package={name}"));
     cmd!(shell, "{xtask} run forgeblas+tensile --target cpu --store {store} -- cargo test --tests {packages...}").run()?;
-    if lacks_rocblas {
-        eprintln!("not run: the check against rocBLAS's own headers; set {ROCBLAS_HEADERS}");
+    for library in lacking {
+        eprintln!("not run: the check against {library}'s own headers; set {}", variable(library));
     }
     Ok(())
 }
 
-/// Names the folder that holds `rocblas/rocblas.h` to the tests, if this machine has one.
-fn find_rocblas_headers(shell: &Shell) -> Result<bool> {
+fn variable(library: &str) -> String {
+    format!("{}_INCLUDE_DIR", library.to_uppercase())
+}
+
+/// Names the folder that holds `LIBRARY/LIBRARY.h` to the tests, if this machine has one.
+fn find_headers(shell: &Shell, library: &str, packages: &[&str]) -> Result<bool> {
     const UNPACKER: &str = "../shared/debian-rocm";
-    let has_them = |folder: &&str| shell.path_exists(format!("{folder}/rocblas/rocblas.h"));
+    let has_them = |folder: &&str| shell.path_exists(format!("{folder}/{library}/{library}.h"));
     let installed = ["/usr/include", "/opt/rocm/include"].into_iter().find(has_them);
-    let mut folder = shell.var(ROCBLAS_HEADERS).ok().or(installed.map(str::to_owned));
+    let mut folder = shell.var(variable(library)).ok().or(installed.map(str::to_owned));
     if folder.is_none() && shell.path_exists(UNPACKER) {
-        folder = Some(cmd!(shell, "{UNPACKER} sid librocblas-dev").read()? + "/rocm/usr/include");
+        folder = Some(cmd!(shell, "{UNPACKER} sid {packages...}").read()? + "/rocm/usr/include");
     }
-    Ok(folder.map(|folder| shell.set_var(ROCBLAS_HEADERS, folder)).is_some())
+    Ok(folder.map(|folder| shell.set_var(variable(library), folder)).is_some())
 }

@@ -25,6 +25,12 @@ unsafe extern "C" {
         handle: rocblas_handle,
         mode: *mut rocblas_atomics_mode,
     ) -> rocblas_status;
+    pub fn rocblas_set_math_mode(handle: rocblas_handle, mode: rocblas_math_mode)
+    -> rocblas_status;
+    pub fn rocblas_get_math_mode(
+        handle: rocblas_handle,
+        mode: *mut rocblas_math_mode,
+    ) -> rocblas_status;
     pub fn rocblas_set_start_stop_events(
         handle: rocblas_handle,
         start: hipEvent_t,
@@ -80,6 +86,44 @@ unsafe extern "C" {
         from_ld: rocblas_int,
         to: *mut c_void,
         to_ld: rocblas_int,
+    ) -> rocblas_status;
+    pub fn rocblas_set_vector_async(
+        n: rocblas_int,
+        element_size: rocblas_int,
+        from: *const c_void,
+        from_step: rocblas_int,
+        to: *mut c_void,
+        to_step: rocblas_int,
+        stream: hipStream_t,
+    ) -> rocblas_status;
+    pub fn rocblas_get_vector_async(
+        n: rocblas_int,
+        element_size: rocblas_int,
+        from: *const c_void,
+        from_step: rocblas_int,
+        to: *mut c_void,
+        to_step: rocblas_int,
+        stream: hipStream_t,
+    ) -> rocblas_status;
+    pub fn rocblas_set_matrix_async(
+        rows: rocblas_int,
+        columns: rocblas_int,
+        element_size: rocblas_int,
+        from: *const c_void,
+        from_ld: rocblas_int,
+        to: *mut c_void,
+        to_ld: rocblas_int,
+        stream: hipStream_t,
+    ) -> rocblas_status;
+    pub fn rocblas_get_matrix_async(
+        rows: rocblas_int,
+        columns: rocblas_int,
+        element_size: rocblas_int,
+        from: *const c_void,
+        from_ld: rocblas_int,
+        to: *mut c_void,
+        to_ld: rocblas_int,
+        stream: hipStream_t,
     ) -> rocblas_status;
     pub fn rocblas_status_to_string(status: rocblas_status) -> *const c_char;
     pub fn rocblas_initialize();

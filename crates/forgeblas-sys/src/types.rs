@@ -104,6 +104,10 @@ pub type rocblas_atomics_mode = u32;
 pub const rocblas_atomics_not_allowed: rocblas_atomics_mode = 0;
 pub const rocblas_atomics_allowed: rocblas_atomics_mode = 1;
 
+pub type rocblas_math_mode = u32;
+pub const rocblas_default_math: rocblas_math_mode = 0;
+pub const rocblas_xf32_xdl_math_op: rocblas_math_mode = 1;
+
 pub type rocblas_gemm_algo = u32;
 pub const rocblas_gemm_algo_standard: rocblas_gemm_algo = 0;
 pub const rocblas_gemm_algo_solution_index: rocblas_gemm_algo = 1;

@@ -76,9 +76,10 @@ rocblas_status forgeblas_memcpy_2d(void* to, size_t to_pitch, const void* from, 
     return report(forge::copy_2d(to, to_pitch, from, from_pitch, size, count, stream));
 }
 
-rocblas_status rocblas_set_matrix(rocblas_int rows, rocblas_int columns, rocblas_int element_size,
-                                  const void* from, rocblas_int from_ld, void* to,
-                                  rocblas_int to_ld) {
+rocblas_status rocblas_set_matrix_async(rocblas_int rows, rocblas_int columns,
+                                        rocblas_int element_size, const void* from,
+                                        rocblas_int from_ld, void* to, rocblas_int to_ld,
+                                        hipStream_t stream) {
     if (rows == 0 || columns == 0) {
         return rocblas_status_success;
     }
@@ -86,15 +87,42 @@ rocblas_status rocblas_set_matrix(rocblas_int rows, rocblas_int columns, rocblas
         return fail(rocblas_status_invalid_size, "a size, step or leading dimension is too small");
     }
     const size_t bytes = element_size;
-    FORGEBLAS_TRY(forgeblas_memcpy_2d(to, to_ld * bytes, from, from_ld * bytes, rows * bytes,
-                                      columns, nullptr));
-    return forgeblas_stream_synchronize(nullptr);
+    return forgeblas_memcpy_2d(to, to_ld * bytes, from, from_ld * bytes, rows * bytes, columns,
+                               stream);
+}
+
+rocblas_status rocblas_get_matrix_async(rocblas_int rows, rocblas_int columns,
+                                        rocblas_int element_size, const void* from,
+                                        rocblas_int from_ld, void* to, rocblas_int to_ld,
+                                        hipStream_t stream) {
+    // The runtime tells the direction from the addresses.
+    return rocblas_set_matrix_async(rows, columns, element_size, from, from_ld, to, to_ld, stream);
+}
+
+rocblas_status rocblas_set_vector_async(rocblas_int n, rocblas_int element_size, const void* from,
+                                        rocblas_int from_step, void* to, rocblas_int to_step,
+                                        hipStream_t stream) {
+    return rocblas_set_matrix_async(1, n, element_size, from, from_step, to, to_step, stream);
+}
+
+rocblas_status rocblas_get_vector_async(rocblas_int n, rocblas_int element_size, const void* from,
+                                        rocblas_int from_step, void* to, rocblas_int to_step,
+                                        hipStream_t stream) {
+    return rocblas_get_matrix_async(1, n, element_size, from, from_step, to, to_step, stream);
+}
+
+rocblas_status rocblas_set_matrix(rocblas_int rows, rocblas_int columns, rocblas_int element_size,
+                                  const void* from, rocblas_int from_ld, void* to,
+                                  rocblas_int to_ld) {
+    FORGEBLAS_TRY(
+        rocblas_set_matrix_async(rows, columns, element_size, from, from_ld, to, to_ld, nullptr));
+    return rows != 0 && columns != 0 ? forgeblas_stream_synchronize(nullptr)
+                                     : rocblas_status_success;
 }
 
 rocblas_status rocblas_get_matrix(rocblas_int rows, rocblas_int columns, rocblas_int element_size,
                                   const void* from, rocblas_int from_ld, void* to,
                                   rocblas_int to_ld) {
-    // The runtime tells the direction from the addresses.
     return rocblas_set_matrix(rows, columns, element_size, from, from_ld, to, to_ld);
 }
 

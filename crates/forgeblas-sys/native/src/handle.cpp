@@ -107,6 +107,14 @@ rocblas_status rocblas_get_atomics_mode(rocblas_handle handle, rocblas_atomics_m
     return get_field(handle, &_rocblas_handle::atomics_mode, mode);
 }
 
+rocblas_status rocblas_set_math_mode(rocblas_handle handle, rocblas_math_mode mode) {
+    return set_mode(handle, &_rocblas_handle::math_mode, mode);
+}
+
+rocblas_status rocblas_get_math_mode(rocblas_handle handle, rocblas_math_mode* mode) {
+    return get_field(handle, &_rocblas_handle::math_mode, mode);
+}
+
 rocblas_status rocblas_set_start_stop_events(rocblas_handle handle, hipEvent_t start,
                                              hipEvent_t stop) {
     if (handle == nullptr) {

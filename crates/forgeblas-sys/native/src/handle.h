@@ -12,6 +12,7 @@ struct _rocblas_handle {
     forge::Event start = nullptr, stop = nullptr;
     rocblas_pointer_mode pointer_mode = rocblas_pointer_mode_host;
     rocblas_atomics_mode atomics_mode = rocblas_atomics_allowed;
+    rocblas_math_mode math_mode = rocblas_default_math;
     forgeblas::Workspace workspace;
     bool in_size_query = false;
     size_t queried_size = 0;

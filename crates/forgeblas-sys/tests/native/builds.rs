@@ -15,7 +15,7 @@ fn configure(folder: &Path, defines: &[&str]) -> Command {
     cmake
 }
 
-fn install(folder: &Path, defines: &[&str]) -> PathBuf {
+pub(crate) fn install(folder: &Path, defines: &[&str]) -> PathBuf {
     let (build, prefix) = (folder.join("build"), folder.join("préfix with spaces"));
     run(&mut configure(folder, defines));
     run(Command::new("cmake").arg("--build").arg(&build));
@@ -23,11 +23,15 @@ fn install(folder: &Path, defines: &[&str]) -> PathBuf {
     prefix
 }
 
-/// The library's symbols, sorted.
 pub(crate) fn exports(prefix: &Path) -> Vec<String> {
+    exports_of(&prefix.join("lib/libforgeblas.so"))
+}
+
+/// A library's symbols, sorted.
+pub(crate) fn exports_of(library: &Path) -> Vec<String> {
     let listing = run(Command::new("nm")
         .args(["-D", "--defined-only", "--just-symbols"])
-        .arg(prefix.join("lib/libforgeblas.so"))
+        .arg(library)
         .env("LC_ALL", "C"));
     listing.lines().map(str::to_owned).collect()
 }
@@ -77,11 +81,13 @@ fn without_the_fallback_there_is_everything_but_gemm_and_trsm() {
 
 #[test]
 fn a_configuration_that_cannot_work_is_refused() {
-    let refusals: [(&[&str], &str); 4] = [
+    let refusals: [(&[&str], &str); 6] = [
         (&["FORGE_BACKEND=rocm"], "set GPU_TARGETS"),
         (&["FORGE_BACKEND=cuda"], "CMAKE_CUDA_ARCHITECTURES"),
         (&["FORGE_BACKEND=metal"], "use rocm, cuda or cpu"),
         (&["FORGEBLAS_TENSILE=ON", "FORGEBLAS_FALLBACK=OFF"], "needs FORGEBLAS_FALLBACK"),
+        (&["FORGEBLAS_DROPIN=ON", "FORGEBLAS_FALLBACK=OFF"], "needs FORGEBLAS_FALLBACK"),
+        (&["FORGEBLAS_DROPIN=ON", "FORGEBLAS_ROCM_RELEASE=5"], "use 6 or 7"),
     ];
     for (defines, advice) in refusals {
         let output = configure(scratch().path(), defines).output().unwrap();

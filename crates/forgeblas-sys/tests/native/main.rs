@@ -3,6 +3,7 @@
 
 mod builds;
 mod c_users;
+mod dropin;
 mod netlib;
 
 use std::path::{Path, PathBuf};

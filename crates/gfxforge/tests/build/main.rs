@@ -7,6 +7,7 @@ mod basics;
 mod binary_cache;
 mod cargo;
 mod compiled_crates;
+mod dropin;
 mod externals;
 mod formats;
 mod hip;

@@ -9,10 +9,12 @@ fn the_programs_output_comes_before_the_report_and_each_file_is_written() {
     let mut command = gfxforge(&folder);
     command.args(reports.map(|report| format!("--report={report}"))).env("TMPDIR", "/absent");
     let steps = ["variable", "once", "once", "guarded"];
-    let done = command.args(["--target", "RX 6800", "--", "./kernels"]).args(steps).output().unwrap();
+    let done =
+        command.args(["--target", "RX 6800", "--", "./kernels"]).args(steps).output().unwrap();
     let text = String::from_utf8(done.stdout).unwrap();
     assert!(done.status.code() == Some(1) && text.starts_with("counter 7\n"), "{text}");
-    for words in ["would fail on gfx1030", "1 kernel, 2 times", "guarded", "no result was computed"] {
+    for words in ["would fail on gfx1030", "1 kernel, 2 times", "guarded", "no result was computed"]
+    {
         assert!(text.contains(words), "{text}");
     }
     for file in ["r.json", "r.xml", "r.sarif", "r.html"] {
@@ -23,7 +25,8 @@ fn the_programs_output_comes_before_the_report_and_each_file_is_written() {
 #[test]
 fn a_warning_can_be_denied_and_an_error_waived() {
     let folder = programs();
-    folder.write("waivers.toml", "format = 1\n[[waiver]]\ncode = 'missing-kernel'\nreason = 'known'");
+    folder
+        .write("waivers.toml", "format = 1\n[[waiver]]\ncode = 'missing-kernel'\nreason = 'known'");
     for (option, step, verdict) in [
         ("--verbose", "forgotten", "complete"),
         ("--deny=hollow-kernel", "forgotten", "incomplete"),

@@ -1,7 +1,7 @@
 //! The code that a program or library registers.
 
-use gfxforge_fixtures::device::{Method, bundle_of, compress, kpack, object, object_of_version};
 use gfxforge_fixtures::Folder;
+use gfxforge_fixtures::device::{Method, bundle_of, compress, kpack, object, object_of_version};
 
 use crate::{expect, link_to_hip, mentions, programs};
 
@@ -23,7 +23,10 @@ fn a_missing_or_hollow_kernel_counts_only_if_it_is_launched() {
 
 #[test]
 fn a_device_variable_keeps_what_is_copied_to_it() {
-    assert_eq!(expect(&programs(), "gfx90a", "./kernels variable once", &[])["said"], "counter 7\n");
+    assert_eq!(
+        expect(&programs(), "gfx90a", "./kernels variable once", &[])["said"],
+        "counter 7\n"
+    );
 }
 
 /// Builds `user`, which registers a record of this magic for `payload`, and launches `k` from it
@@ -77,7 +80,8 @@ fn code_for_another_gpu_that_is_never_used_is_a_warning() {
 #[test]
 fn a_split_library_takes_its_code_from_its_archive() {
     let folder = Folder::default();
-    let reference = serde_json::json!({ "kernel_name": "split", "kpack_search_paths": ["@GFXARCH@.kpack"] });
+    let reference =
+        serde_json::json!({ "kernel_name": "split", "kpack_search_paths": ["@GFXARCH@.kpack"] });
     registering(&folder, 7, "HIPK", &gfxforge_fixtures::msgpack(&reference));
     folder.write("gfx942.kpack", kpack(true, &[("split#0", "gfx942", object("gfx942", &["k"]))]));
     folder.write("gfx90a.kpack", "KPAK, cut short");
@@ -96,6 +100,11 @@ fn the_runtimes_own_variables_choose_the_code() {
     inherited.args(["--format=json", "--target=gfx908", "--", "./kernels", "once"]);
     assert_eq!(crate::report_of(&mut inherited)["verdict"], "incomplete");
 
-    registering(&folder, 6, "FPIH", &bundle_of(&[("gfx90a:xnack+", object("gfx90a:xnack+", &["k"]))]));
+    registering(
+        &folder,
+        6,
+        "FPIH",
+        &bundle_of(&[("gfx90a:xnack+", object("gfx90a:xnack+", &["k"]))]),
+    );
     expect(&folder, "gfx90a", "HSA_XNACK=1 ./user launch", &[]);
 }

@@ -60,7 +60,8 @@ fn a_kernels_attributes_are_those_of_its_code() {
 #[test]
 fn only_hip_7_remembers_an_error_past_the_next_call() {
     let folder = programs();
-    for (major, last) in [(5, "hipSuccess"), (6, "hipSuccess"), (7, "hipErrorInvalidConfiguration")] {
+    for (major, last) in [(5, "hipSuccess"), (6, "hipSuccess"), (7, "hipErrorInvalidConfiguration")]
+    {
         link_to_hip(&folder, major, "kernels.o", "linked");
         let line = "./linked once error 0 scale 1 1 0 0 error 1";
         let report = expect(&folder, "gfx90a", line, &["invalid-launch scale"]);

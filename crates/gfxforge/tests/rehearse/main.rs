@@ -28,7 +28,10 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         let source = source.map(|name| Path::new(SOURCES).join(name));
         output(Command::new(words[0]).args(&words[1..]).args(source).current_dir(&folder));
     };
-    run("hipcc -O1 -c --offload-arch=gfx90a --offload-arch=gfx1030 -o kernels.o", Some("kernels.hip"));
+    run(
+        "hipcc -O1 -c --offload-arch=gfx90a --offload-arch=gfx1030 -o kernels.o",
+        Some("kernels.hip"),
+    );
     run("gcc -c -D_GNU_SOURCE -D__HIP_PLATFORM_AMD__ -o host.o", Some("host.c"));
     run("g++ -no-pie kernels.o -lamdhip64 -o kernels", None);
     run("gcc host.o -lamdhip64 -Wl,--enable-new-dtags,-rpath,$ORIGIN/plugins -o host", None);
@@ -58,7 +61,8 @@ fn report_of(command: &mut Command) -> Value {
     let done = command.output().unwrap();
     let mut report: Value =
         serde_json::from_slice(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
-    let status = ["complete", "incomplete", "unchecked"].iter().position(|v| report["verdict"] == *v);
+    let status =
+        ["complete", "incomplete", "unchecked"].iter().position(|v| report["verdict"] == *v);
     assert_eq!(done.status.code(), status.map(|status| status as i32), "{report:#}");
     report["said"] = String::from_utf8_lossy(&done.stderr).into();
     report
@@ -81,7 +85,15 @@ fn findings(report: &Value) -> Vec<String> {
 #[track_caller]
 fn expect(folder: &Folder, target: &str, line: &str, expected: &[&str]) -> Value {
     let line = format!("ulimit -c 0; {line}");
-    let report = report_of(gfxforge(folder).args(["--format=json", "--target", target, "--", "sh", "-c", &line]));
+    let report = report_of(gfxforge(folder).args([
+        "--format=json",
+        "--target",
+        target,
+        "--",
+        "sh",
+        "-c",
+        &line,
+    ]));
     assert_eq!(findings(&report), expected, "{line}: {:#} {}", report["findings"], report["said"]);
     report
 }

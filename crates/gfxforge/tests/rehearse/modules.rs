@@ -7,11 +7,15 @@ use crate::{expect, link_to_hip, mentions, programs};
 #[test]
 fn a_module_is_loaded_from_a_file_or_from_memory_and_named_by_its_file() {
     let folder = programs();
-    let bundle = bundle_of(&["gfx1030", "gfx90a"].map(|gpu| (gpu, folder.read(&format!("{gpu}.co")))));
+    let bundle =
+        bundle_of(&["gfx1030", "gfx90a"].map(|gpu| (gpu, folder.read(&format!("{gpu}.co")))));
     folder.write("packed.co", compress(2, Method::Zstd, &bundle));
     folder.write("bundle.co", bundle);
     link_to_hip(&folder, 6, "host.o", "host6");
-    for (how, file) in ["load", "read"].into_iter().flat_map(|how| ["gfx90a.co", "bundle.co", "packed.co"].map(|file| (how, file))) {
+    for (how, file) in ["load", "read"]
+        .into_iter()
+        .flat_map(|how| ["gfx90a.co", "bundle.co", "packed.co"].map(|file| (how, file)))
+    {
         let line = format!("./host6 {how} {file} find fill global table launch");
         let report = expect(&folder, "gfx90a", &line, &[]);
         let path = folder.path(file).canonicalize().unwrap();

@@ -32,7 +32,10 @@ fn what_is_not_modelled_is_never_a_pass_and_hides_no_fault() {
     expect(&folder, "gfx90a", "./kernels once unmodelled abort", &["not-checked?"; 2]);
     let line = "./kernels unmodelled guarded";
     expect(&folder, "gfx1030", line, &["missing-kernel guarded", "not-checked?"]);
-    mentions(&expect(&folder, "gfx90a", &format!("./host driver {LAUNCH}"), &["not-checked?"]), "kfd");
+    mentions(
+        &expect(&folder, "gfx90a", &format!("./host driver {LAUNCH}"), &["not-checked?"]),
+        "kfd",
+    );
 
     folder.compile("future.o", "int main() { return hipFromTheFuture(); }", "-c");
     link_to_hip(&folder, 7, "future.o", "future");
@@ -46,7 +49,11 @@ fn every_function_of_the_real_runtime_is_there() {
     let names = folder.run(&format!("nm -D -j --defined-only --without-symbol-versions {runtime}"));
     let names: Vec<_> = names.lines().filter(|name| !name.starts_with("hip_")).collect();
     assert!(names.len() > 300);
-    let source = format!("void {}(); void* all[] = {{{}}}; int main() {{}}", names.join("(), "), names.join(", "));
+    let source = format!(
+        "void {}(); void* all[] = {{{}}}; int main() {{}}",
+        names.join("(), "),
+        names.join(", ")
+    );
     folder.compile("all", &source, "-lamdhip64");
     expect(&folder, "gfx90a", "./all && ./kernels once", &[]);
 }

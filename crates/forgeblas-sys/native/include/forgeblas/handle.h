@@ -23,6 +23,10 @@ FORGEBLAS_API rocblas_status rocblas_set_atomics_mode(rocblas_handle handle,
 FORGEBLAS_API rocblas_status rocblas_get_atomics_mode(rocblas_handle handle,
                                                       rocblas_atomics_mode* mode);
 
+/* Stored too. It allows f32 products a lower precision, which no kernel here takes up. */
+FORGEBLAS_API rocblas_status rocblas_set_math_mode(rocblas_handle handle, rocblas_math_mode mode);
+FORGEBLAS_API rocblas_status rocblas_get_math_mode(rocblas_handle handle, rocblas_math_mode* mode);
+
 /* Each later GEMM or TRSM records `start` before its first kernel and `stop` after its last.
  * Either may be null. */
 FORGEBLAS_API rocblas_status rocblas_set_start_stop_events(rocblas_handle handle, hipEvent_t start,
@@ -58,6 +62,24 @@ FORGEBLAS_API rocblas_status rocblas_set_matrix(rocblas_int rows, rocblas_int co
 FORGEBLAS_API rocblas_status rocblas_get_matrix(rocblas_int rows, rocblas_int columns,
                                                 rocblas_int element_size, const void* from,
                                                 rocblas_int from_ld, void* to, rocblas_int to_ld);
+
+/* The same copies, only queued on `stream`. */
+FORGEBLAS_API rocblas_status rocblas_set_vector_async(rocblas_int n, rocblas_int element_size,
+                                                      const void* from, rocblas_int from_step,
+                                                      void* to, rocblas_int to_step,
+                                                      hipStream_t stream);
+FORGEBLAS_API rocblas_status rocblas_get_vector_async(rocblas_int n, rocblas_int element_size,
+                                                      const void* from, rocblas_int from_step,
+                                                      void* to, rocblas_int to_step,
+                                                      hipStream_t stream);
+FORGEBLAS_API rocblas_status rocblas_set_matrix_async(rocblas_int rows, rocblas_int columns,
+                                                      rocblas_int element_size, const void* from,
+                                                      rocblas_int from_ld, void* to,
+                                                      rocblas_int to_ld, hipStream_t stream);
+FORGEBLAS_API rocblas_status rocblas_get_matrix_async(rocblas_int rows, rocblas_int columns,
+                                                      rocblas_int element_size, const void* from,
+                                                      rocblas_int from_ld, void* to,
+                                                      rocblas_int to_ld, hipStream_t stream);
 
 /* The name of the enumerator. */
 FORGEBLAS_API const char* rocblas_status_to_string(rocblas_status status);

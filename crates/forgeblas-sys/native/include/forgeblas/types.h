@@ -122,6 +122,11 @@ typedef FORGEBLAS_ENUM(rocblas_atomics_mode_) {
     rocblas_atomics_allowed = 1
 } rocblas_atomics_mode;
 
+typedef FORGEBLAS_ENUM(rocblas_math_mode_) {
+    rocblas_default_math = 0,
+    rocblas_xf32_xdl_math_op = 1
+} rocblas_math_mode;
+
 typedef FORGEBLAS_ENUM(rocblas_gemm_algo_) {
     rocblas_gemm_algo_standard = 0,
     rocblas_gemm_algo_solution_index = 1
