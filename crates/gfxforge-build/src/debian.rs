@@ -37,6 +37,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("pip3", "python3-pip"),
     ("rpmbuild", "rpm"),
     ("sbatch", "slurm-client"),
+    ("ssh-keygen", "openssh-client"),
     ("tclsh", "tcl"),
     ("unshare", "util-linux"),
 ];

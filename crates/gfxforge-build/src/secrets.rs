@@ -31,7 +31,7 @@ pub(crate) fn may_hold_secret(recipe: &Recipe) -> bool {
     recipe.holds_secret() || recipe.variables().any(is_secret)
 }
 
-fn is_open(value: &str) -> bool {
+pub(crate) fn is_open(value: &str) -> bool {
     is_search_path(value) || SWITCHES.contains(&&*value.to_ascii_lowercase())
 }
 

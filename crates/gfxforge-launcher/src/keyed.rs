@@ -62,8 +62,14 @@ impl<'a> KeyedPass<'a> {
         None
     }
 
-    /// Runs the jobs, and stores the result.
+    /// Runs the jobs and stores the result, unless another machine has done so.
     pub(crate) fn compile(&self, counters: &mut Counters) -> Attempt<Product> {
+        if self.context.cache.fetch(self.keys.all())
+            && let Some(product) = self.reuse(counters)
+        {
+            counters.fetched += 1;
+            return Ok(product);
+        }
         let mut diagnostics = Vec::new();
         for (index, job) in self.pass.jobs().enumerate() {
             let output = job.command().output()?;

@@ -32,5 +32,5 @@ mod request;
 mod role;
 mod tools;
 
-pub use cache::{Cache, Counters, Error, PassCounts, Size, Stats, Trimmed};
+pub use cache::{Cache, Counters, Error, PassCounts, Shared, Size, Stats, Trimmed};
 pub use launch::{Outcome, launch};

@@ -37,7 +37,7 @@ pub use repository::Repository;
 pub use request::Request;
 pub use resolved::Resolved;
 pub use secret::{hide_credentials, hide_logins, is_secret_name};
-pub use site::{External, Site, Toolchain, canonical_toolchain};
+pub use site::{External, Site, SiteCache, Toolchain, canonical_toolchain};
 pub use source::{Patch, Release, Resource, Source};
 pub use targets::{AMDGPU_TARGET, AUTO, BACKEND, CUDA_ARCH, is_target_list};
 pub use template::{Placeholder, Template};

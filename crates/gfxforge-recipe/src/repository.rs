@@ -28,6 +28,15 @@ impl Repository {
         Self::load_reporting_all(folders).map_err(|mut errors| errors.swap_remove(0))
     }
 
+    /// Reads the site files of `folders`, and no recipe.
+    pub fn load_site(folders: &[PathBuf]) -> Result<Site> {
+        let mut site = Site::default();
+        for file in folders.iter().map(|folder| folder.join("site.toml")).filter(|it| it.exists()) {
+            read_document(&SourceFile::read(&file)?, |table| site.add(table))?;
+        }
+        Ok(site)
+    }
+
     /// Like [`Self::load`], but goes on to find an error in each file that has one.
     pub(crate) fn load_reporting_all(folders: &[PathBuf]) -> std::result::Result<Self, Vec<Error>> {
         let mut repository = Self::default();

@@ -23,6 +23,19 @@ pub struct Site {
     pub pass_env: Vec<String>,
     /// For each virtual, the providers to try first.
     pub providers: BTreeMap<String, Vec<Located<String>>>,
+    /// The binary caches to use if the command names none.
+    pub caches: Vec<SiteCache>,
+    /// The files of the keys whose signatures are accepted.
+    pub trust_keys: Vec<PathBuf>,
+}
+
+/// A `[[cache]]`.
+#[derive(Debug)]
+pub struct SiteCache {
+    /// A URL, or a folder.
+    pub address: PathBuf,
+    /// Whether builds are added to it.
+    pub push: bool,
 }
 
 /// An `[[external]]`.
@@ -69,7 +82,17 @@ pub fn canonical_toolchain(name: &str) -> &str {
 impl Site {
     /// Adds one file, which yields to those added before it.
     pub(crate) fn add(&mut self, table: Table<'_>) -> Result<()> {
-        let table = table.only(&["format", "external", "toolchain", "pass_env", "providers"])?;
+        let table = table.only(&[
+            "format",
+            "external",
+            "toolchain",
+            "pass_env",
+            "providers",
+            "cache",
+            "trust_keys",
+        ])?;
+        self.caches.extend(table.list("cache", SiteCache::read)?);
+        self.trust_keys.extend(table.list("trust_keys", Item::disk_path)?);
         self.externals.extend(table.list("external", External::read)?);
         self.toolchains.extend(table.list("toolchain", Toolchain::read)?);
         self.pass_env.extend(table.list("pass_env", Item::string)?);
@@ -92,6 +115,21 @@ impl Site {
     /// The externals of one package, in the order in which they are tried.
     pub fn externals_of(&self, name: &str) -> impl Iterator<Item = &External> {
         self.externals.iter().filter(move |external| external.name == name)
+    }
+}
+
+impl SiteCache {
+    fn read(item: Item<'_>) -> Result<Self> {
+        let (url, push) = match item.text() {
+            Ok(_) => (item, None),
+            Err(_) => {
+                let table = item.table(&["url", "push"])?;
+                (table.require("url")?, table.optional("push", Item::boolean)?)
+            }
+        };
+        let address =
+            if url.text()?.contains(":/") { url.text()?.into() } else { url.disk_path()? };
+        Ok(Self { address, push: push.unwrap_or(true) })
     }
 }
 

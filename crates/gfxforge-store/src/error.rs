@@ -3,6 +3,20 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// Why an object in a cache is not accepted.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Distrust {
+    /// It has no signature.
+    #[error("it is not signed")]
+    Unsigned,
+    /// Its signature is by the key with this fingerprint.
+    #[error("it is signed by {0}, which is not a trusted key")]
+    Stranger(String),
+    /// Its signature is not for this content under this name.
+    #[error("its signature does not match, so it was altered or made for another name")]
+    Altered,
+}
+
 /// The version of every file that this crate writes.
 pub(crate) const FORMAT: u32 = 1;
 
@@ -30,6 +44,25 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// No trusted key vouches for something in a cache.
+    #[error("{} is refused: {reason}", path.display())]
+    Untrusted {
+        /// Its address.
+        path: PathBuf,
+        /// What is wrong with its signature.
+        reason: Distrust,
+    },
+    /// A cache as a whole is out of reach, or may not be used so.
+    #[error("cannot use the cache {cache}: {cause}")]
+    Remote {
+        /// Its address, less any secret.
+        cache: String,
+        /// What happened.
+        cause: String,
+    },
+    /// An address, a key file or a variable is not what it should be.
+    #[error("{0}")]
+    Setting(String),
     /// A later release wrote the file.
     #[error(
         "{} has format {found}, and this gfxforge reads up to {}; upgrade gfxforge, or use another folder",
@@ -82,6 +115,10 @@ pub trait At<T> {
 
 impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
     fn at(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause: cause.into() })
+        // A download fails with an error of ours inside.
+        self.map_err(|cause| {
+            let ours = cause.into().downcast::<Error>();
+            ours.unwrap_or_else(|cause| Error::Io { action, path: path.to_owned(), cause })
+        })
     }
 }

@@ -14,15 +14,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{from_json, read_json, write_json};
 use crate::stamps::Digests;
-use crate::storage::read_small;
-use crate::{Stamp, Storage, digest_bytes};
+use crate::{Stamp, digest_bytes};
+
+/// Where other machines leave their answers.
+pub trait SharedFacts: std::fmt::Debug + Sync {
+    /// Each trusted copy of the file `name`.
+    fn versions<'a>(&'a self, name: &'a str) -> Box<dyn Iterator<Item = Vec<u8>> + 'a>;
+}
 
 /// A folder of remembered answers.
 #[derive(Debug)]
 pub struct Memo<'a> {
     folder: PathBuf,
     digests: &'a Digests,
-    cache: Option<&'a dyn Storage>,
+    cache: Option<&'a dyn SharedFacts>,
     shareable: Mutex<BTreeSet<String>>,
     of_this_run: Mutex<BTreeMap<String, Box<dyn Any + Send>>>,
 }
@@ -96,8 +101,8 @@ impl<'a> Memo<'a> {
     }
 
     /// Also accepts answers that another machine left in `cache`, where the files here are the same.
-    pub fn backed_by(self, cache: Option<&'a dyn Storage>) -> Self {
-        Self { cache, ..self }
+    pub fn backed_by(self, cache: &'a dyn SharedFacts) -> Self {
+        Self { cache: Some(cache), ..self }
     }
 
     /// The digest of a file, which is read again only after a change.
@@ -163,8 +168,9 @@ impl<'a> Memo<'a> {
         let path = self.folder.join(&name);
         let still_true = |mut entry: Entry<T>| Some((entry.recheck(self.digests)?, entry));
         let shared = || {
-            let bytes = read_small(self.cache?, &format!("facts/{name}")).ok()??;
-            still_true(from_json(&bytes, &path).ok()?).map(|(_, entry)| (true, entry))
+            let mut versions = self.cache?.versions(&name);
+            let found = versions.find_map(|bytes| still_true(from_json(&bytes, &path).ok()?));
+            found.map(|(_, entry)| (true, entry))
         };
         let known = read_json(&path).ok().flatten().and_then(still_true).or_else(shared);
         let (is_new, entry) = match known {

@@ -19,10 +19,9 @@ pub(crate) struct Global {
     #[cfg(feature = "orchestrator")]
     #[arg(long, global = true, value_name = "DIR")]
     pub recipes: Vec<PathBuf>,
-    /// A binary cache: prefixes are fetched from it, and those that are built are added to it [default: $GFXFORGE_CACHE]
     #[cfg(feature = "orchestrator")]
-    #[arg(long, global = true, value_name = "DIR")]
-    pub cache: Option<PathBuf>,
+    #[command(flatten)]
+    pub caches: crate::sharing::CacheOptions,
     #[arg(skip)]
     pub own_recipes: Option<OwnRecipes>,
 }

@@ -17,6 +17,8 @@ mod output;
 mod places;
 mod policy;
 mod reports;
+#[cfg(feature = "orchestrator")]
+mod sharing;
 mod targets;
 
 pub use cli::{command_line, main};

@@ -1,11 +1,11 @@
-//! Where a command finds its store, its cache and its recipes.
+//! Where a command finds its store and its recipes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use gfxforge_recipe::Repository;
-use gfxforge_store::{Cache, Folder, Store, digest_bytes};
+use gfxforge_store::{Store, digest_bytes};
 
 use crate::global::{Global, OwnRecipes};
 
@@ -21,18 +21,6 @@ impl Global {
 
     pub(crate) fn open_store(&self) -> Result<Store> {
         Ok(Store::open(&self.store_root()?)?)
-    }
-
-    pub(crate) fn open_cache(&self) -> Result<Option<Cache>> {
-        let folder = self.cache.clone().or_else(|| path_variable("GFXFORGE_CACHE"));
-        // The rest of a URL may hold a password.
-        if let Some((scheme, _)) = folder.as_ref().and_then(|path| path.to_str()?.split_once("://"))
-        {
-            bail!(
-                "the cache must be a folder, and this is a {scheme}:// address; mount it or copy it, and name the folder"
-            );
-        }
-        Ok(folder.map(|folder| Cache::new(Folder(folder))))
     }
 
     pub(crate) fn repository(&self) -> Result<Repository> {

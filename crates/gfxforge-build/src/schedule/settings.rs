@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use gfxforge_store::{Cache, Store};
+use gfxforge_store::{Caches, Store};
 
 use crate::Supervisor;
 
@@ -13,7 +13,7 @@ pub struct Settings<'a> {
     /// Where prefixes go.
     pub store: &'a Store,
     /// Where prefixes are looked for before they are built, and put afterwards.
-    pub cache: Option<&'a Cache>,
+    pub caches: &'a Caches,
     /// Owns every program that is started.
     pub supervisor: &'a Supervisor,
     /// How many compilers may run at once.
@@ -32,4 +32,6 @@ pub struct Settings<'a> {
     pub trust_unwatched: bool,
     /// The words to put before each compiler.
     pub launcher: Option<Vec<OsString>>,
+    /// One more word for the launcher, with which it shares passes through the caches.
+    pub relay: Option<OsString>,
 }

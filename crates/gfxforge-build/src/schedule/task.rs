@@ -1,12 +1,15 @@
 //! One package's way to a prefix: reused, fetched from the cache, or built.
 
 use std::cell::{OnceCell, RefCell};
+use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
 use gfxforge_recipe::Template;
-use gfxforge_store::{Change, Claim, Discovered, Installed, Record};
+use gfxforge_store::{
+    Cache, Change, Claim, Discovered, Distrust, Error as CacheError, Installed, Record,
+};
 use gfxforge_target::Target;
 
 use super::jobs::Jobs;
@@ -14,6 +17,7 @@ use super::{Event, Observer, Outcome, Settings, Span, Status, TestOutcome, Unuse
 use crate::drivers::{Job, Neighbour, Steps};
 use crate::plan::Work;
 use crate::process::Log;
+use crate::secrets::{is_open, may_hold_secret};
 use crate::{Error, Package, Phase, Result, machine};
 
 pub(super) struct Task<'a> {
@@ -156,19 +160,36 @@ impl<'a> Task<'a> {
     }
 
     fn fetch(&self, claim: &Claim<'_>) -> Option<(Status, Record)> {
-        let cache = self.settings.cache?;
-        if let Ok(offered) = cache.record(claim.id())
-            && offered.is_none_or(|record| !self.changes_since(&record).is_empty())
-        {
-            return None;
+        let mut faults = Vec::new();
+        let fetched = self.settings.caches.all.iter().find_map(|cache| {
+            self.fetch_from(cache, claim).map_err(|error| faults.push(error)).ok()?
+        });
+        let outcome =
+            if fetched.is_some() { "another cache had it" } else { "building it instead" };
+        for error in faults.iter().filter(|error| self.settings.caches.is_news(error)) {
+            self.warn(&format!("{error}; {outcome}"));
         }
-        self.enter(Phase::Fetch);
-        let pulled = cache
-            .pull(claim)
-            .inspect_err(|error| self.warn(&format!("{error}; building it instead")));
-        // The entry may have been replaced in between.
-        let record = pulled.ok()?.filter(|record| self.changes_since(record).is_empty())?;
-        Some((Status::Fetched, record))
+        Some((Status::Fetched, fetched?))
+    }
+
+    fn fetch_from(&self, cache: &Cache, claim: &Claim<'_>) -> Result<Option<Record>, CacheError> {
+        let entry = cache.entry(claim.id())?;
+        let pull = |entry| {
+            self.enter(Phase::Fetch);
+            cache.pull(&entry, claim)
+        };
+        entry.filter(|entry| self.changes_since(&entry.record).is_empty()).map(pull).transpose()
+    }
+
+    /// A pass is named by a plain digest and keeps its warnings, and either could give a secret away.
+    fn launcher(&self) -> Option<Vec<OsString>> {
+        let equipment = &self.work.equipment;
+        let (main, host) = (equipment.compilers.main(), &equipment.compilers.host);
+        let passed = equipment.passed_env.iter().map(|(_, value)| value);
+        let mut values = passed.chain(main.env.values()).chain(host.env.values());
+        let is_open = !may_hold_secret(&self.package.node().recipe) && values.all(|v| is_open(v));
+        let relay = self.settings.relay.iter().filter(|_| is_open);
+        Some(self.settings.launcher.as_ref()?.iter().chain(relay).cloned().collect())
     }
 
     fn in_build<T>(
@@ -192,7 +213,7 @@ impl<'a> Task<'a> {
         };
         self.leave_phase();
         self.jobs.run(recipe.memory.unwrap_or(0), |jobserver, most_jobs| {
-            let log = self.log()?;
+            let (log, launcher) = (self.log()?, self.launcher());
             let job = Job {
                 node,
                 recipe,
@@ -205,7 +226,7 @@ impl<'a> Task<'a> {
                 prefixes: prefixes.collect(),
                 store: settings.store,
                 offline: settings.offline,
-                launcher: settings.launcher.as_deref(),
+                launcher: launcher.as_deref(),
                 private,
                 log,
                 jobserver,
@@ -281,11 +302,18 @@ impl<'a> Task<'a> {
 
     /// A cache that cannot be written is still of use for reading, so this only warns.
     fn share(&self, record: &Record, is_new: bool) {
-        if let Some(cache) = self.settings.cache
-            && (is_new || matches!(cache.record(&record.id), Ok(None)))
-            && let Err(error) = cache.push(self.settings.store, record)
-        {
-            self.warn(&format!("it was not added to the cache: {error}"));
+        for cache in self.settings.caches.writable() {
+            let pushed = match (!is_new).then(|| cache.entry(&record.id)) {
+                None
+                | Some(Ok(None) | Err(CacheError::Untrusted { reason: Distrust::Unsigned, .. })) => {
+                    cache.push(self.settings.store, record)
+                }
+                Some(Err(error @ CacheError::Remote { .. })) => Err(error),
+                Some(_) => Ok(()),
+            };
+            if let Some(error) = pushed.err().filter(|error| self.settings.caches.is_news(error)) {
+                self.warn(&format!("it was not added to the cache: {error}"));
+            }
         }
     }
 

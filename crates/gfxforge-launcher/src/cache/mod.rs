@@ -4,6 +4,7 @@
 //! passes/ab/cdef…   one pass, named by its key and checked on every read
 //! tools/abcdef…     the digest of a tool, named by its files' metadata on this machine
 //! locks/abcdef…     held while a pass is being compiled
+//! servers/abcdef…   the time that a slow remote cache has cost of late
 //! stats.json        the counters, and an estimate of the size
 //! settings.json     the size limit
 //! ```
@@ -14,6 +15,7 @@
 mod entry;
 mod ledger;
 mod lock;
+mod shared;
 mod size;
 mod stats;
 mod trim;
@@ -25,6 +27,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 pub(crate) use entry::Entry;
+pub use shared::Shared;
 pub use size::Size;
 pub use stats::{Counters, PassCounts, Stats};
 pub use trim::Trimmed;
@@ -64,6 +67,7 @@ pub struct Cache {
     root: PathBuf,
     /// Bytes stored that the ledger has not been told of.
     unrecorded: AtomicU64,
+    shared: Option<Box<dyn Shared>>,
 }
 
 pub(crate) enum Lookup {
@@ -76,7 +80,7 @@ pub(crate) enum Lookup {
 impl Cache {
     /// The cache of the store at `store`. Nothing is created until something is written.
     pub fn in_store(store: &Path) -> Self {
-        Self { root: store.join("cc"), unrecorded: AtomicU64::new(0) }
+        Self { root: store.join("cc"), unrecorded: AtomicU64::new(0), shared: None }
     }
 
     /// The cache's folder.
@@ -100,6 +104,7 @@ impl Cache {
         let bytes = entry.encode(key)?;
         write_with_folders(&self.pass_path(key), &bytes)?;
         self.unrecorded.fetch_add(bytes.len() as u64, Ordering::Relaxed);
+        self.offer(key);
         Ok(())
     }
 

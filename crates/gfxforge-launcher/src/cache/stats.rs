@@ -33,6 +33,8 @@ pub struct Counters {
     pub host: PassCounts,
     /// Compiles with no device code.
     pub single: PassCounts,
+    /// Reused passes that came from a binary cache.
+    pub fetched: u64,
     /// Entries that failed their check and were dropped.
     pub damaged: u64,
     /// Passes that could not be kept, as when the disk is full or a header changed meanwhile.
@@ -54,6 +56,7 @@ impl Counters {
         let add = |total: &mut u64, count| *total = total.saturating_add(count);
         add(&mut self.compiles, other.compiles);
         add(&mut self.failed, other.failed);
+        add(&mut self.fetched, other.fetched);
         add(&mut self.damaged, other.damaged);
         add(&mut self.not_stored, other.not_stored);
         add(&mut self.evicted, other.evicted);
@@ -101,6 +104,7 @@ impl fmt::Display for Stats {
             writeln!(out, "  {reason:<26}{count:>8}")?;
         }
         let mishaps = [
+            ("Passes fetched", counters.fetched),
             ("Failed compiles", counters.failed),
             ("Damaged entries", counters.damaged),
             ("Passes not stored", counters.not_stored),

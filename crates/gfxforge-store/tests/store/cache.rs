@@ -22,11 +22,15 @@ fn pull_after(harm: impl FnOnce(&Path)) -> Result<Option<Record>, Error> {
     harm(&folder.path().join("cache"));
 
     let store = Store::open(&folder.path().join("b")).unwrap();
-    let pulled = cache.pull(&store.claim(&pushed.id, || ()).unwrap());
+    let claim = store.claim(&pushed.id, || ()).unwrap();
+    let pulled = cache
+        .entry(&pushed.id)
+        .and_then(|it| it.map(|entry| cache.pull(&entry, &claim)).transpose());
     let arrived = matches!(pulled, Ok(Some(_)));
     assert_eq!(matches!(store.installed(&pushed.id).unwrap(), Installed::Yes(_)), arrived);
     assert_eq!(store.prefix(&pushed.id).exists(), arrived);
-    assert_eq!(cache.holds_whole(&pushed.id).unwrap_or(false), arrived);
+    let entry = cache.entry(&pushed.id).ok().flatten();
+    assert_eq!(entry.is_some_and(|entry| cache.holds_whole(&entry, false).unwrap()), arrived);
     pulled
 }
 

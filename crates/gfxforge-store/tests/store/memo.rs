@@ -1,7 +1,7 @@
 use std::cell::Cell;
 use std::fs;
 
-use gfxforge_store::{Cache, Error, Folder, Memo, Store};
+use gfxforge_store::{Cache, Caches, Error, Folder, Memo, Store};
 
 #[test]
 fn an_answer_holds_while_its_witnesses_do_also_on_another_store() {
@@ -37,7 +37,9 @@ fn an_answer_holds_while_its_witnesses_do_also_on_another_store() {
     memo.recall("private?", || Ok::<_, Error>((0, Vec::new()))).unwrap();
     record.facts = memo.shareable();
     cache.push(&store, &crate::install(&store, record)).unwrap();
-    assert_eq!(cache.storage().list("facts").unwrap().len(), 1);
+    assert_eq!(fs::read_dir(folder.path().join("cache/facts")).unwrap().count(), 1);
     let other = Store::open(&folder.path().join("other")).unwrap();
-    assert_eq!(recall(&other.memo().backed_by(Some(cache.storage()))).0, 3);
+    let mut caches = Caches::default();
+    caches.all.push(cache);
+    assert_eq!(recall(&other.memo().backed_by(&caches)).0, 3);
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use gfxforge_build::{Needs, Package, Plan, Planner, Settings};
+use gfxforge_build::{Needs, Package, Plan, Planner, Settings, Supervisor};
 use gfxforge_concretize::{AutoTargets, Concretizer, Graph};
 use gfxforge_recipe::{AMDGPU_TARGET, Repository, Request};
 use gfxforge_report::Cell;
-use gfxforge_store::{Cache, PackageId, Store};
+use gfxforge_store::{Caches, PackageId, Store};
 
 use super::options::BuildOptions;
 use super::order::{Order, Outcomes};
@@ -18,6 +18,7 @@ use super::{interrupt, timings};
 use crate::global::Global;
 use crate::installed::Builds;
 use crate::output;
+use crate::sharing::with_relay;
 
 /// How much of each cell to build.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +33,7 @@ pub(crate) struct Workshop<'a> {
     global: &'a Global,
     pub repository: Repository,
     pub store: Store,
-    pub cache: Option<Cache>,
+    caches: Caches,
 }
 
 /// A concretizer for which `auto` means this machine's GPUs.
@@ -43,12 +44,9 @@ pub(crate) fn concretizer(repository: &Repository) -> Concretizer<'_> {
 
 impl<'a> Workshop<'a> {
     pub(crate) fn open(global: &'a Global) -> Result<Self> {
-        Ok(Self {
-            global,
-            store: global.open_store()?,
-            repository: global.repository()?,
-            cache: global.open_cache()?,
-        })
+        let (store, repository) = (global.open_store()?, global.repository()?);
+        let caches = global.caches.open(&repository.site)?;
+        Ok(Self { global, repository, store, caches })
     }
 
     /// Concretizes a command line's request.
@@ -110,7 +108,7 @@ impl<'a> Workshop<'a> {
     }
 
     fn try_plan(&self, orders: &[Order], offline: bool) -> gfxforge_build::Result<Vec<Plan>> {
-        let memo = self.store.memo().backed_by(self.cache.as_ref().map(Cache::storage));
+        let memo = self.store.memo().backed_by(&self.caches);
         let planner = Planner::new(&self.store, &memo, &self.repository.site, offline);
         let mut needs = Needs::default();
         let planned = orders.iter().map(|order| needs.note(planner.plan(order.graph.clone())));
@@ -167,10 +165,10 @@ impl<'a> Workshop<'a> {
         test: bool,
     ) -> Result<Outcomes> {
         let program = std::env::current_exe().context("cannot find this program's own path")?;
-        let outcomes = interrupt::supervised(|supervisor| {
+        let run = |supervisor: &Supervisor, relay| {
             let settings = Settings {
                 store: &self.store,
-                cache: self.cache.as_ref(),
+                caches: &self.caches,
                 supervisor,
                 jobs: options
                     .jobs
@@ -183,9 +181,16 @@ impl<'a> Workshop<'a> {
                 timeout: options.timeout.map(|seconds| Duration::from_secs(seconds.get())),
                 trust_unwatched: options.trust_unwatched,
                 launcher: (!options.no_launcher).then(|| vec![program.into(), "cc".into()]),
+                relay,
             };
             gfxforge_build::run(wanted, &settings, &Progress::default())
-        })??;
+        };
+        let outcomes = interrupt::supervised(|supervisor| {
+            with_relay(&self.caches, self.store.root(), |relay| run(supervisor, relay))
+        })???;
+        if let Some(error) = self.caches.write_indices().err().filter(|e| self.caches.is_news(e)) {
+            output::note(&format!("warning: a cache's index is out of date: {error}"));
+        }
         if let Some(file) = &options.timings {
             timings::show(
                 &outcomes,

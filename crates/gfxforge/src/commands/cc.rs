@@ -3,13 +3,15 @@
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use gfxforge_launcher::{Cache, Outcome, Size};
+use gfxforge_launcher::{Cache, Outcome, Shared, Size};
 
 use crate::global::Global;
 use crate::output::{self, Status};
+use crate::sharing::{Direct, Relayed};
 
 /// Runs a compiler, and reuses each host and device pass that any build has compiled before
 ///
@@ -29,17 +31,33 @@ pub(crate) struct Args {
     /// Removes every cached pass
     #[arg(long, group = "upkeep")]
     clear: bool,
+    /// The socket of the gfxforge that runs this build
+    #[arg(long, hide = true)]
+    relay: Option<PathBuf>,
     /// The compiler, then its arguments, which are handed over untouched
     #[arg(trailing_var_arg = true, required_unless_present = "upkeep", value_name = "COMPILER")]
     command: Vec<OsString>,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
-    let cache = Cache::in_store(&global.store_root()?);
+    let store = global.store_root()?;
+    let cache = Cache::in_store(&store);
     match args.command.split_first() {
-        Some((compiler, arguments)) => compile(&cache, compiler, arguments),
+        Some((compiler, arguments)) => {
+            compile(&cache.sharing(shared(&args, global, &store)), compiler, arguments)
+        }
         None => upkeep(&cache, &args, global.format.is_json()?),
     }
+}
+
+fn shared(args: &Args, global: &Global, store: &Path) -> Option<Box<dyn Shared>> {
+    if let Some(socket) = &args.relay {
+        return Some(Box::new(Relayed(socket.clone())));
+    }
+    let direct = global.caches.names_caches().then(|| Direct::open(&global.caches, store))?;
+    let warn =
+        |error: &anyhow::Error| output::note(&format!("warning: {error}; compiling without it"));
+    Some(Box::new(direct.inspect_err(warn).ok()?))
 }
 
 fn compile(cache: &Cache, compiler: &OsStr, arguments: &[OsString]) -> Result<Status> {

@@ -26,7 +26,7 @@ fn a_damaged_entry_is_reported_rebuilt_and_mended() {
     let project = Project::new();
     project.quick_package("blas", "");
     project.run(&["cache", "push", "--cache", "cache"]).expect(2).says(&["nothing was copied"]);
-    project.run(&["cache", "push", "--cache", "s3://cache"]).expect(2).says(&["must be a folder"]);
+    project.run(&["cache", "push", "--cache", "ftp://"]).expect(2).says(&["give a folder"]);
     project.json(&["build"], 0);
     project.run(&["cache", "push", "--cache", "cache"]).expect(0).says(&["pushed"]);
     let damage = || {

@@ -24,6 +24,7 @@ mod project;
 mod provenance;
 mod python;
 mod random_changes;
+mod remote;
 mod scheduling;
 mod sources;
 mod stack;

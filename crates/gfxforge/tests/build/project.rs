@@ -158,6 +158,7 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gfxforge"));
         command.args(arguments).current_dir(&self.root).env("GFXFORGE_STORE", self.path("store"));
         command.env_remove("GFXFORGE_CACHE").env("GFXFORGE_KFD_TOPOLOGY", self.path("topology"));
+        command.env_remove("GFXFORGE_SIGN_KEY").env_remove("GFXFORGE_TRUST_KEY");
         command.env("GFXFORGE_SALT", "of the tests");
         command
     }

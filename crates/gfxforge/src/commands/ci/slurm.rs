@@ -20,11 +20,8 @@ pub(super) fn cluster(
     program: String,
     mut invocation: Invocation,
 ) -> Result<Cluster> {
-    for (name, folder) in [("store", &global.store), ("cache", &global.cache)] {
-        invocation
-            .common
-            .extend(folder.as_deref().map(|path| path_option(name, path)).transpose()?);
-    }
+    let store = global.store.as_deref().map(|path| path_option("store", path)).transpose()?;
+    invocation.common.extend(store.into_iter().chain(global.caches.words()?));
     Ok(Cluster::new(ci, program, invocation))
 }
 

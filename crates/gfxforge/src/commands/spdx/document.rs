@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gfxforge_recipe::hide_credentials;
-use gfxforge_store::{PackageId, Record, digest_bytes};
+use gfxforge_store::{PackageId, Record, digest_bytes, utc_text};
 use serde_json::{Value, json};
 
 use super::inputs::{self, Role, UNKNOWN, reference};
@@ -41,7 +41,7 @@ pub(super) fn describe(root: &Record, records: &BTreeMap<PackageId, Record>) -> 
         "SPDXID": "SPDXRef-DOCUMENT",
         "name": root.id.to_string(),
         "creationInfo": {
-            "created": timestamp(root.built),
+            "created": utc_text(root.built),
             "creators": [concat!("Tool: gfxforge-", env!("CARGO_PKG_VERSION"))],
         },
         "packages": packages,
@@ -67,7 +67,7 @@ impl Document {
     fn add_build(&mut self, record: &Record) {
         let (id, about) = (build_id(&record.id), &record.provenance);
         let mut package = build(&record.id, Some(&record.spec));
-        package["builtDate"] = timestamp(record.built).into();
+        package["builtDate"] = utc_text(record.built).into();
         package["licenseDeclared"] = self.license(about.license.as_deref()).into();
         if let Some(description) = &about.description {
             package["summary"] = hide_credentials(description).into();
@@ -159,35 +159,4 @@ fn element_id(name: &str, digest: &str) -> String {
 
 fn short_digest(text: &str) -> String {
     digest_bytes(text)[..32].to_owned()
-}
-
-/// Seconds since 1970, as UTC. SPDX's years have four digits.
-fn timestamp(seconds: u64) -> String {
-    let (mut days, mut year, mut month) = (seconds / 86_400, 1970_u64, 1);
-    loop {
-        let is_leap =
-            year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-        let length =
-            [31, 28 + u64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1];
-        if days < length || (year, month) == (9999, 12) {
-            let (day, second) = (days.min(length - 1) + 1, seconds % 60);
-            let (hour, minute) = (seconds / 3600 % 24, seconds / 60 % 60);
-            return format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z");
-        }
-        days -= length;
-        (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn times_are_those_that_date_gives() {
-        assert_eq!(timestamp(0), "1970-01-01T00:00:00Z");
-        assert_eq!(timestamp(951_868_799), "2000-02-29T23:59:59Z");
-        assert_eq!(timestamp(4_107_542_400), "2100-03-01T00:00:00Z");
-        assert!(timestamp(u64::MAX).starts_with("9999-12-31T"));
-    }
 }

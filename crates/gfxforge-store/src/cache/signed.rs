@@ -1,0 +1,112 @@
+//! A storage under the rule of trust. All but archives go through here; an entry vouches for those.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fmt;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+
+use serde::de::IgnoredAny;
+
+use crate::files::from_json;
+use crate::storage::{self, read_small};
+use crate::{Error, Payload, Result, Storage, Trust};
+
+/// A place where stores exchange what they built.
+pub struct Cache {
+    pub(super) storage: Box<dyn Storage>,
+    pub(super) trust: Trust,
+    /// Whether the user lets it be added to.
+    pub may_push: bool,
+    /// Is given a line now and then during a long transfer.
+    pub tell: fn(&str),
+    pub(super) pushed_facts: Mutex<BTreeSet<String>>,
+    pub(super) has_new_entries: AtomicBool,
+}
+
+impl Cache {
+    /// A cache in `storage`, which may be empty, with no keys.
+    pub fn new(storage: impl Storage + 'static) -> Self {
+        Self::on(Box::new(storage), Trust::default())
+    }
+
+    /// The cache at a URL or in a folder.
+    pub fn open(address: &OsStr, trust: Trust) -> Result<Self> {
+        Ok(Self::on(storage::open(address)?, trust))
+    }
+
+    fn on(storage: Box<dyn Storage>, trust: Trust) -> Self {
+        let (pushed_facts, has_new_entries) = Default::default();
+        Self { storage, trust, may_push: true, tell: |_| (), pushed_facts, has_new_entries }
+    }
+
+    /// Why nothing may be taken from it, if that is so.
+    pub fn check_readable(&self) -> Result<()> {
+        if self.storage.is_remote() && !self.trust.has_keys() {
+            return Err(
+                self.refusal("no key is trusted; name its signer's with --trust-key FILE.pub")
+            );
+        }
+        Ok(())
+    }
+
+    /// Why nothing may be added to it, if that is so.
+    pub fn check_writable(&self) -> Result<()> {
+        self.check_changeable()?;
+        // An unsigned entry could replace one that others rely on.
+        if !self.trust.signs() && (self.storage.is_remote() || self.trust.has_keys()) {
+            return Err(self.refusal("it takes only signed entries; give --sign-key FILE"));
+        }
+        Ok(())
+    }
+
+    /// Why nothing may be removed from it, if that is so.
+    pub fn check_changeable(&self) -> Result<()> {
+        if !self.storage.is_writable() {
+            Err(self.refusal("a web server is only read; name the folder or bucket that it serves"))
+        } else if !self.may_push {
+            Err(self.refusal("site.toml gives it `push = false`"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.check_readable()?;
+        let Some(object) = read_small(&*self.storage, name)? else { return Ok(None) };
+        self.trust.unseal(name, &object).map(Some).map_err(|reason| {
+            let path = self.storage.address(name);
+            // A later release may sign in another way, and its entries are not ours to replace.
+            match from_json::<IgnoredAny>(&object, &path) {
+                Err(newer @ Error::Newer { .. }) => newer,
+                _ => Error::Untrusted { path, reason },
+            }
+        })
+    }
+
+    pub(super) fn write(&self, name: &str, content: &[u8]) -> Result<()> {
+        self.check_writable()?;
+        self.storage.put(name, &Payload::Bytes(&self.trust.seal(name, content)))
+    }
+
+    pub(super) fn refusal(&self, cause: &str) -> Error {
+        Error::Remote { cache: self.to_string(), cause: cause.to_owned() }
+    }
+
+    pub(super) fn damaged(&self, name: &str, reason: &str) -> Error {
+        Error::Damaged { path: self.storage.address(name), reason: reason.to_owned() }
+    }
+}
+
+/// Its address, less any secret.
+impl fmt::Display for Cache {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.storage.address("").display())
+    }
+}
+
+impl fmt::Debug for Cache {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Cache({self})")
+    }
+}

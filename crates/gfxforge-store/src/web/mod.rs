@@ -1,0 +1,13 @@
+//! HTTP, through `curl`, which knows the user's proxies and certificates.
+
+mod client;
+mod curl;
+mod download;
+mod message;
+mod url;
+
+pub(crate) use client::Client;
+pub use client::patience;
+pub(crate) use download::download;
+pub(crate) use message::{Body, Request, Response};
+pub(crate) use url::{Url, escaped, query};

@@ -1,0 +1,60 @@
+//! `cache prune`.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use super::fleet::{Fleet, SIGN, TRUST};
+use crate::project::{Project, contents};
+
+fn age(file: &Path, days: u64) {
+    let then = SystemTime::now() - Duration::from_hours(24 * days);
+    File::open(file).unwrap().set_modified(then).unwrap();
+}
+
+#[test]
+fn the_oldest_go_first_but_never_from_under_a_newer_build() {
+    let fleet = Fleet::new(Project::new());
+    fleet.quick_package("blas", "");
+    fleet.quick_package("fft", "");
+    fleet.quick_package("solver", "[[dependency]]\nspec = 'blas'");
+    fleet.run(&["build", "--cache=www", SIGN]).expect(0);
+    let entries = fleet.files("www/entries");
+    entries.iter().zip([90, 40, 10]).for_each(|(entry, days)| age(entry, days));
+    let digest = |digit: &str| digit.repeat(64);
+    let [old_pass, orphan, notes, arriving] = [
+        format!("passes/{}", digest("1")),
+        format!("blobs/{}.tar.zst", digest("2")),
+        "blobs/notes.tar.zst".to_owned(),
+        format!("blobs/{}.tar.zst", digest("3")),
+    ]
+    .map(|name| fleet.write(&format!("www/{name}"), ""));
+    [&old_pass, &orphan, &notes].iter().for_each(|file| age(file, 50));
+    let prune =
+        |options: &[&str]| fleet.run(&[&["cache", "prune", "--cache=www"], options].concat());
+
+    let before = contents(&fleet.path("www"));
+    prune(&[]).expect(2);
+    prune(&["--older-than=30", "--dry-run"]).expect(0).says(&["fft-", "would free", "1 compiled"]);
+    assert_eq!(contents(&fleet.path("www")), before);
+
+    let report = prune(&["--older-than=30", "--format=json"]).expect(0).json();
+    assert!(!old_pass.exists() && !orphan.exists() && notes.exists() && arriving.exists());
+    assert_eq!(
+        (fleet.files("www/blobs").len(), fleet.read("www/index.txt").lines().count()),
+        (4, 2)
+    );
+    fleet.fetches(&["--cache=www", TRUST], &["blas", "solver"]);
+
+    let kept = report["caches"][0]["kept_bytes"].as_u64().unwrap();
+    prune(&[&format!("--max-size={kept}")]).expect(0).says(&["freed 0 B"]);
+    prune(&[&format!("--max-size={}", kept - 1)]).expect(0).says(&["solver-"]);
+    fleet.fetches(&["--cache=www", TRUST], &["blas"]);
+
+    let newer = fs::read_to_string(&entries[0]).unwrap().replace("\"format\": 1", "\"format\": 2");
+    fs::write(&entries[0], newer).unwrap();
+    let before = contents(&fleet.path("www"));
+    prune(&["--max-size=0"]).expect(2).says(&["format 2"]);
+    fleet.run(&["cache", "push", "blas", "--cache=www", SIGN]).expect(1).says(&["format 2"]);
+    assert_eq!(contents(&fleet.path("www")), before);
+}
