@@ -52,6 +52,7 @@ const FULL: &[Tool] = &[
     "hostname",
     "rpmbuild",
     "shellcheck",
+    "ssh-keygen",
     "strace",
     "pip3",
     "unzip",
@@ -89,6 +90,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     module_tools::provide(&shell, args.install_deps)?;
     if args.full {
         tools::provide_validators(&shell, args.install_deps)?;
+        tools::provide_cache_servers(&shell, args.install_deps)?;
         shell.set_var(amd_headers::VARIABLE, amd_headers::provide(&shell, args.install_deps)?);
     }
 

@@ -1,11 +1,12 @@
 //! The programs that the chores need, and their installation.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use gfxforge_build::{Error, Need, Needs, installed_nvcc};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::checkout;
 
@@ -70,15 +71,39 @@ pub(crate) fn provide_validators(shell: &Shell, install: bool) -> Result<()> {
             ],
         ),
     ];
+    install_missing(&path, &installs, install)
+}
+
+/// Puts an S3 server and a registry on the shell's PATH. Debian's registry is only unpacked, as
+/// installing it would start a service that listens on every address.
+pub(crate) fn provide_cache_servers(shell: &Shell, install: bool) -> Result<()> {
+    let folder = shell.create_dir(checkout::target_dir().join("tools/servers"))?;
+    let inherited = shell.var_os("PATH").unwrap_or_default();
+    let own = [folder.join("minio/bin"), folder.join("registry/usr/bin")];
+    let path = env::join_paths(env::split_paths(&inherited).chain(own))?;
+    shell.set_var("PATH", &path);
+    let _inside = shell.push_dir(&folder);
+    let unpack = "dpkg-deb --extract docker-registry_*.deb registry && rm docker-registry_*.deb";
+    let minio = cmd!(
+        shell,
+        "micromamba create --yes --quiet --prefix {folder}/minio --channel conda-forge minio-server"
+    );
+    let registry =
+        vec![cmd!(shell, "apt-get download docker-registry"), cmd!(shell, "sh -c {unpack}")];
+    install_missing(&path, &[("minio", vec![minio]), ("docker-registry", registry)], install)
+}
+
+/// Runs the commands of each program that is not on `path`, if it may.
+fn install_missing(path: &OsStr, installs: &[(&str, Vec<Cmd<'_>>)], install: bool) -> Result<()> {
     for (name, commands) in installs {
-        if which::which_in(name, Some(&path), ".").is_ok() {
+        if which::which_in(name, Some(path), ".").is_ok() {
             continue;
         }
         if !install {
             let lines: String = commands.iter().map(|command| format!("\n  {command}")).collect();
             bail!("not installed: {name}\nadd --install-deps, or run:{lines}");
         }
-        commands.iter().try_for_each(xshell::Cmd::run)?;
+        commands.iter().try_for_each(Cmd::run)?;
     }
     Ok(())
 }

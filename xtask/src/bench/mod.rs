@@ -5,6 +5,7 @@ mod concretize;
 mod gemm;
 mod launcher;
 mod measure;
+mod pull;
 mod rebuild;
 mod store;
 mod unpack;
@@ -16,7 +17,7 @@ use xshell::Shell;
 
 use crate::checkout;
 
-/// Measures speed, and prints the figures. With no suite: audit, concretize, store and launcher
+/// Measures speed, and prints the figures. With no suite: audit, concretize, store, pull and launcher
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -31,6 +32,7 @@ enum Suite {
     Concretize(concretize::Args),
     Rebuild(rebuild::Args),
     Store(store::Args),
+    Pull(pull::Args),
     Launcher(launcher::Args),
     Gemm(gemm::Args),
 }
@@ -41,7 +43,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
         return suite.run(&shell);
     }
     // `store` has the quick part of `rebuild`, and the others need an install or a GPU.
-    ["audit", "concretize", "store", "launcher"].into_iter().try_for_each(|name| {
+    ["audit", "concretize", "store", "pull", "launcher"].into_iter().try_for_each(|name| {
         println!("\n== {name}");
         Suite::try_parse_from(["bench", name])?.run(&shell)
     })
@@ -56,6 +58,7 @@ impl Suite {
             Self::Concretize(args) => concretize::run(args, shell),
             Self::Rebuild(args) => rebuild::run(args, shell),
             Self::Store(args) => store::run(args, shell),
+            Self::Pull(args) => pull::run(args, shell),
             Self::Launcher(args) => launcher::run(args, shell),
             Self::Gemm(args) => gemm::run(args, shell),
         }

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
@@ -95,7 +94,7 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
     println!("baseline on rocBLAS    {baseline_blas:7.3} s");
     println!("baseline on rocSOLVER  {baseline_solver:7.3} s");
     let row = |name: &str, line: &Line, seconds: f64, ratio: f64, comparison: &str| {
-        let heap = peak_heap_megabytes(line)?;
+        let heap = super::measure::peak_heap_megabytes(command(line).spawn()?)?;
         println!("{name:22} {seconds:7.3} s  {heap:4} MB of heap  {ratio:6.1} {comparison}");
         anyhow::Ok(())
     };
@@ -142,19 +141,4 @@ fn warm_seconds(line: &Line, runs: u8) -> Result<f64> {
     };
     run()?;
     super::measure::median_seconds(runs.into(), run)
-}
-
-/// The most anonymous memory seen, looking every millisecond. Mapped files are not heap.
-fn peak_heap_megabytes(line: &Line) -> Result<u64> {
-    let mut child = command(line).spawn()?;
-    let mut peak = 0;
-    while child.try_wait()?.is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let field = status.lines().find_map(|line| line.strip_prefix("RssAnon:"));
-        let kibibytes =
-            field.and_then(|field| field.split_whitespace().next()?.parse::<u64>().ok());
-        peak = peak.max(kibibytes.unwrap_or(0));
-        thread::sleep(Duration::from_millis(1));
-    }
-    Ok((peak * 1024).div_ceil(1_000_000))
 }
