@@ -80,7 +80,8 @@ fn a_crate_is_compiled_once_also_after_a_failure_and_again_if_it_is_damaged_or_c
 
 #[test]
 fn what_reads_the_environment_gets_each_builds_own() {
-    let project = app(&["direct", "by_file", "by_setting", "by_archive", "by_macro", "steady"]);
+    let project =
+        app(&["direct", "by_file", "by_setting", "by_archive", "by_macro", "by_nosy", "steady"]);
     let script = |folder: &str, body: &str| {
         let start = r#"let (word, out) = (std::env::var("WORD").unwrap(), std::env::var("OUT_DIR").unwrap());
             println!("cargo::rerun-if-changed=build.rs");"#;
@@ -127,6 +128,13 @@ fn what_reads_the_environment_gets_each_builds_own() {
         r#"pub fn word() -> String { std::env::var("WORD").unwrap() }"#,
     );
     write_macro("prying", "look::word()");
+    write_macro("nosy", r#"std::env::var("WORD").unwrap()"#);
+    write_crate(
+        &project,
+        "by_nosy",
+        "[dependencies]\nnosy.path = '../nosy'",
+        "pub const V: &str = nosy::v!();",
+    );
     write_macro("plain", "\"same\"");
     write_crate(
         &project,
@@ -148,10 +156,10 @@ fn what_reads_the_environment_gets_each_builds_own() {
     );
     script("steady", r#"std::fs::write(out + "/v.rs", "\"same\"").unwrap()"#);
 
-    assert_eq!(output(&project, "one"), "one one true 3 one same");
+    assert_eq!(output(&project, "one"), "one one true 3 one one same");
     let shared = || ["look", "prying", "plain", "steady"].map(|name| stored(&project, name));
     let first = shared();
-    assert_eq!(output(&project, "q7zx9w"), "q7zx9w q7zx9w false 6 q7zx9w same");
+    assert_eq!(output(&project, "q7zx9w"), "q7zx9w q7zx9w false 6 q7zx9w q7zx9w same");
     assert_eq!((shared(), first.each_ref().map(Vec::len)), (first.clone(), [1; 4]));
     assert_eq!(stored(&project, "direct"), [], "the value of a variable is not kept");
 }

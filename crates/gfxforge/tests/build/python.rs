@@ -76,3 +76,22 @@ fn a_source_that_python_cannot_build_is_told_why() {
     project.write("tool/pyproject.toml", "[build-system]\nbuild-backend = 'absent.api'\n");
     project.run(&["build"]).expect(1).says(&["lacks the project's build backend", "absent"]);
 }
+
+#[test]
+fn a_backend_in_the_source_gets_the_defines_and_its_files_stay_in_the_prefix() {
+    let project = Project::new();
+    project.write(
+        "tool/pyproject.toml",
+        "[build-system]\nbuild-backend = 'own'\nbackend-path = ['.']\n",
+    );
+    project.write(
+        "tool/own.py",
+        "import zipfile\ndef build_wheel(folder, settings):\n    \
+         with zipfile.ZipFile(folder + '/t-1.whl', 'w') as wheel: wheel.writestr(settings['name'], 'text')\n    \
+         return 't-1.whl'\n",
+    );
+    project.recipe("tool", "python", "defines.name = 't-1.data/data/share/note'");
+    assert_eq!(contents(prefix(&project.json(&["build"], 0), "tool"))["share/note"], b"text");
+    project.recipe("tool", "python", "defines.name = '../../../../note'");
+    project.run(&["build"]).expect(1).says(&["outside its prefix"]);
+}
