@@ -74,15 +74,19 @@ pub(crate) struct Listing {
 
 /// The jobs' temporary files are placed in `scratch`.
 pub(crate) fn list_jobs(request: &Request, scratch: &Path) -> Attempt<Listing> {
-    let output = Command::new(request.compiler)
+    ask(Command::new(request.compiler)
         .arg("-###")
         // It changes no result, and would hide the file between two jobs.
         .args(request.arguments.iter().filter(|argument| *argument != "-pipe"))
         .env("TMPDIR", scratch)
         // GCC translates its banner.
         .env("LC_ALL", "C")
-        .stdin(Stdio::null())
-        .output()?;
+        .stdin(Stdio::null()))
+}
+
+/// Runs a command that lists jobs.
+pub(crate) fn ask(command: &mut Command) -> Attempt<Listing> {
+    let output = command.output()?;
     let listing = parse(&output.stderr).ok_or(Bypass::UnknownJobs)?;
     // Older clangs exit with 0 from `-###` even after an error.
     if !output.status.success() || contains(&listing.warnings, "error: ") {

@@ -123,6 +123,8 @@ const REFUSED: &[(Bypass, &[&str])] = &[
         ],
     ),
 ];
+/// A device pass ends in a link of its own, so with these it still gives finished code.
+const WHOLE_PASS_LTO: &[&str] = &["-flto=full", "-flto-unit"];
 /// An LLVM option with one of these in its name reports on the run, perhaps to a file.
 const LLVM_REPORTS: &[&str] =
     &["dump", "print", "stats", "-time-", "-path", "output", "remarks", "save-"];
@@ -239,7 +241,9 @@ impl Flags {
         word: &Word,
         mut value: impl FnMut() -> Attempt<&'a Word>,
     ) -> Attempt<()> {
-        if let Some((reason, _)) = REFUSED.iter().find(|(_, options)| is_one_of(word, options)) {
+        if let Some((reason, _)) = REFUSED.iter().find(|(_, options)| is_one_of(word, options))
+            && !(role == Role::Device && is_one_of(word, WHOLE_PASS_LTO))
+        {
             return Err(*reason);
         }
         if is_one_of(word, PREPROCESSOR) {
@@ -293,6 +297,10 @@ impl Flags {
         while let Some(word) = words.next() {
             if is_one_of(word, &["-o", "-I", "--debug-prefix-map"]) {
                 words.next();
+            } else if word.starts_with(b"-L") {
+                // No library is looked for there: `-l` is refused.
+            } else if word == b"-mllvm" {
+                self.add_llvm_option(words.next().ok_or(Bypass::UnknownJobs)?)?;
             } else if is_one_of(word, FINISH_OPTIONS) {
                 self.add_llvm_option(word)?;
             } else {

@@ -16,7 +16,7 @@ use crate::keyed::{Context, KeyedPass, Product};
 use crate::plan::Plan;
 use crate::request::Request;
 use crate::role::Role;
-use crate::{driver, embed};
+use crate::{driver, embed, new_driver, tally};
 
 /// How a command ended.
 #[derive(Debug)]
@@ -48,13 +48,15 @@ pub fn launch(cache: &Cache, compiler: &OsStr, arguments: &[OsString]) -> Outcom
         Err(reason) => *counters.passed_through.entry(reason.name().to_owned()).or_default() += 1,
     }
     cache.record(&counters);
+    tally::add(attempt.as_ref().err().copied());
     attempt.unwrap_or(Outcome::PassThrough)
 }
 
 fn compile(request: &Request, cache: &Cache, counters: &mut Counters) -> Attempt<Outcome> {
     let folder = tempfile::Builder::new().prefix("gfxforge-cc-").tempdir()?;
     let scratch = folder.path();
-    let listing = driver::list_jobs(request, scratch)?;
+    let mut listing = driver::list_jobs(request, scratch)?;
+    new_driver::unfold(&mut listing, scratch)?;
     let plan = Plan::new(listing.jobs, request, scratch)?;
     prepare_scratch(&plan, scratch)?;
 

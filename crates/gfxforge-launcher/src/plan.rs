@@ -1,5 +1,6 @@
 //! Groups a driver's jobs into passes. Any shape but the known ones is left to the compiler.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::bypass::{Attempt, Bypass};
@@ -140,11 +141,12 @@ fn pass(role: Role, family: Family, compile: &Job, finish: Option<&Job>) -> Atte
 fn bundler(job: &Job, devices: &[Pass]) -> Attempt<Bundler> {
     let values = |option| job.arguments.iter().filter_map(move |word| word.strip_prefix(option));
     let inputs = values(b"-input=".as_slice()).filter(|input| *input != b"/dev/null");
+    let inputs: BTreeSet<_> = inputs.collect();
     let outputs: Vec<_> = values(b"-output=".as_slice()).collect();
     match outputs[..] {
         [output]
             if file_name(&job.program).starts_with(b"clang-offload-bundler")
-                && inputs.eq(devices.iter().map(|pass| &pass.output)) =>
+                && inputs == devices.iter().map(|pass| &pass.output[..]).collect() =>
         {
             Ok(Bundler { job: job.clone(), output: output.to_vec() })
         }

@@ -28,7 +28,7 @@ fn as_the_hip_launcher() {
     );
     let build = |folder, targets| {
         let options = format!(
-            "-DCMAKE_HIP_COMPILER=clang++-22 -DCMAKE_HIP_COMPILER_ROCM_ROOT={{here}}/rocm \
+            "-DCMAKE_HIP_COMPILER=clang++ -DCMAKE_HIP_COMPILER_ROCM_ROOT={{here}}/rocm \
              '-DCMAKE_HIP_FLAGS=-nogpuinc -nogpulib -O1' '-DCMAKE_HIP_ARCHITECTURES={targets}'"
         );
         build(&project, folder, "HIP", &options)
@@ -54,7 +54,8 @@ fn as_the_cxx_launcher_with_hips_headers_and_device_libraries() {
     let project = Project::new(source);
     let lists = "cmake_minimum_required(VERSION 3.21)\nproject(sample CXX)\n\
                  find_package(hip REQUIRED)\nadd_library(sample SHARED a.cpp)\n\
-                 target_link_libraries(sample PRIVATE hip::device)\n";
+                 target_link_libraries(sample PRIVATE hip::device)\n\
+                 target_compile_options(sample PRIVATE -cuid=1)\n";
     project.write("CMakeLists.txt", lists);
     let options = |targets| format!("-DCMAKE_CXX_COMPILER=hipcc '-DGPU_TARGETS={targets}'");
     assert_eq!(build(&project, "one", "CXX", &options("gfx90a")), (2, 0));

@@ -23,7 +23,7 @@ fn names_need_not_be_utf8() {
     let project = Project::new("");
     let name = OsStr::from_bytes(b"caf\xe9 \"1\".cpp");
     project.write(name, "int x;\n");
-    for compiler in ["clang++-22", "g++"] {
+    for compiler in ["clang++", "g++"] {
         for passes in [(1, 0), (0, 1)] {
             let mut command = project.launcher(&format!("{compiler} -MD -o a.o -c"));
             command.arg(name);

@@ -30,7 +30,7 @@ fn headers_of_one_target_are_listed(compiler: &str) {
 fn each_depfile_option_means_what_it_does_to_the_compiler() {
     let project = Project::new("#include <stddef.h>\n#include \"gpu.h\"\n#include \"a $#.h\"\n");
     project.write("a $#.h", "");
-    for compiler in ["clang++-22", "g++"] {
+    for compiler in ["clang++", "g++"] {
         for options in ["-MD", "-MMD -MP -o a.o", "-MMD -MT b.o -MQ 'a $.o'", "-Wp,-MMD,a.d"] {
             let line = format!("{compiler} {options} -c a.cpp");
             project.run(&line);

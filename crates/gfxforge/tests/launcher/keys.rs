@@ -1,6 +1,6 @@
 //! A change to anything that a pass reads makes it run again, and no other pass.
 
-use crate::project::{CLANG_22, ONE_TARGET, Project};
+use crate::project::{CLANG, ONE_TARGET, Project};
 
 on_each_compiler!(
     macros_and_headers_of_one_side,
@@ -48,14 +48,14 @@ fn response_files_and_forced_includes(compiler: &str) {
 fn the_whole_command_may_be_in_a_response_file() {
     let project = Project::with_kernel("", "*x = 1;");
     project.write("all.rsp", ONE_TARGET);
-    assert_eq!(project.check(&format!("{CLANG_22} @all.rsp")), (2, 0));
+    assert_eq!(project.check(&format!("{CLANG} @all.rsp")), (2, 0));
 }
 
 #[test]
 fn headers_that_appear_later() {
     let prelude = "#include <value.h>\n#if __has_include(<extra.h>)\nint extra;\n#endif";
     let project = Project::with_kernel(prelude, "*x = VALUE;");
-    let line = format!("{CLANG_22} -Iearly -Ilate {ONE_TARGET}");
+    let line = format!("{CLANG} -Iearly -Ilate {ONE_TARGET}");
     project.write("late/value.h", "#define VALUE 1\n");
     assert_eq!(project.check(&line), (2, 0));
     project.write("early/value.h", "#define VALUE 2\n");
@@ -74,16 +74,16 @@ fn columns_and_raw_strings_that_the_preprocessor_would_hide() {
         "auto text = R\"(\n#define A 2\n)\";",
     ] {
         project.write("a.cpp", source);
-        assert_eq!(project.check("clang++-22 -c a.cpp -o a.o"), (1, 0));
+        assert_eq!(project.check("clang++ -c a.cpp -o a.o"), (1, 0));
     }
 }
 
 #[test]
 fn options_and_the_files_that_they_name() {
     let project = Project::new("int add(int a, int b) { return a + b; }\n");
-    assert_eq!(project.check("clang++-22 -O1 -c a.cpp -o a.o"), (1, 0));
-    assert_eq!(project.check("clang++-22 -O0 -c a.cpp -o a.o"), (1, 0));
-    let line = "clang++-22 -fsanitize=undefined -fsanitize-ignorelist=list.txt -c a.cpp -o a.o";
+    assert_eq!(project.check("clang++ -O1 -c a.cpp -o a.o"), (1, 0));
+    assert_eq!(project.check("clang++ -O0 -c a.cpp -o a.o"), (1, 0));
+    let line = "clang++ -fsanitize=undefined -fsanitize-ignorelist=list.txt -c a.cpp -o a.o";
     for (list, passes) in [("fun:other", (1, 0)), ("fun:other", (0, 1)), ("fun:*add*", (1, 0))] {
         project.write("list.txt", list);
         assert_eq!(project.check(line), passes);
@@ -95,6 +95,6 @@ fn a_fixed_date_is_an_input_like_any_other() {
     let mut project = Project::new("const char* built = __DATE__ __TIME__;\n");
     for (epoch, passes) in [("1000", (1, 0)), ("1000", (0, 1)), ("2000", (1, 0))] {
         project.environment = vec![("SOURCE_DATE_EPOCH", epoch.into())];
-        assert_eq!(project.check("clang++-22 -c a.cpp -o a.o"), passes);
+        assert_eq!(project.check("clang++ -c a.cpp -o a.o"), passes);
     }
 }

@@ -13,8 +13,12 @@ macro_rules! on_each_compiler {
             $(#[test] #[ignore = "full tier: needs clang 19"]
             fn $test() { super::$test(crate::project::CLANG_19) })*
         }
-        mod clang_22 {
-            $(#[test] fn $test() { super::$test(crate::project::CLANG_22) })*
+        mod clang_new_driver {
+            $(#[test] #[ignore = "full tier: the quick one has tests of its own for this driver"]
+            fn $test() { super::$test(crate::project::NEW_DRIVER) })*
+        }
+        mod clang {
+            $(#[test] fn $test() { super::$test(crate::project::CLANG) })*
         }
     };
 }
@@ -23,6 +27,7 @@ mod cmake;
 mod command_line;
 mod depfiles;
 mod keys;
+mod new_driver;
 mod pass_through;
 mod paths;
 mod project;

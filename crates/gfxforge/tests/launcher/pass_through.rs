@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::project::{CLANG_22, KERNELS, ONE_TARGET, Project};
+use crate::project::{CLANG, KERNELS, ONE_TARGET, Project};
 
 on_each_compiler!(relocatable_device_code);
 
@@ -26,21 +26,22 @@ fn relocatable_device_code(compiler: &str) {
 fn options_with_other_inputs_or_outputs() {
     let project = Project::new("int main() {}\n");
     project.write("empty.h", "");
-    project.run("clang++-22 -x c++-header empty.h -o empty.pch");
+    project.write("second.cpp", "");
+    project.run("clang++ -x c++-header empty.h -o empty.pch");
     for (line, reason, written) in [
         ("g++ a.cpp -o program", "not-a-compile", "program"),
         ("g++ -E -c a.cpp -o a.ii", "not-a-compile", "a.ii"),
         ("g++ -c a.ii -o ii.o", "precompiled-input", "ii.o"),
         ("g++ -g3 -c a.cpp -o g3.o", "unsupported-option", "g3.o"),
-        ("clang++-22 -frecord-command-line -c a.cpp -o line.o", "unsupported-option", "line.o"),
+        ("clang++ -frecord-command-line -c a.cpp -o line.o", "unsupported-option", "line.o"),
         ("g++ --coverage -c a.cpp", "extra-output", "a.gcno"),
-        ("clang++-22 -g -gsplit-dwarf -c a.cpp", "extra-output", "a.dwo"),
-        ("clang++-22 -ftime-trace -c a.cpp", "extra-output", "a.json"),
-        ("clang++-22 -MJ entry.json -c a.cpp", "extra-output", "entry.json"),
-        ("clang++-22 -flto -c a.cpp -o lto.o", "link-time-optimization", "lto.o"),
-        ("clang++-22 -include-pch empty.pch -c a.cpp -o pch.o", "precompiled-input", "pch.o"),
-        ("clang++-22 -c a.cpp -o /dev/null", "unsupported-option", "a.cpp"),
-        (&format!("{CLANG_22} --offload-new-driver {ONE_TARGET}"), "unknown-jobs", "a.o"),
+        ("clang++ -g -gsplit-dwarf -c a.cpp", "extra-output", "a.dwo"),
+        ("clang++ -ftime-trace -c a.cpp", "extra-output", "a.json"),
+        ("clang++ -MJ entry.json -c a.cpp", "extra-output", "entry.json"),
+        ("clang++ -flto -c a.cpp -o lto.o", "link-time-optimization", "lto.o"),
+        ("clang++ -include-pch empty.pch -c a.cpp -o pch.o", "precompiled-input", "pch.o"),
+        ("clang++ -c a.cpp -o /dev/null", "unsupported-option", "a.cpp"),
+        ("clang++ -c a.cpp second.cpp", "unknown-jobs", "second.o"),
     ] {
         project.launch(line);
         assert!(project.current.join(written).exists(), "{line}");
@@ -52,7 +53,7 @@ fn options_with_other_inputs_or_outputs() {
 fn sources_that_read_what_no_key_covers() {
     let project = Project::new("");
     project.write("data.s", "nop\n");
-    for compiler in ["clang++-22", "g++"] {
+    for compiler in ["clang++", "g++"] {
         for (source, reason) in [
             ("const char* now = __TIME__;", "reads-clock"),
             ("#define TODAY __DATE__\nconst char* today = TODAY;", "reads-clock"),
@@ -78,7 +79,7 @@ fn a_header_that_gcc_finds_precompiled() {
 #[test]
 fn a_wrapper_script_runs_as_it_stands() {
     let project = Project::new("");
-    project.write("clang++", "#!/bin/sh\nclang++-22 \"$@\" && echo ran >> log\n");
+    project.write("clang++", "#!/bin/sh\nclang++ \"$@\" && echo ran >> log\n");
     fs::set_permissions(project.current.join("clang++"), Permissions::from_mode(0o755)).unwrap();
     project.launch("./clang++ -c a.cpp");
     assert_eq!(project.read_text("log"), "ran\n");
@@ -89,7 +90,7 @@ fn a_wrapper_script_runs_as_it_stands() {
 fn the_compiler_words_its_own_refusals() {
     let project = Project::new("#include \"absent.h\"\n");
     for options in ["", "--no-such-option", "--offload-arch=gfx90a:xnack+"] {
-        assert!(!project.compare(&format!("{CLANG_22} {options} {ONE_TARGET}")).status.success());
+        assert!(!project.compare(&format!("{CLANG} {options} {ONE_TARGET}")).status.success());
         assert_passed_through(&project, "compiler-error");
     }
 }

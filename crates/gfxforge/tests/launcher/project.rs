@@ -12,7 +12,8 @@ pub(crate) const GFXFORGE: &str = env!("CARGO_BIN_EXE_gfxforge");
 // Without HIP's headers a pass takes a few hundredths of a second.
 pub(crate) const HIPCC: &str = "hipcc -nogpuinc -nogpulib";
 pub(crate) const CLANG_19: &str = "clang++-19 -x hip -nogpuinc -nogpulib";
-pub(crate) const CLANG_22: &str = "clang++-22 -x hip -nogpuinc -nogpulib";
+pub(crate) const CLANG: &str = "clang++ -x hip -nogpuinc -nogpulib";
+pub(crate) const NEW_DRIVER: &str = "clang++ --offload-new-driver -x hip -nogpuinc -nogpulib";
 /// The options that most tests end with. The ID is given so that objects can be compared.
 pub(crate) const ONE_TARGET: &str = "--offload-arch=gfx90a -cuid=test -O1 -c a.cpp -o a.o";
 
@@ -94,6 +95,7 @@ impl Project {
             words.iter().map(|word| word.replace("{here}", self.current.to_str().unwrap()));
         let mut command = Command::new(words.next().unwrap());
         command.args(words).current_dir(&self.current).env("GFXFORGE_STORE", &self.store);
+        command.env("PATH", path_with_clang());
         command.envs(self.environment.iter().map(|(name, value)| (name, value)));
         command
     }
@@ -124,7 +126,10 @@ impl Project {
         assert_eq!(plain.status.success(), expected.is_some(), "{}", stderr(&plain));
         self.write("a.o", "stale");
         let ours = self.launcher(line).output().unwrap();
-        assert_eq!(stderr(&ours), stderr(&plain), "{line}");
+        // After clang's errors, hipcc 6 and later repeat the command. The launcher does not.
+        let messages =
+            |output| stderr(output).split("failed to execute:").next().map(str::to_owned);
+        assert_eq!(messages(&ours), messages(&plain), "{line}");
         assert_eq!((ours.status, &ours.stdout), (plain.status, &plain.stdout), "{line}");
         let actual = fs::read(&object).ok().filter(|bytes| bytes != b"stale");
         assert!(actual == expected, "the objects differ: {line}");
@@ -169,6 +174,14 @@ impl Project {
         }
         self.command(&format!("{{here}}/registrations {{here}}/{library}")).output().unwrap()
     }
+}
+
+/// Plain `clang++` is that of Debian's LLVM 22, or of the one that `TEST_CLANG_VERSION` names.
+fn path_with_clang() -> String {
+    let version = std::env::var("TEST_CLANG_VERSION").unwrap_or_else(|_| "22".into());
+    let folder = format!("/usr/lib/llvm-{version}/bin");
+    assert!(Path::new(&folder).join("clang++").exists(), "clang {version} is not installed");
+    format!("{folder}:{}", std::env::var("PATH").unwrap())
 }
 
 pub(crate) fn kernel(prelude: &str, body: &str) -> String {

@@ -1,6 +1,6 @@
 //! Passes are shared between target lists, and what is put together is what the compiler writes.
 
-use crate::project::{CLANG_22, KERNELS, ONE_TARGET, Project, stderr};
+use crate::project::{CLANG, KERNELS, ONE_TARGET, Project, stderr};
 
 on_each_compiler!(
     target_lists_share_passes,
@@ -45,7 +45,7 @@ fn each_source_registers_its_own_bundle(compiler: &str) {
 #[test]
 fn the_registration_check_notices_a_missing_kernel() {
     let project = Project::with_kernel("#ifndef __gfx906__", "}\n#endif\nvoid other() {");
-    project.launch(&format!("{CLANG_22} -fPIC --offload-arch=gfx906 {ONE_TARGET}"));
+    project.launch(&format!("{CLANG} -fPIC --offload-arch=gfx906 {ONE_TARGET}"));
     project.run("g++ -shared a.o -o a.so");
     assert_eq!(project.registrations("a.so").status.code(), Some(1));
 }
@@ -99,29 +99,29 @@ fn debug_information_and_sections(compiler: &str) {
 #[test]
 fn compression_and_code_object_versions() {
     let mut project = Project::new(KERNELS);
-    let compressed = format!("{CLANG_22} --offload-compress {ONE_TARGET}");
-    assert_eq!(project.check(&format!("{CLANG_22} {ONE_TARGET}")), (2, 0));
+    let compressed = format!("{CLANG} --offload-compress {ONE_TARGET}");
+    assert_eq!(project.check(&format!("{CLANG} {ONE_TARGET}")), (2, 0));
     assert_eq!(project.check(&compressed).0, 0);
     project.environment.push(("COMPRESSED_BUNDLE_FORMAT_VERSION", "2".into()));
     assert_eq!(project.check(&compressed).0, 0);
-    assert!(project.check(&format!("{CLANG_22} -mcode-object-version=4 {ONE_TARGET}")).0 >= 1);
+    assert!(project.check(&format!("{CLANG} -mcode-object-version=4 {ONE_TARGET}")).0 >= 1);
 }
 
 #[test]
 fn host_options_that_bear_on_how_the_bundle_is_laid_out() {
     let project = Project::new(KERNELS);
     for options in ["-Xarch_host -fsanitize=address", "-Xarch_host -mcmodel=large -gz -g"] {
-        project.check(&format!("{CLANG_22} {options} {ONE_TARGET}"));
+        project.check(&format!("{CLANG} {options} {ONE_TARGET}"));
     }
     // The embedded bitcode would keep the placeholder.
-    project.launch(&format!("{CLANG_22} -Xclang -fembed-bitcode=all {ONE_TARGET}"));
+    project.launch(&format!("{CLANG} -Xclang -fembed-bitcode=all {ONE_TARGET}"));
     assert_eq!(project.stats()["passed_through"]["link-time-optimization"], 1);
 }
 
 #[test]
 fn plain_c_and_cpp_are_single_passes() {
     let project = Project::new("int answer(void) { return ANSWER; }\n");
-    for compiler in ["g++ -pipe", "gcc -x c -g", "clang++-22", "hipcc -x c++"] {
+    for compiler in ["g++ -pipe", "gcc -x c -g", "clang++", "hipcc -x c++"] {
         let check = |defines| project.check(&format!("{compiler} {defines} -O2 -c a.cpp -o a.o"));
         assert_eq!(check("-DANSWER=1"), (1, 0), "{compiler}");
         assert_eq!(check("-DANSWER=1 -DUNUSED"), (0, 1), "{compiler}");

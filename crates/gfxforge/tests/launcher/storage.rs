@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use walkdir::WalkDir;
 
-use crate::project::{CLANG_22, KERNELS, ONE_TARGET, Project, stderr};
+use crate::project::{CLANG, KERNELS, ONE_TARGET, Project, stderr};
 
 /// Takes a few tenths of a second to compile and no time to preprocess.
 const SLOW: &str = "constexpr int sum(int n) { int s = 0; while (n--) s += n & 1; return s; }\n\
@@ -22,9 +22,9 @@ fn files(project: &Project, folder: &str) -> Vec<PathBuf> {
 fn start_slow_compile(project: &Project) -> std::process::Child {
     // Identifying the compiler takes a lock too, so get that done.
     project.write("empty.cpp", "");
-    project.launch("clang++-22 -c empty.cpp");
+    project.launch("clang++ -c empty.cpp");
     project.stats();
-    let mut command = project.launcher("clang++-22 -fconstexpr-steps=9999999 -c a.cpp");
+    let mut command = project.launcher("clang++ -fconstexpr-steps=9999999 -c a.cpp");
     let mut child = command.env("TMPDIR", project.top()).process_group(0).spawn().unwrap();
     while files(project, "locks").is_empty() {
         assert!(child.try_wait().unwrap().is_none(), "the compile ended too soon");
@@ -39,7 +39,7 @@ fn compiles_that_need_the_same_pass_run_it_once() {
     let children: Vec<_> = (0..4)
         .map(|index| {
             let targets = ["gfx906", "gfx90a", "gfx906,gfx90a", "gfx90a,gfx906"][index];
-            let line = format!("{CLANG_22} --offload-arch={targets} -c a.cpp -o {index}.o");
+            let line = format!("{CLANG} --offload-arch={targets} -c a.cpp -o {index}.o");
             project.launcher(&line).spawn().unwrap()
         })
         .collect();
@@ -58,7 +58,7 @@ fn a_killed_compile_holds_nobody_up() {
     project.run(&format!("sh -c 'kill -9 -{}'", child.id()));
     child.wait().unwrap();
     assert!(!project.current.join("a.o").exists());
-    project.launch("clang++-22 -fconstexpr-steps=9999999 -c a.cpp");
+    project.launch("clang++ -fconstexpr-steps=9999999 -c a.cpp");
     assert_eq!(project.passes(), (1, 0));
     assert!(files(&project, "locks").is_empty());
 }
@@ -78,7 +78,7 @@ fn a_source_edited_during_its_compile_is_not_stored() {
 fn damaged_files_are_counted_and_replaced() {
     let mut project = Project::new(KERNELS);
     project.store = project.top().join("with its own tools");
-    let line = format!("{CLANG_22} {ONE_TARGET}");
+    let line = format!("{CLANG} {ONE_TARGET}");
     project.check(&line);
     let [first, second] = &files(&project, "passes")[..] else { panic!("expected two passes") };
     fs::copy(first, second).unwrap();

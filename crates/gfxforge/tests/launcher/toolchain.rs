@@ -34,11 +34,11 @@ fn device_libraries_count_by_their_contents() {
         project
             .write(format!("{folder}/value.c"), format!("int value(void) {{ return {value}; }}"));
         project.run(&format!(
-            "clang-22 --target=amdgcn-amd-amdhsa -nogpulib -O1 -emit-llvm -c {folder}/value.c \
+            "clang --target=amdgcn-amd-amdhsa -nogpulib -O1 -emit-llvm -c {folder}/value.c \
              -o {folder}/value.bc"
         ));
         project.check(&format!(
-            "clang++-22 -x hip -nogpuinc --hip-device-lib-path={folder} --hip-device-lib=value.bc \
+            "clang++ -x hip -nogpuinc --hip-device-lib-path={folder} --hip-device-lib=value.bc \
              {ONE_TARGET}"
         ))
     };
@@ -62,7 +62,7 @@ fn a_tool_counts_by_its_contents_and_not_its_path() {
 #[test]
 fn so_does_a_library_that_the_compiler_loads() {
     let mut project = Project::new("int x;\n");
-    let line = "clang++-22 -c a.cpp -o a.o";
+    let line = "clang++ -c a.cpp -o a.o";
     assert_eq!(project.check(line), (1, 0));
     let library = project.current.join("libstdc++.so.6");
     fs::copy(project.run("g++ -print-file-name=libstdc++.so.6").trim(), &library).unwrap();

@@ -1,6 +1,6 @@
 //! A reused pass says what the compiler would say.
 
-use crate::project::{CLANG_22, ONE_TARGET, Project, kernel, stderr};
+use crate::project::{CLANG, ONE_TARGET, Project, kernel, stderr};
 
 on_each_compiler!(warnings_are_replayed_with_this_builds_paths, errors_end_the_compile);
 
@@ -12,10 +12,10 @@ fn warnings_are_replayed_with_this_builds_paths(compiler: &str) {
 #[test]
 #[ignore = "full tier: many compiles"]
 fn coloured_and_gcc_warnings_are_replayed_too() {
-    assert_eq!(replay_elsewhere("clang++-22 -fdiagnostics-color=always"), (0, 1));
+    assert_eq!(replay_elsewhere("clang++ -fdiagnostics-color=always"), (0, 1));
     assert_eq!(replay_elsewhere("g++"), (0, 1));
     assert_eq!(replay_elsewhere("g++ -fdiagnostics-color=always"), (0, 1));
-    assert_eq!(replay_elsewhere("clang++-22 -fdiagnostics-absolute-paths"), (1, 0));
+    assert_eq!(replay_elsewhere("clang++ -fdiagnostics-absolute-paths"), (1, 0));
 }
 
 /// Returns the passes of a second compile, in another folder.
@@ -62,7 +62,7 @@ fn warnings_that_depend_on_comments_and_layout() {
 fn warnings_that_depend_on_macros_which_leave_no_token() {
     let project = Project::new(&kernel("#if LEVEL\n#endif\n#define MINE 1", "*x = MINE;"));
     let compile =
-        |options| stderr(&project.compare(&format!("{CLANG_22} -Wundef {options} {ONE_TARGET}")));
+        |options| stderr(&project.compare(&format!("{CLANG} -Wundef {options} {ONE_TARGET}")));
     assert_eq!(compile("-DLEVEL=0"), "");
     assert!(compile("").contains("'LEVEL' is not defined"));
     assert!(compile("-DLEVEL=0 -DMINE=2").contains("'MINE' macro redefined"));
@@ -74,10 +74,7 @@ fn warnings_that_depend_on_macros_which_leave_no_token() {
 fn warnings_that_a_macro_holds_back_though_it_changes_no_token() {
     let project = Project::new("#ifdef OWN\n#define n n\n#endif\nint f(int n) { return n == n; }");
     let status = |defines| {
-        project
-            .compare(&format!("clang++-22 -Wall -Werror {defines} -c a.cpp -o a.o"))
-            .status
-            .code()
+        project.compare(&format!("clang++ -Wall -Werror {defines} -c a.cpp -o a.o")).status.code()
     };
     assert_eq!(["-Dn=n", "", "-DOWN", "-DUNUSED"].map(status), [0, 1, 0, 1].map(Some));
 
@@ -91,11 +88,11 @@ fn notes_point_at_the_definition_in_force() {
         "#ifdef A\n#define BIG 300\n#elif !defined BIG\n#define BIG 300\n#endif\nchar c = BIG;";
     let project = Project::new(source);
     for defines in ["-DA", "", "-DBIG=300", "-DFIRST -DBIG=300"] {
-        let output = project.compare(&format!("clang++-22 {defines} -c a.cpp -o a.o"));
+        let output = project.compare(&format!("clang++ {defines} -c a.cpp -o a.o"));
         assert!(stderr(&output).contains("expanded from"));
     }
     assert_eq!(project.passes(), (4, 0));
-    assert_eq!(project.check("clang++-22 -DA -DUNUSED -c a.cpp -o a.o"), (0, 1));
+    assert_eq!(project.check("clang++ -DA -DUNUSED -c a.cpp -o a.o"), (0, 1));
 }
 
 #[test]
@@ -103,7 +100,7 @@ fn a_system_header_is_quiet_and_the_same_header_is_not() {
     let project = Project::new("#include <noisy.h>\n");
     project.write("include/noisy.h", "void noisy() { int unused; }\n");
     for (option, warns) in [("-isystem", false), ("-I", true)] {
-        let output = project.compare(&format!("clang++-22 -Wall {option} include -c a.cpp -o a.o"));
+        let output = project.compare(&format!("clang++ -Wall {option} include -c a.cpp -o a.o"));
         assert_eq!(stderr(&output).contains("unused variable"), warns);
     }
 }
