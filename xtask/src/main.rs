@@ -3,6 +3,7 @@
 mod amd_headers;
 mod bench;
 mod checkout;
+mod current;
 mod dist;
 mod fuzz;
 mod lint;

@@ -1,12 +1,12 @@
 //! `cargo xtask test`.
 
+use std::path::Path;
+
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::amd_headers;
-use crate::checkout;
-use crate::module_tools;
 use crate::tools::{self, Tool};
+use crate::{amd_headers, checkout, current, module_tools};
 
 const QUICK: &[Tool] = &[
     "g++",
@@ -75,6 +75,9 @@ pub(crate) struct Args {
     /// Adds what is heavy: the whole matrix, Slurm, a browser, nvcc and every compiler
     #[arg(long)]
     full: bool,
+    /// Runs only the full tier's part under hipcc 7 and clang 23
+    #[arg(long, conflicts_with = "full")]
+    current: bool,
     /// Installs the system packages that are missing, and says which
     #[arg(long)]
     install_deps: bool,
@@ -94,10 +97,17 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         shell.set_var(amd_headers::VARIABLE, amd_headers::provide(&shell, args.install_deps)?);
     }
 
+    let wants_current = args.full || args.current;
+    let runner = wants_current.then(|| current::runner(&shell, args.install_deps)).transpose()?;
+
     // Cargo is about to replace this program's file, after which it cannot be found by its path.
     let scratch = shell.create_temp_dir()?;
     let xtask = scratch.path().join("xtask");
     shell.copy_file(std::env::current_exe()?, &xtask)?;
+
+    if let Some(runner) = runner.as_ref().filter(|_| args.current) {
+        return under_current_compilers(&shell, runner, &xtask);
+    }
 
     let tier = args.full.then_some("--include-ignored");
     let mut lacking = Vec::new();
@@ -113,8 +123,28 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let store = checkout::target_dir().join("tmp/stack-store");
     let packages = STACK.map(|name| format!("--package={name}"));
     cmd!(shell, "{xtask} run forgeblas+tensile --target cpu --store {store} -- cargo test --tests {packages...}").run()?;
+    if let Some(runner) = &runner {
+        under_current_compilers(&shell, runner, &xtask)?;
+    }
     for library in lacking {
         eprintln!("not run: the check against {library}'s own headers; set {}", variable(library));
+    }
+    Ok(())
+}
+
+/// The launcher's tests, and the build that the README opens with, under hipcc 7 and clang 23.
+fn under_current_compilers(shell: &Shell, runner: &[String], xtask: &Path) -> Result<()> {
+    // Only the tests run there. What was compiled there would not start on this machine.
+    let setting = format!("target.'cfg(unix)'.runner={}", serde_json::to_string(runner)?);
+    cmd!(shell, "cargo test --workspace --test launcher --config {setting} -- --include-ignored --skip=clang_19 --skip=clang_new_driver")
+        .env("TEST_CLANG_VERSION", current::CLANG_VERSION)
+        .run()?;
+
+    let store = shell.create_temp_dir()?;
+    let (store, (program, options)) = (store.path(), (&runner[0], &runner[1..]));
+    // A hipcc goes by the version of its HIP, and Debian pairs hipcc 7 with HIP 6.4.
+    for toolchain in ["%hipcc@6.4:".to_owned(), format!("%clang@{}", current::CLANG_VERSION)] {
+        cmd!(shell, "{program} {options...} {xtask} build {toolchain} --no-tensile --target gfx90a --store {store}").run()?;
     }
     Ok(())
 }

@@ -25,6 +25,7 @@ const PACKAGES: &[(&str, &str)] = &[
     ("/usr/share/doc/lua-json", "lua-json"),
     ("/usr/share/doc/lua-posix", "lua-posix"),
     ("/usr/share/doc/lua-term", "lua-term"),
+    ("bwrap", "bubblewrap"),
     ("clang++-19", "clang-19"),
     ("clang++-22", "clang-22"),
     ("clang-offload-bundler-19", "clang-tools-19"),

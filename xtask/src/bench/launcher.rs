@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::measure::children_cpu_seconds;
-use crate::checkout;
 use crate::tools::{self, Tool};
+use crate::{checkout, current};
 
 const TOOLS: &[Tool] = &["ccache", "cmake", "ninja", "g++"];
 const TARGETS: [&str; 4] = ["gfx90a", "gfx942", "gfx1030", "gfx1100"];
@@ -21,6 +21,9 @@ pub(super) struct Args {
     /// The HIP compiler
     #[arg(long, default_value = "clang++-22")]
     compiler: String,
+    /// Runs where hipcc is hipcc 7, and clang++-23 is installed
+    #[arg(long)]
+    current: bool,
     /// Builds only the lightest source, which tries the suite out and measures little
     #[arg(long)]
     quick: bool,
@@ -44,6 +47,18 @@ struct Cell {
 }
 
 pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
+    if args.current {
+        let runner = current::runner(shell, args.install_deps)?;
+        // Linked in there, it would not start on this machine.
+        checkout::release_binary(shell)?;
+        let (program, options, xtask) = (&runner[0], &runner[1..], std::env::current_exe()?);
+        let (compiler, quick) = (args.compiler, args.quick.then_some("--quick"));
+        let suite = cmd!(
+            shell,
+            "{program} {options...} {xtask} bench launcher --compiler {compiler} {quick...}"
+        );
+        return Ok(suite.run()?);
+    }
     tools::provide(tools::lacking(TOOLS), args.install_deps)?;
     which::which(&args.compiler).with_context(|| format!("no compiler `{}`", args.compiler))?;
     let gfxforge = checkout::release_binary(shell)?;
