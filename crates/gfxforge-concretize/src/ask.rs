@@ -58,5 +58,6 @@ fn entry_parts(entry: &Spec) -> Vec<Spec> {
     if entry.name.is_none() || parts.is_empty() {
         return vec![entry.clone()];
     }
-    parts.into_iter().map(|part| Spec { name: entry.name.clone(), ..part }).collect()
+    let named = |part| Spec { name: entry.name.clone(), virtuals: entry.virtuals.clone(), ..part };
+    parts.into_iter().map(named).collect()
 }

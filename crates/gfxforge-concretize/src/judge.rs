@@ -3,8 +3,8 @@
 use gfxforge_recipe::{Policy, canonical_toolchain};
 use gfxforge_spec::{Setting, Spec, Version};
 
-use crate::Graph;
 use crate::explain::{describe_conflict, describe_requirement};
+use crate::{Graph, Node};
 
 /// A graph, perhaps with a toolchain on trial for one node.
 struct Judge<'a> {
@@ -67,6 +67,25 @@ impl Judge<'_> {
     }
 }
 
+impl Node {
+    /// The `%` entries for its own toolchain: all but the [`Self::host_requests`].
+    pub fn main_requests(&self) -> impl Iterator<Item = &Spec> {
+        self.toolchain_requests.iter().filter(|request| !self.is_for_host(request))
+    }
+
+    /// Entries such as `%c=gcc`, if it has GPU targets: its C then has a compiler of its own.
+    pub fn host_requests(&self) -> impl Iterator<Item = &Spec> {
+        self.toolchain_requests.iter().filter(|request| self.is_for_host(request))
+    }
+
+    fn is_for_host(&self, request: &Spec) -> bool {
+        let has_targets = |list| self.values(list).iter().any(|target| *target != "none");
+        !request.virtuals.is_empty()
+            && request.virtuals.iter().all(|language| language == "c" || language == "fortran")
+            && ["amdgpu_target", "cuda_arch"].into_iter().any(has_targets)
+    }
+}
+
 impl Graph {
     /// Whether a node satisfies a condition.
     ///
@@ -86,9 +105,7 @@ impl Graph {
         if node.external.is_some() {
             return None;
         }
-        if let Some(wanted) =
-            node.toolchain_requests.iter().find(|w| !is_toolchain(w, name, version))
-        {
+        if let Some(wanted) = node.main_requests().find(|w| !is_toolchain(w, name, version)) {
             return Some(format!("`%{wanted}` was asked for"));
         }
         let judge = Judge { graph: self, trial: Some((index, name, version)) };

@@ -6,6 +6,9 @@ use gfxforge_util::suggest;
 use crate::variant::MAX_CHOICES;
 use crate::{Error, Located, Recipe, Repository, Result, canonical_toolchain};
 
+/// What Spack names a compiler for, as in `%cxx=gcc`.
+const LANGUAGES: [&str; 5] = ["c", "cxx", "fortran", "hip-lang", "cuda-lang"];
+
 impl Repository {
     /// The first mistake in each recipe, and each one in the site files.
     pub(crate) fn cross_check(&self) -> Vec<Error> {
@@ -89,6 +92,12 @@ impl Repository {
             Some(name) if !self.has(name) => return Err(self.unknown_package(name)),
             Some(name) => self.get(name).map(|recipe| &**recipe),
         };
+        let provides =
+            |name: &&String| self.providers(name).iter().any(|p| spec.name.as_ref() == Some(p));
+        if let Some(name) = spec.virtuals.iter().find(|name| !provides(name)) {
+            let package = spec.name.as_deref().unwrap_or_default();
+            return Err(Error::new(format!("`{package}` does not provide `{name}`")).about(name));
+        }
         for (key, setting) in &spec.variants {
             match (subject, &spec.name) {
                 (Some(recipe), _) if !setting.propagate => {
@@ -145,6 +154,19 @@ impl Repository {
                 None => suggest(name, self.site.toolchain_names()),
             };
             return Err(Error::new(format!("unknown toolchain `{name}`")).about(name).help(help));
+        }
+        if let Some(other) = entry.virtuals.iter().find(|each| !LANGUAGES.contains(&each.as_str()))
+        {
+            let error = Error::new(format!("the toolchain `{name}` cannot provide `{other}`"));
+            return Err(error
+                .about(other)
+                .help(format!("the languages are {}", LANGUAGES.join(", "))));
+        }
+        if entry.virtuals.iter().eq(["fortran"]) {
+            let error = Error::new("a Fortran compiler cannot be chosen by itself");
+            return Err(error
+                .about("fortran")
+                .help("set `FC` in the `env` of a [[toolchain]]".to_owned()));
         }
         let Some((key, setting)) = entry.variants.first_key_value() else { return Ok(()) };
         let written = setting.display(key);

@@ -158,7 +158,7 @@ impl<'a> Parser<'a> {
             ':' => Some("a version range is `@low:high`, with one `:` and no spaces"),
             ',' | ';' => Some("separate values with `,` and no spaces, and specs with a space"),
             '.' => Some("a package name holds only letters, digits, `_` and `-`"),
-            '[' => Some("edge attributes are not supported; name the package after the sigil"),
+            '[' => Some("the only edge attribute is `[virtuals=NAMES]`, with a package after it"),
             _ => None,
         };
         ParseError { hint, ..self.error(start, format!("unexpected `{}`", found.escape_debug())) }
@@ -192,7 +192,8 @@ impl<'a> Parser<'a> {
         self.at += 1;
         self.skip_spaces();
         let start = self.at;
-        let node = self.node()?;
+        let virtuals = self.virtuals();
+        let node = Spec { virtuals: virtuals.unwrap_or_default(), ..self.node()? };
         if self.at > start {
             Ok(node)
         } else if self.rest().starts_with('[') {
@@ -201,6 +202,24 @@ impl<'a> Parser<'a> {
             let message = format!("`{}` needs a package after it", &self.text[sigil..=sigil]);
             Err(self.error(sigil, message))
         }
+    }
+
+    /// Reads `c,cxx=` or `[virtuals=c,cxx]`, if the name of a package follows.
+    fn virtuals(&mut self) -> Option<BTreeSet<String>> {
+        let mut ahead = *self;
+        let is_bracketed = ahead.eat("[virtuals=");
+        let names = ahead.take_while(|c| is_word_char(c) || "-,".contains(c)).split(',');
+        if !ahead.eat(if is_bracketed { "]" } else { "=" }) {
+            return None;
+        }
+        if is_bracketed {
+            ahead.skip_spaces();
+        }
+        let is_name = |text: &str| text.starts_with(is_word_char);
+        (names.clone().all(is_name) && is_name(ahead.rest()) && !ahead.at_setting()).then(|| {
+            *self = ahead;
+            names.map(str::to_owned).collect()
+        })
     }
 
     /// Reads a name and its attributes, and stops at the first thing that is neither.

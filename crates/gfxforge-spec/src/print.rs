@@ -1,6 +1,6 @@
 //! Specs as text and as JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -43,6 +43,9 @@ impl Spec {
     /// The node without its dependencies; empty when it says nothing.
     fn node_text(&self) -> String {
         let mut text = self.name.clone().unwrap_or_default();
+        if !self.virtuals.is_empty() {
+            text = format!("{}={text}", Vec::from_iter(self.virtuals.iter().cloned()).join(","));
+        }
         if !self.versions.is_any() {
             text += &format!("@{}", self.versions);
         }
@@ -82,6 +85,8 @@ struct JsonNode<'a> {
     deps: Vec<JsonNode<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     direct: Option<bool>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    virtuals: &'a BTreeSet<String>,
 }
 
 impl<'a> JsonNode<'a> {
@@ -95,6 +100,7 @@ impl<'a> JsonNode<'a> {
             hash: spec.hash.as_deref(),
             deps: percent.chain(caret).collect(),
             direct,
+            virtuals: &spec.virtuals,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A spec, and how two specs relate.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::setting::host_parts;
 use crate::{Setting, VersionList};
@@ -19,6 +19,8 @@ const COMPILER_ALIASES: [(&str, &str); 5] = [
 pub struct Spec {
     /// The package; `None` in an anonymous spec.
     pub name: Option<String>,
+    /// In an entry, what the package is to provide: the `c` and `cxx` of `%c,cxx=gcc`.
+    pub virtuals: BTreeSet<String>,
     /// What follows `@`.
     pub versions: VersionList,
     /// Flags and settings, by variant.
@@ -98,6 +100,7 @@ impl Spec {
         };
         let has_below = |wanted| self.nodes()[1..].iter().any(|own| own.satisfies(wanted));
         self.versions.satisfies(&other.versions)
+            && other.virtuals.is_subset(&self.virtuals)
             && other.hash.as_ref().is_none_or(has_hash)
             && other.variants.iter().all(has_setting)
             && self.respects_propagation_from(other)
@@ -131,6 +134,7 @@ impl Spec {
         if self.name.is_none() {
             self.name.clone_from(&other.name);
         }
+        self.virtuals.extend(other.virtuals.iter().cloned());
         self.versions = self.versions.intersection(&other.versions).ok_or_else(|| {
             Clash::new(format_args!("@{}", self.versions), format_args!("@{}", other.versions))
         })?;

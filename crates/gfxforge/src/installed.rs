@@ -15,6 +15,14 @@ impl Builds {
 
     /// Those that satisfy any of `specs`; all of them if there is none.
     pub(crate) fn matching(&self, specs: &[Spec]) -> Result<Vec<&Summary>> {
+        // A record names the toolchain and the packages, but not what each stood for.
+        let mut specs = specs.to_vec();
+        for spec in &mut specs {
+            spec.try_for_each_node(&mut |node| {
+                node.virtuals.clear();
+                anyhow::Ok(())
+            })?;
+        }
         let mut found = Vec::new();
         for record in self.0.values() {
             let spec = self.spec_with_dependencies(record)?;

@@ -17,12 +17,25 @@ fn specs_print_in_canonical_form() {
         (r"k='z\,a b'", r"k='z\,a b'"),
         ("blas/ab12 ^/cd", "blas /ab12 ^* /cd"),
         ("@5:6 , 1:2,3,=2.5,=9,9.1", "@1:3,5:6,=9,9.1"),
+        ("app %cxx=gcc@12", "app %cxx=gcc@12"),
+        ("app % fortran,c=gcc %cxx=gcc@12", "app %c,cxx,fortran=gcc@12"),
+        ("app ^[virtuals=gemm] blas+a %[virtuals=c]gcc", "app ^gemm=blas+a %c=gcc"),
+        ("app ^* k=v ^k:=v", "app ^* k=v ^* k:=v"),
         ("@:3,2:", "*"),
         ("@1_0:1.0", "@1_0"),
         ("@1.99,1.100,1.z,1.zA", "@1.z:1.zA,1.99:1.100"),
     ] {
         assert_eq!(spec(typed).to_string(), printed);
     }
+}
+
+#[test]
+fn a_name_before_a_package_is_what_it_provides_and_no_variant() {
+    let app = spec("app %cxx=gcc@12");
+    assert_eq!(app.direct[0].name.as_deref(), Some("gcc"));
+    assert!(app.direct[0].variants.is_empty());
+    assert!(app.satisfies(&spec("%gcc@12")) && app.satisfies(&spec("%cxx=gcc")));
+    assert!(!app.satisfies(&spec("%c=gcc")) && !spec("app %gcc").satisfies(&app));
 }
 
 #[test]
@@ -34,6 +47,8 @@ fn an_error_points_at_the_fault() {
         ("blas@=1:", "=1:"),
         ("blas solver+a", "solver+a"),
         ("blas ^", "^"),
+        ("blas %[when=+a] gcc", "["),
+        ("blas %c,=gcc", ","),
         ("blas ^a+v ^a~v", "^a~v"),
         ("blas k='open", "'"),
         ("blas k=a,*", "k=a,*"),
