@@ -17,6 +17,7 @@ mod shell;
 mod source;
 mod supervisor;
 mod system;
+mod tally;
 mod toolchain;
 mod watch;
 
@@ -32,4 +33,4 @@ pub use schedule::{
     Event, Observer, Outcome, Settings, Span, Status, TestOutcome, UnusedDefine, run,
 };
 pub use supervisor::Supervisor;
-pub use toolchain::Toolchain;
+pub use toolchain::{Toolchain, loaded_variables};

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use gfxforge_target::Target;
 
 use super::job::Job;
-use crate::paths::{SYSTEM_PATH, is_system, joined, search_paths};
+use crate::paths::{SYSTEM_PATH, joined, library_folders, search_paths};
 use crate::shell::quoted;
+use crate::tally;
 use crate::toolchain::Kind;
 
 /// Variables that say how to reach a registry or a GPU, and never what to build.
@@ -51,6 +52,7 @@ pub(super) fn for_build(job: &Job<'_>, tools: &[&Path], inherited: Environment) 
     environment.insert("GIT_CEILING_DIRECTORIES".into(), job.store.root().into());
     if job.launcher.is_some() {
         environment.insert("GFXFORGE_STORE".into(), job.store.root().into());
+        environment.insert(tally::VARIABLE.into(), tally::file(private).into());
     }
 
     let prefixes: Vec<&Path> = job.visible.iter().map(|each| each.prefix).collect();
@@ -65,13 +67,12 @@ pub(super) fn for_build(job: &Job<'_>, tools: &[&Path], inherited: Environment) 
             _ => {}
         }
         if name == "CMAKE_PREFIX_PATH" {
-            let roots = work.compilers.device.iter().map(|device| device.facts.root.clone());
-            folders
-                .extend(roots.filter(|root| root.join("include/hip").is_dir() && !is_system(root)));
+            folders.extend(work.compilers.device.iter().flat_map(|device| device.rocm_prefixes()));
         }
         folders.extend(environment.get(name).map(PathBuf::from));
         environment.insert(name.into(), joined(folders));
     }
+    hold_to_own_rocm(&mut environment, job);
     add_compilers(&mut environment, job);
     environment
 }
@@ -83,6 +84,25 @@ fn tool_folders(job: &Job<'_>, tools: &[&Path]) -> Vec<PathBuf> {
     let system: Vec<PathBuf> = env::split_paths(SYSTEM_PATH).collect();
     let own = programs.filter_map(|program| program.parent()).map(Path::to_owned);
     own.filter(|folder| !system.contains(folder)).chain(system.clone()).collect()
+}
+
+/// A toolchain's own headers and runtime go ahead of the system's, and behind the dependencies'.
+fn hold_to_own_rocm(environment: &mut Environment, job: &Job<'_>) {
+    let facts = &job.equipment.compilers.main().facts;
+    let is_hip = !job.targets.is_empty() || facts.kind == Kind::Hipcc;
+    if !is_hip || facts.variables.is_empty() {
+        return;
+    }
+    for (name, value) in &facts.variables {
+        let earlier = environment.get(name).filter(|_| name.ends_with("INCLUDE_PATH"));
+        let value = joined(earlier.cloned().into_iter().chain([value.into()]));
+        environment.insert(name.clone(), value);
+    }
+    let folders = library_folders(&job.linked).into_iter().chain(facts.runtime_folder.clone());
+    let flags: Vec<String> = folders.map(|folder| format!("-L{}", folder.display())).collect();
+    for name in ["LDFLAGS", "HIPCC_LINK_FLAGS_APPEND"] {
+        add_flags(environment, name, &flags);
+    }
 }
 
 fn add_compilers(environment: &mut Environment, job: &Job<'_>) {

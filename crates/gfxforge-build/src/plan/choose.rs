@@ -40,10 +40,31 @@ pub(super) fn compilers(
     if targets.is_empty() {
         return Ok(Compilers { host: main, device: None });
     }
-    let mut hosts =
-        toolchains.working(|name, declared| !declared && ["gcc", "clang"].contains(&name));
-    let host = hosts.next().unwrap_or_else(|| Err(missing(GCC.needs)))?;
-    Ok(Compilers { host, device: Some(main) })
+    Ok(Compilers { host: host_toolchain(toolchains, &graph.nodes[index])?, device: Some(main) })
+}
+
+/// The C compiler of a package with GPU targets.
+fn host_toolchain(toolchains: &Toolchains<'_>, node: &Node) -> Result<Arc<Toolchain>> {
+    let Some(first) = node.host_requests().next() else {
+        let mut usual =
+            toolchains.working(|name, declared| !declared && ["gcc", "clang"].contains(&name));
+        return usual.next().unwrap_or_else(|| Err(missing(GCC.needs)));
+    };
+    for toolchain in toolchains.working(|name, _| first.name.as_deref() == Some(name)) {
+        let toolchain = toolchain?;
+        let version = version(&toolchain)?;
+        let fits =
+            |request: &Spec| request.name == first.name && request.versions.contains(&version);
+        if toolchain.builds(Target::Cpu) && node.host_requests().all(fits) {
+            return Ok(toolchain);
+        }
+    }
+    let asked: Vec<String> = node.host_requests().map(|request| format!("%{request}")).collect();
+    refuse!(
+        "no toolchain here is `{}`, as asked for {}\n`gfxforge doctor` lists those that are",
+        asked.join(" "),
+        node.name
+    )
 }
 
 fn main_toolchain(
@@ -61,31 +82,34 @@ fn main_toolchain(
     let is_named =
         |requests: &[Spec], name: &str| requests.iter().any(|r| r.name.as_deref() == Some(name));
 
+    let requests: Vec<Spec> = node.main_requests().cloned().collect();
     let mut objections = Vec::new();
     let mut allowed = Vec::new();
     // As in Spack, a toolchain that one package asks for is preferred for those like it.
     let peers = graph.nodes.iter().filter(|other| self::targets(other) == targets);
-    let preferred: Vec<&Spec> = peers.flat_map(|other| &other.toolchain_requests).collect();
+    let preferred: Vec<&Spec> = peers.flat_map(Node::main_requests).collect();
     let is_preferred = |toolchain: &Toolchain, version: &Version| {
         let fits =
             |r: &&Spec| r.name.as_deref() == Some(&toolchain.name) && r.versions.contains(version);
         preferred.is_empty() || preferred.iter().any(fits)
     };
-    let is_wanted = |name: &str, declared: bool| {
-        declared || usual.contains(&name) || is_named(&node.toolchain_requests, name)
-    };
+    let is_wanted =
+        |name: &str, declared: bool| declared || usual.contains(&name) || is_named(&requests, name);
     // Such a dependency, not the toolchain's runtime, is then what loads the code.
     let has_own_runtime = graph.linked(index).into_iter().any(|below| {
         let places = graph.nodes[below].external.iter().flat_map(|prefix| library_places(prefix));
         places.into_iter().any(|folder| folder.join("libamdhip64.so").exists())
     });
     let object_to = |toolchain: &Toolchain, version: &Version| {
-        let is_asked_for = is_named(&node.toolchain_requests, &toolchain.name);
+        let is_asked_for = is_named(&requests, &toolchain.name);
         let needed = if targets.is_empty() && !is_asked_for { &[Target::Cpu] } else { targets };
         let pairing = toolchain.facts.pairing.filter(|_| !has_own_runtime);
         match needed.iter().find(|target| !toolchain.builds(**target)) {
             Some(target) => Some(match toolchain.lacks() {
                 Some(part) => format!("it lacks {part}"),
+                None if toolchain.lacks_device_libraries(*target) => {
+                    format!("it has no ROCm device libraries for {target}")
+                }
                 None => format!("it cannot build {target}"),
             }),
             None => (targets.iter().find_map(|target| pairing?.objection(*target)))
@@ -104,11 +128,19 @@ fn main_toolchain(
         let version = version(&toolchain)?;
         match object_to(&toolchain, &version) {
             Some(objection) => objections.push((toolchain, objection)),
-            None if is_preferred(&toolchain, &version) => return Ok(toolchain),
-            None => allowed.push(toolchain),
+            None => {
+                // Most projects need device libraries, so a compiler that was merely found yields
+                // to a later one that has them.
+                let is_bare = !toolchains.is_declared(&toolchain)
+                    && targets.iter().any(|target| toolchain.lacks_device_libraries(*target));
+                match (!is_preferred(&toolchain, &version), is_bare) {
+                    (false, false) => return Ok(toolchain),
+                    drawbacks => allowed.push((drawbacks, toolchain)),
+                }
+            }
         }
     }
-    if let Some(first) = allowed.into_iter().next() {
+    if let Some((_, first)) = allowed.into_iter().min_by_key(|(drawbacks, _)| *drawbacks) {
         return Ok(first);
     }
 
@@ -116,12 +148,12 @@ fn main_toolchain(
     let has_clang_22 = objections
         .iter()
         .any(|(each, _)| each.version.starts_with("22.") && each.lacks().is_none());
-    let wanted = to_install(targets, &node.toolchain_requests);
+    let wanted = to_install(targets, &requests);
     let is_installed =
         |name: &str| objections.iter().any(|(each, _)| each.name == name && each.lacks().is_none());
     match wanted {
         Some(&Offer { name, needs, .. })
-            if (!is_ruled_out || !node.toolchain_requests.is_empty())
+            if (!is_ruled_out || !requests.is_empty())
                 && !(if name == "clang" { has_clang_22 } else { is_installed(name) }) =>
         {
             Err(missing(needs))

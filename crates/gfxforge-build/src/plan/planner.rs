@@ -64,6 +64,11 @@ impl<'a> Planner<'a> {
         self.toolchains.survey()
     }
 
+    /// The first hipcc or amdclang++ that works.
+    pub fn rocm_toolchain(&self) -> Option<Arc<Toolchain>> {
+        self.toolchains.working(|name, _| ["hipcc", "amdclang"].contains(&name)).flatten().next()
+    }
+
     /// The compilers that a plan could have had if they worked, each with what is wrong.
     pub fn passed_over(&self) -> impl Iterator<Item = (&Path, &str)> {
         self.toolchains.passed_over()

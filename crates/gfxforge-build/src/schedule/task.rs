@@ -231,13 +231,21 @@ impl<'a> Task<'a> {
                 log,
                 jobserver,
                 most_jobs,
-                enter: &|phase| self.enter(phase),
-            };
-            Steps::prepare(&*self.work.driver, job).and_then(|steps| work(&steps)).inspect_err(
-                |error| {
-                    let _ = log.note(error.to_string().lines().next().unwrap_or_default());
+                enter: &|phase| {
+                    if phase == Phase::Compile {
+                        crate::tally::restart(private);
+                    }
+                    self.enter(phase)
                 },
-            )
+            };
+            let done = Steps::prepare(&*self.work.driver, job).and_then(|steps| work(&steps));
+            crate::tally::warning(private).inspect(|warning| self.warn(warning));
+            let (toolchain, log_file) =
+                (self.work.equipment.compilers.main(), settings.store.log(package.id()));
+            done.map_err(|error| toolchain.explain(error, &package.targets(), &log_file))
+                .inspect_err(|error| {
+                    let _ = log.note(error.to_string().lines().next().unwrap_or_default());
+                })
         })
     }
 

@@ -1,6 +1,7 @@
 //! What is known of a compiler.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,9 +11,23 @@ use gfxforge_target::{Processor, Target};
 use serde::{Deserialize, Serialize};
 
 use super::runtime::Pairing;
-use crate::Result;
+use crate::paths::is_system;
 use crate::secrets::disguised;
 use crate::shell::quoted;
+use crate::{Error, Result};
+
+/// What clang's errors mention without them: the libraries, their functions, or what HIP's headers
+/// would have given, had they not been left out too.
+const NO_DEVICE_LIBRARIES: [&str; 8] = [
+    "ROCm device library",
+    "__ockl_",
+    "__ocml_",
+    "/include/hip/",
+    "'__global__'",
+    "'__device__'",
+    "'threadIdx'",
+    "'blockIdx'",
+];
 
 /// How a compiler is driven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +55,10 @@ pub(crate) struct Facts {
     pub version: String,
     /// The ROCm or CUDA install that it uses.
     pub root: PathBuf,
+    /// What holds a build to `root`, where that is a ROCm install other than the system's.
+    pub variables: BTreeMap<String, String>,
+    /// The compiler that a wheel's script on PATH starts.
+    pub behind_script: Option<PathBuf>,
     /// The folder of the GPU runtime that it links.
     pub runtime_folder: Option<PathBuf>,
     /// The C compiler of the same make.
@@ -81,13 +100,68 @@ impl Toolchain {
             Target::Amd(id) => id.processor.name().to_owned(),
             Target::Cuda(architecture) => format!("sm_{}", architecture.number),
         };
+        // hipcc has no use without ROCm's headers, and those call the device libraries.
         self.facts.devices.contains(&device)
+            && (self.facts.kind != Kind::Hipcc || !self.lacks_device_libraries(target))
+    }
+
+    /// Whether it knows the AMD GPU `target`, but has no device libraries for it.
+    pub(crate) fn lacks_device_libraries(&self, target: Target) -> bool {
+        let Target::Amd(id) = target else { return false };
+        let is_in = |names: &[String]| names.iter().any(|name| name == id.processor.name());
+        is_in(&self.facts.devices) && !is_in(&self.facts.with_device_libraries)
+    }
+
+    /// Names the cause, if a build failed for want of device libraries.
+    pub(crate) fn explain(&self, error: Error, targets: &[Target], log: &Path) -> Error {
+        let bare = targets.iter().filter(|target| self.lacks_device_libraries(**target));
+        let bare: Vec<String> = bare.map(ToString::to_string).collect();
+        if bare.is_empty() || !matches!(error, Error::Command { .. }) {
+            return error;
+        }
+        let log = fs::read(log).unwrap_or_default();
+        let is_sign = |line: &str| {
+            line.contains("error: ") && NO_DEVICE_LIBRARIES.iter().any(|sign| line.contains(sign))
+        };
+        if !String::from_utf8_lossy(&log).lines().any(is_sign) {
+            return error;
+        }
+        Error::Refused(format!(
+            "%{} has no ROCm device libraries for {}, and this project needs them\n  \
+             install or load a ROCm that has; `gfxforge doctor` lists what each toolchain lacks",
+            self.label(),
+            bare.join(", ")
+        ))
+    }
+
+    /// The GPUs that it can build for, but has no device libraries for.
+    pub fn without_device_libraries(&self) -> Vec<String> {
+        let is_bare = |name: &&String| !self.facts.with_device_libraries.contains(name);
+        let devices = self.facts.devices.iter().filter(|_| self.facts.kind == Kind::Clang);
+        devices.filter(is_bare).cloned().collect()
+    }
+
+    /// The ROCm or CUDA install that it uses.
+    pub fn root(&self) -> &Path {
+        &self.facts.root
+    }
+
+    /// Where CMake finds HIP and what that needs, unless they are the system's.
+    pub(crate) fn rocm_prefixes(&self) -> Vec<PathBuf> {
+        let parts = ["HSA_PATH", "COMGR_PATH", "LLVM_PATH"].map(|name| self.env.get(name));
+        let own = self.facts.variables.get("ROCM_PATH");
+        let prefixes = [own].into_iter().chain(parts).flatten().map(PathBuf::from);
+        prefixes.filter(|prefix| !is_system(prefix)).collect()
     }
 
     /// The names of the targets that it can build.
     pub fn targets(&self) -> Vec<String> {
         let cpu = self.builds(Target::Cpu).then(|| Target::Cpu.to_string());
-        cpu.into_iter().chain(self.facts.devices.iter().cloned()).collect()
+        let devices = match self.facts.kind {
+            Kind::Hipcc => &self.facts.with_device_libraries,
+            _ => &self.facts.devices,
+        };
+        cpu.into_iter().chain(devices.iter().cloned()).collect()
     }
 
     /// What it lacks to build device code, if anything.

@@ -1,19 +1,14 @@
-//! Finds compilers, in the order in which they are preferred.
+//! The compilers that were declared or found, each probed when it is first wanted.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gfxforge_store::{Memo, Store};
 
+use super::detect::detect;
 use super::{Candidate, Kind, Toolchain, probe};
-use crate::installed_nvcc;
 use crate::{Error, Result};
-
-/// The versioned names that are looked for, such as `clang++-22`.
-const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 15..=30;
 
 /// A toolchain, or why its compiler does not work.
 type Probed = Result<Arc<Toolchain>, String>;
@@ -49,6 +44,13 @@ impl<'a> Toolchains<'a> {
             }
             Err(_) => None,
         })
+    }
+
+    /// Whether `toolchain` is one of the site file's.
+    pub(crate) fn is_declared(&self, toolchain: &Arc<Toolchain>) -> bool {
+        let mut probed =
+            self.entries[..self.declared].iter().filter_map(|(_, probed)| probed.get());
+        probed.any(|each| each.as_ref().is_ok_and(|each| Arc::ptr_eq(each, toolchain)))
     }
 
     /// Every compiler that was found, working or not.
@@ -90,40 +92,4 @@ impl<'a> Toolchains<'a> {
             .map(|hipcc| hipcc.facts.rocm_flags.clone())
             .unwrap_or_default()
     }
-}
-
-fn detect() -> Vec<Candidate> {
-    let variable = |name: &str| env::var_os(name).map(PathBuf::from).filter(|p| p.is_absolute());
-    let on_path = |name: &str| which::which(name).ok();
-    let rocm = variable("ROCM_PATH").unwrap_or_else(|| "/opt/rocm".into());
-    let cuda = variable("CUDA_HOME").or_else(|| variable("CUDA_PATH"));
-    let cuda = cuda.unwrap_or_else(|| "/usr/local/cuda".into());
-
-    let clangs = CLANG_VERSIONS.rev().map(|version| on_path(&format!("clang++-{version}")));
-    let places = [
-        ("hipcc", vec![on_path("hipcc"), Some(rocm.join("bin/hipcc"))]),
-        ("amdclang", vec![on_path("amdclang++"), Some(rocm.join("bin/amdclang++"))]),
-        ("gcc", vec![on_path("g++")]),
-        ("clang", clangs.chain([on_path("clang++")]).collect()),
-        (
-            "nvcc",
-            vec![
-                variable("CUDACXX"),
-                on_path("nvcc"),
-                Some(cuda.join("bin/nvcc")),
-                Some(installed_nvcc()),
-            ],
-        ),
-    ];
-
-    let mut seen = BTreeSet::new();
-    let mut found = Vec::new();
-    for (name, compilers) in places {
-        for compiler in compilers.into_iter().flatten() {
-            if compiler.canonicalize().is_ok_and(|real| seen.insert((name, real))) {
-                found.push(Candidate { name: name.to_owned(), compiler, ..Candidate::default() });
-            }
-        }
-    }
-    found
 }

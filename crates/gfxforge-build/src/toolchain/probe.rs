@@ -1,5 +1,6 @@
 //! Asks a compiler what it is, what it can build, and which files it is made of.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,15 +10,15 @@ use gfxforge_target::Processor;
 use walkdir::WalkDir;
 
 use super::runtime::Pairing;
+use super::tree::{self, RUNTIME};
 use super::{Candidate, Facts, Kind, Toolchain};
-use crate::paths::SYSTEM_PATH;
+use crate::paths::{SYSTEM_PATH, is_system, library_places};
 use crate::process::{ask, overhear};
 use crate::secrets::{Secrets, disguised};
 use crate::{Error, Result};
 
 /// Any processor that every HIP compiler knows will do. Without one, hipcc looks for a GPU.
 const PROBE_PROCESSOR: &str = "gfx900";
-const RUNTIME: &str = "libamdhip64.so";
 const ROCM_FLAGS: [&str; 5] = [
     "--rocm-path=",
     "--hip-path=",
@@ -29,7 +30,7 @@ const ROCM_FLAGS: [&str; 5] = [
 pub(super) fn probe(memo: &Memo<'_>, store: &Store, candidate: Candidate) -> Result<Toolchain> {
     let Candidate { compiler, flags, env, .. } = &candidate;
     // The digest of the question names a file in the cache.
-    let mut question = format!("toolchain 5 {}", compiler.display());
+    let mut question = format!("toolchain 6 {}", compiler.display());
     let mut secrets = Secrets::default();
     for (name, value) in env {
         question += &format!(" {name}={}", disguised(value, store)?);
@@ -40,17 +41,24 @@ pub(super) fn probe(memo: &Memo<'_>, store: &Store, candidate: Candidate) -> Res
         question += &format!(" {:?}", if is_plain { flag.clone() } else { store.salted(flag)? });
     }
     let (facts, fingerprint): (Facts, _) = memo.recall_shareable(&question, || {
-        let mut probe = Probe { candidate: &candidate, files: vec![compiler.clone()] };
+        let mut probe = Probe {
+            candidate: &candidate,
+            variables: BTreeMap::new(),
+            files: vec![compiler.clone()],
+        };
         let facts = probe.facts().map_err(|error| Error::Refused(secrets.hide(&error.to_string())));
         Ok::<_, Error>((facts?, probe.files))
     })?;
     let Candidate { name, compiler, version, flags, env } = candidate;
     let version = version.unwrap_or_else(|| facts.version.clone());
+    let compiler = facts.behind_script.clone().unwrap_or(compiler);
     Ok(Toolchain { name, version, compiler, flags, env, facts, fingerprint })
 }
 
 struct Probe<'a> {
     candidate: &'a Candidate,
+    /// What holds the compiler to its own ROCm, once that is known.
+    variables: BTreeMap<String, String>,
     /// Those that the answers, or the code built, depend on.
     files: Vec<PathBuf>,
 }
@@ -79,6 +87,8 @@ impl Probe<'_> {
             kind,
             version,
             root: real.ancestors().nth(2).unwrap_or(&real).to_owned(),
+            variables: BTreeMap::new(),
+            behind_script: None,
             runtime_folder: None,
             clang: compiler.clone(),
             c_compiler: None,
@@ -94,7 +104,8 @@ impl Probe<'_> {
             Kind::Gcc => self.learn_gcc()?,
         }
         if matches!(kind, Kind::Gcc | Kind::Clang) {
-            facts.c_compiler = self.learn_c_compiler();
+            facts.c_compiler =
+                self.learn_c_compiler(facts.behind_script.as_ref().unwrap_or(compiler));
         }
         // Such as the header of `-include`, or a configuration file.
         let named = self.candidate.flags.iter().filter_map(|flag| flag.rsplit('=').next());
@@ -104,12 +115,11 @@ impl Probe<'_> {
     }
 
     /// The C compiler that lies beside the C++ one, if its name tells.
-    fn learn_c_compiler(&mut self) -> Option<PathBuf> {
+    fn learn_c_compiler(&mut self, compiler: &Path) -> Option<PathBuf> {
         // Where there is none, CMake takes `cc`, and Cargo always links through it.
         for folder in std::env::split_paths(SYSTEM_PATH) {
             self.files.extend(["cc", "ld"].map(|name| folder.join(name)));
         }
-        let compiler = &self.candidate.compiler;
         let name = compiler.file_name()?.to_str()?;
         let pairs = [("clang++", "clang"), ("g++", "gcc"), ("c++", "cc")];
         let (cxx, c) = pairs.into_iter().find(|(cxx, _)| name.contains(cxx))?;
@@ -149,43 +159,57 @@ impl Probe<'_> {
         Ok(())
     }
 
-    fn learn_hip(&mut self, facts: &mut Facts, banner: &str) -> Result<()> {
+    /// What the compiler prints of the jobs of a HIP compile.
+    fn hip_steps(&self, kind: Kind) -> Result<String> {
         let dry_run = |more: &[&str]| {
             let mut command = self.compiler();
-            command.args(["-###", "-x", "hip", &format!("--offload-arch={PROBE_PROCESSOR}")]);
+            command.args(["-###", "-v", "-x", "hip", &format!("--offload-arch={PROBE_PROCESSOR}")]);
             let text =
                 overhear(command.args(more).args(["-c", "/dev/null"]).env("HIPCC_VERBOSE", "1"))?;
             // With -###, a clang that cannot find ROCm may say so and still succeed.
             if text.contains("error: ") { Err(Error::Refused(text)) } else { Ok(text) }
         };
-        let steps = match dry_run(&[]) {
-            Err(_) if facts.kind == Kind::Clang => dry_run(&["-nogpuinc", "-nogpulib"])?,
-            steps => steps?,
-        };
-        let words = |line: &str| shlex::split(line).unwrap_or_default();
-        let jobs: Vec<Vec<String>> =
-            steps.lines().filter(|l| l.starts_with(" \"")).map(words).collect();
+        dry_run(&[]).or_else(|error| match dry_run(&["-nogpuinc", "-nogpulib"]) {
+            Err(_) if kind == Kind::Hipcc => Err(error),
+            steps => steps,
+        })
+    }
 
-        if let Some(line) = steps.lines().find_map(|line| line.strip_prefix("hipcc-cmd:")) {
-            let mut words = words(line).into_iter();
-            facts.clang = words.next().unwrap_or_default().into();
-            facts.rocm_flags =
-                words.filter(|w| ROCM_FLAGS.iter().any(|f| w.starts_with(f))).collect();
-            let folder = self.candidate.compiler.parent().unwrap_or(Path::new("/"));
-            self.files
-                .extend(["hipcc.pl", "hipcc.bin", "hipvars.pm"].map(|name| folder.join(name)));
+    fn learn_hip(&mut self, facts: &mut Facts, banner: &str) -> Result<()> {
+        let mut steps = self.hip_steps(facts.kind)?;
+        self.learn_hipcc(facts, &steps);
+        if let Some(root) = self.own_rocm(facts, &steps) {
+            if tree::is_trampoline(&self.candidate.compiler) {
+                let name = self.candidate.compiler.file_name().unwrap_or_default();
+                let places = ["bin", "lib/llvm/bin"].map(|folder| root.join(folder).join(name));
+                facts.behind_script = places.into_iter().find(|place| place.exists());
+                self.files.extend(facts.behind_script.clone());
+            }
+            let clang = jobs(&steps).concat().into_iter().next().unwrap_or_default();
+            self.variables = tree::variables(&root, Path::new(&clang));
+            (facts.root, facts.variables) = (root, self.variables.clone());
+            steps = self.hip_steps(facts.kind)?;
+            self.learn_hipcc(facts, &steps);
         }
-        let mut flags = facts.rocm_flags.iter().chain(&self.candidate.flags);
-        if let Some(root) = flags.find_map(|flag| flag.strip_prefix("--rocm-path=")) {
-            facts.root = root.into();
+        if facts.kind == Kind::Clang {
+            facts.clang = facts.behind_script.as_ref().unwrap_or(&self.candidate.compiler).clone();
         }
-        for program in jobs.iter().filter_map(|job| job.first()) {
+
+        let jobs = jobs(&steps);
+        let mut programs: Vec<String> =
+            jobs.iter().filter_map(|job| job.first()).cloned().collect();
+        // The new offload driver's last step starts these by itself.
+        if let Some(wrapper) = programs.iter().find(|name| name.ends_with("clang-linker-wrapper")) {
+            let beside = |name| Path::new(wrapper).with_file_name(name).display().to_string();
+            programs.extend(["ld.lld", "clang-offload-bundler"].map(beside));
+        }
+        for program in &programs {
             match which::which_in(program, Some(SYSTEM_PATH), "/") {
                 Ok(program) => self.add_program(program),
                 Err(_) => {
                     let real = facts.clang.canonicalize().at("resolve", &facts.clang)?;
                     self.files.push(real.with_file_name(program));
-                    facts.lacks = Some(program.clone());
+                    facts.lacks.get_or_insert(program.clone());
                 }
             }
         }
@@ -196,31 +220,78 @@ impl Probe<'_> {
         Ok(())
     }
 
-    fn learn_hip_runtime(&mut self, facts: &mut Facts) -> Result<()> {
-        let known = ask(self.command(&facts.clang).arg(format!("-print-file-name={RUNTIME}")))?;
-        let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-        let beside =
-            facts.root.ancestors().take(3).flat_map(|root| [root.join("lib"), root.join("lib64")]);
-        let mut places: Vec<PathBuf> = beside.map(|folder| folder.join(RUNTIME)).collect();
-        places.extend([last_line(&known).into(), Path::new(&multiarch).join(RUNTIME)]);
-        places.retain(|place| place.is_absolute());
+    /// The clang that hipcc starts, and where either is told to find ROCm.
+    fn learn_hipcc(&mut self, facts: &mut Facts, steps: &str) {
+        if let Some(line) = steps.lines().find_map(|line| line.strip_prefix("hipcc-cmd:")) {
+            let mut words = shlex::split(line).unwrap_or_default().into_iter();
+            facts.clang = words.next().unwrap_or_default().into();
+            facts.rocm_flags =
+                words.filter(|w| ROCM_FLAGS.iter().any(|f| w.starts_with(f))).collect();
+            let folder = self.candidate.compiler.parent().unwrap_or(Path::new("/"));
+            self.files
+                .extend(["hipcc.pl", "hipcc.bin", "hipvars.pm"].map(|name| folder.join(name)));
+        }
+        let mut flags = facts.rocm_flags.iter().chain(&self.candidate.flags);
+        let named = flags.find_map(|flag| flag.strip_prefix("--rocm-path="));
+        if let Some(root) = named.filter(|_| facts.variables.is_empty()) {
+            facts.root = root.into();
+        }
+    }
 
-        let found = places
-            .iter()
-            .find_map(|place| place.parent()?.canonicalize().ok().filter(|_| place.exists()));
-        self.files.extend(places);
-        match found {
-            Some(folder) => {
-                self.link_to_runtime(&facts.clang, &folder)?;
-                if let Some(root) =
-                    folder.ancestors().find(|root| root.join("include/hip").is_dir())
-                {
-                    let headers = WalkDir::new(root.join("include/hip")).into_iter().flatten();
-                    self.files.extend(headers.map(|entry| entry.path().to_owned()));
-                }
-                facts.runtime_folder = Some(folder);
+    /// The compiler's ROCm, unless that is the system's: the one that it was given, or that it is
+    /// part of, or else that it came upon.
+    fn own_rocm(&self, facts: &Facts, steps: &str) -> Option<PathBuf> {
+        let Candidate { compiler, flags, env, .. } = self.candidate;
+        let flag = |start: &str| flags.iter().rev().find_map(|flag| flag.strip_prefix(start));
+        let variable = |name: &str| env.get(name).map(String::as_str);
+        let given = [
+            flag("--hip-path="),
+            flag("--rocm-path="),
+            variable("HIP_PATH"),
+            variable("ROCM_PATH"),
+        ];
+        let found = steps.lines().find_map(|line| {
+            Some(line.strip_prefix("Found HIP installation: ")?.rsplit_once(", version")?.0)
+        });
+        let started = jobs(steps).concat().into_iter().next().map(PathBuf::from);
+        (given.into_iter().flatten().find_map(|folder| tree::at(Path::new(folder))))
+            .or_else(|| {
+                [compiler, &facts.clang].into_iter().chain(&started).find_map(|p| tree::around(p))
+            })
+            .or_else(|| tree::at(Path::new(found?)))
+            .filter(|root| !is_system(root))
+    }
+
+    fn learn_hip_runtime(&mut self, facts: &mut Facts) -> Result<()> {
+        let is_own = !facts.variables.is_empty();
+        let named = self.candidate.flags.iter().filter_map(|flag| flag.strip_prefix("-L"));
+        let mut folders: Vec<PathBuf> = named.map(PathBuf::from).collect();
+        if is_own {
+            folders.extend(library_places(&facts.root));
+        } else {
+            let known = ask(self.command(&facts.clang).arg(format!("-print-file-name={RUNTIME}")))?;
+            folders.extend(Path::new(last_line(&known)).parent().map(Path::to_owned));
+            folders.extend(library_places(Path::new("/usr")));
+        }
+        folders.retain(|folder| folder.is_absolute());
+        self.files.extend(folders.iter().map(|folder| folder.join(RUNTIME)));
+        let found = folders.iter().find(|folder| folder.join(RUNTIME).exists());
+        facts.runtime_folder = found.and_then(|folder| folder.canonicalize().ok());
+
+        let headers = if is_own { &facts.root } else { Path::new("/usr") }.join("include/hip");
+        let headers = WalkDir::new(headers).into_iter().flatten();
+        self.files.extend(headers.map(|entry| entry.path().to_owned()));
+        if is_own && let Some(part) = tree::lacks(&facts.root, found.is_some()) {
+            // Clang still serves for the CPU. Such a hipcc is of no use, and the user must hear of it.
+            if facts.kind == Kind::Hipcc {
+                return Err(Error::Refused(format!("it lacks {part}")));
             }
-            None => facts.lacks = Some(format!("the HIP runtime ({RUNTIME})")),
+            self.files.push(facts.root.join("include/hip/hip_runtime_api.h"));
+            facts.lacks = Some(part);
+        } else if let Some(folder) = &facts.runtime_folder {
+            self.link_to_runtime(&facts.clang, folder)?;
+        } else {
+            facts.lacks = Some(format!("the HIP runtime ({RUNTIME})"));
         }
         Ok(())
     }
@@ -275,9 +346,6 @@ impl Probe<'_> {
             facts.with_device_libraries =
                 facts.devices.iter().filter(has_library).cloned().collect();
         }
-        if facts.kind == Kind::Hipcc {
-            facts.devices.clone_from(&facts.with_device_libraries);
-        }
         Ok(())
     }
 
@@ -302,9 +370,14 @@ impl Probe<'_> {
     fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.env_clear().env("PATH", SYSTEM_PATH).env("HCC_AMDGPU_TARGET", PROBE_PROCESSOR);
-        command.envs(&self.candidate.env).current_dir("/");
+        command.envs(&self.variables).envs(&self.candidate.env).current_dir("/");
         command
     }
+}
+
+/// The commands that a driver lists, each as its words.
+fn jobs(steps: &str) -> Vec<Vec<String>> {
+    steps.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect()
 }
 
 fn is_like_clang(compiler: &Path) -> Result<bool> {

@@ -32,6 +32,10 @@ struct Tool {
     path: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     targets: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    without_device_libraries: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    root: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
 }
@@ -43,6 +47,8 @@ impl From<&Toolchain> for Tool {
             version: toolchain.version.clone(),
             path: toolchain.compiler.display().to_string(),
             targets: toolchain.targets(),
+            without_device_libraries: toolchain.without_device_libraries(),
+            root: Some(toolchain.root().display().to_string()),
             problem: toolchain
                 .lacks()
                 .map(|part| format!("it builds no device code, as it lacks {part}")),
@@ -89,7 +95,14 @@ pub(crate) fn run(_args: Args, global: &Global) -> Result<Status> {
 
 fn text(examination: &Examination) -> String {
     let entry = |tool: &Tool| {
-        let targets = tool.targets.chunks(NAMES_TO_A_LINE).map(|names| names.join(" "));
+        let bare = &tool.without_device_libraries;
+        let whole: Vec<String> =
+            tool.targets.iter().filter(|t| !bare.contains(t)).cloned().collect();
+        let lines = |names: &[String]| -> Vec<String> {
+            names.chunks(NAMES_TO_A_LINE).map(|names| names.join(" ")).collect()
+        };
+        let heading = (!bare.is_empty()).then(|| "and without device libraries:".to_owned());
+        let targets = lines(&whole).into_iter().chain(heading).chain(lines(bare));
         let details =
             targets.chain(tool.problem.iter().flat_map(|text| text.lines().map(str::to_owned)));
         let details: String = details.map(|line| format!("      {line}\n")).collect();

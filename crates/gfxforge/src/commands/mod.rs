@@ -14,6 +14,7 @@ mod recipe;
 mod rehearse;
 mod run;
 mod rustc;
+mod site;
 mod spdx;
 mod spec;
 mod trace;
@@ -33,6 +34,7 @@ pub(crate) enum Command {
     Rehearse(rehearse::Args),
     Spec(spec::Args),
     Recipe(recipe::Args),
+    Site(site::Args),
     Ci(ci::Args),
     Cache(cache::Args),
     Cc(cc::Args),
@@ -58,6 +60,7 @@ impl Command {
             Self::Rehearse(args) => rehearse::run(&args, global),
             Self::Spec(args) => spec::run(args, global),
             Self::Recipe(args) => recipe::run(args, global),
+            Self::Site(args) => site::run(args, global),
             Self::Ci(args) => ci::run(args, global),
             Self::Cache(args) => cache::run(args, global),
             Self::Cc(args) => cc::run(args, global),
