@@ -52,7 +52,7 @@ def unpack(wheel: Path, staged: Path) -> List[Path]:
             if ".." in parts or member.filename.startswith("/"):
                 sys.exit(f"the wheel has a file outside its prefix: {member.filename}")
             kind = parts[1] if len(parts) > 2 and parts[0].endswith(".data") else None
-            path = staged.joinpath(*((places[kind], *parts[2:]) if kind else (MODULES, *parts)))
+            path = staged / (Path(places[kind], *parts[2:]) if kind else Path(MODULES, *parts))
             path.parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as source, path.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
