@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use crate::builds::{exports_of, install};
-use crate::{PREFIX, gcc, program, run, scratch, source};
+use crate::{gcc, program, run, scratch, source};
 
 /// It is moved after its install, and built without optimization to keep the test short.
 static DROPIN: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -68,13 +68,6 @@ fn output_of(file: &Path, include: &Path, flags: &[&str]) -> String {
 fn dynamic(file: &Path, tag: &str) -> Vec<String> {
     let listing = run(Command::new("objdump").arg("-p").arg(file));
     listing.lines().filter_map(|line| Some(line.trim().strip_prefix(tag)?.trim().into())).collect()
-}
-
-#[test]
-fn by_default_nothing_is_installed_under_amds_names() {
-    for name in ["lib/librocblas.so", "lib/cmake/hipblas", "include/rocblas"] {
-        assert!(DROPIN.join(name).exists() && !Path::new(PREFIX).join(name).exists(), "{name}");
-    }
 }
 
 #[test]

@@ -66,6 +66,7 @@ fn without_tensile_every_gemm_resolves_and_only_gfx90a_is_built() {
     let blas = prefix(&report, "forgeblas").join("lib/libforgeblas.so");
     assert_eq!(blas_symbols(&blas, "--defined-only").len(), 65 + 27);
     assert_eq!(Vec::from_iter(offload_targets(&blas)), ["gfx90a"]);
+    assert!(!blas.with_file_name("librocblas.so").exists(), "`dropin` is off unless asked for");
 
     let mut imports = BTreeSet::new();
     for (name, library) in SOLVERS {

@@ -54,6 +54,7 @@ static void report(const char* routine, rocblas_status status, int letters, cons
 #define DIAGONAL(letter) code(letter, "NU", rocblas_diagonal_non_unit)
 #endif
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 /* clang-format off */
 #define DEFINE(x, X, T)                                                                            \
     void x##gemm_(const char* trans_a, const char* trans_b, const int* m, const int* n,            \
@@ -77,6 +78,7 @@ static void report(const char* routine, rocblas_status status, int letters, cons
                                              a, *lda, b, *ldb), 4, is_bad);                        \
     }
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE(s, S, float)
 DEFINE(d, D, double)

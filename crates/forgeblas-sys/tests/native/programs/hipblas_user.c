@@ -82,7 +82,8 @@ static void store(Matrices* x, int stride) {
 static void fill(Matrices* x, enum Kind kind, int stride, int period) {
     x->kind = kind;
     for (int i = 0; i < ROOM; ++i) {
-        x->due[i] = 1 + i % period + (kind == C32 || kind == C64 ? (1 + i % 2) * I : 0);
+        const double re = 1 + i % period, im = kind == C32 || kind == C64 ? 1 + i % 2 : 0;
+        x->due[i] = re + im * I;
     }
     store(x, stride);
 }
@@ -139,7 +140,7 @@ static void check_result(hipblasStatus_t status, const char* call) {
     ++calls;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of names */
+/* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-multi-level-*): these serve every type */
 /* clang-format off */
 #define EXPECT(condition) expect(condition, #condition)
 #define ALL(x) ((void*)x.memory)
@@ -210,7 +211,7 @@ static void call_everything(void) {
     call_ex(I8, I32, I32);
 }
 /* clang-format on */
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* NOLINTEND(bugprone-macro-parentheses,bugprone-multi-level-*) */
 
 static void use_the_settings_and_copies(void) {
     hipblasPointerMode_t pointers;
