@@ -16,7 +16,7 @@ int main(void) {
     static const struct {
         int type, compute_type, op_a, m, n, k;
     } products[] = {
-        {f32, f32, none, 1024, 1024, 1024}, {f32, f32, none, 33, 17, 4099},
+        {f32, f32, none, 1024, 1024, 1024},   {f32, f32, none, 33, 17, 4099},
         {f64, f64, transpose, 512, 512, 512}, {f16, f32, none, 2048, 256, 256},
         {c32, c32, none, 100, 100, 100},
     };
@@ -33,9 +33,9 @@ int main(void) {
         const int m = products[at].m, n = products[at].n, k = products[at].k;
         const void* scalar = type == f64 ? (const void*)&twofold : single;
         char *a = memory, *b = a + size, *c = b + size;
-        const int status =
-            rocblas_gemm_ex(handle, op_a, none, m, n, k, scalar, a, type, op_a == none ? m : k, b,
-                            type, k, scalar, c, type, m, c, type, m, products[at].compute_type, 0, 0, 0);
+        const int status = rocblas_gemm_ex(handle, op_a, none, m, n, k, scalar, a, type,
+                                           op_a == none ? m : k, b, type, k, scalar, c, type, m, c,
+                                           type, m, products[at].compute_type, 0, 0, 0);
         if (status != 0) {
             fprintf(stderr, "error: product %zu has status %d\n", at, status);
             return 1;
