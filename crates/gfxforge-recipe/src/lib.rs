@@ -19,6 +19,7 @@ mod site;
 mod source;
 mod targets;
 mod template;
+mod test_wrapper;
 mod validate;
 mod variant;
 
@@ -41,4 +42,5 @@ pub use site::{External, Site, SiteCache, Toolchain, canonical_toolchain};
 pub use source::{Patch, Release, Resource, Source};
 pub use targets::{AMDGPU_TARGET, AUTO, BACKEND, CUDA_ARCH, is_target_list};
 pub use template::{Placeholder, Template};
+pub use test_wrapper::TestWrapper;
 pub use variant::{Choice, Variant, VariantKind};

@@ -52,6 +52,8 @@ pub struct Test {
     pub command: Vec<Template>,
     /// The builds whose test needs a GPU.
     pub gpu: Option<Located<Spec>>,
+    /// What to rehearse if that is an AMD GPU, and the machine lacks it.
+    pub rehearsal: Option<Vec<Template>>,
 }
 
 /// A `[[contract]]`: symbols that the package must export and really implement.
@@ -121,12 +123,20 @@ impl Install {
 
 impl Test {
     pub(crate) fn read(item: Item<'_>) -> Result<Self> {
-        let table = item.table(&["command", "gpu"])?;
+        let table = item.table(&["command", "gpu", "rehearse"])?;
         let gpu = table.optional("gpu", |gpu| match gpu.value().as_bool() {
             Some(always) => Ok(always.then(|| gpu.place().hold(Spec::default()))),
             None => gpu.spec().map(Some),
         })?;
-        Ok(Self { command: Template::read_command(table.require("command")?)?, gpu: gpu.flatten() })
+        let command = Template::read_command(table.require("command")?)?;
+        let rehearsal = table.optional("rehearse", |own| match own.value().as_bool() {
+            Some(is_wanted) => Ok(is_wanted.then(|| command.clone())),
+            None => Template::read_command(own).map(Some),
+        })?;
+        let rehearsal = rehearsal.flatten();
+        // Only a test that needs a GPU is ever rehearsed.
+        let implied = || rehearsal.as_ref().map(|_| item.place().hold(Spec::default()));
+        Ok(Self { command, gpu: gpu.unwrap_or_else(implied), rehearsal })
     }
 }
 

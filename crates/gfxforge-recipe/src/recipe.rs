@@ -288,6 +288,7 @@ impl Recipe {
         (cases.flat_map(|(_, settings)| settings.templates()))
             .chain(self.install.links.iter().map(|link| &link.to))
             .chain(self.test.iter().flat_map(|test| &test.command))
+            .chain(self.test.iter().flat_map(|test| test.rehearsal.iter().flatten()))
             .flat_map(|template| template.placeholders())
     }
 

@@ -35,6 +35,8 @@ pub struct Resolved {
     pub test: Option<Vec<Template>>,
     /// Whether that needs a GPU.
     pub test_needs_gpu: bool,
+    /// What to rehearse in its place, for an AMD GPU that the machine lacks.
+    pub rehearsal: Option<Vec<Template>>,
     /// The symbols that it must export.
     pub contracts: Vec<Contract>,
     /// The symbols that it must import or look up.
@@ -65,6 +67,7 @@ impl Recipe {
             links: holding(&self.install.links, &holds),
             test: test.map(|test| test.command.clone()),
             test_needs_gpu: test.and_then(|test| test.gpu.as_ref()).is_some_and(|when| holds(when)),
+            rehearsal: test.and_then(|test| test.rehearsal.clone()),
             contracts: holding(&self.contracts, &holds),
             consumes: holding(&self.consumes, &holds),
             variants_of_defines: variants

@@ -7,7 +7,7 @@ use gfxforge_spec::{Spec, Version};
 
 use crate::reader::{Item, Table, read_name};
 use crate::source::read_version;
-use crate::{Located, Place, Result};
+use crate::{Located, Place, Result, TestWrapper};
 
 /// The toolchains that are found without being declared.
 const DETECTED_TOOLCHAINS: [&str; 5] = ["hipcc", "amdclang", "clang", "nvcc", "gcc"];
@@ -23,6 +23,8 @@ pub struct Site {
     pub pass_env: Vec<String>,
     /// For each virtual, the providers to try first.
     pub providers: BTreeMap<String, Vec<Located<String>>>,
+    /// What runs the tests that need a GPU which the machine lacks.
+    pub test_wrapper: Option<TestWrapper>,
     /// The binary caches to use if the command names none.
     pub caches: Vec<SiteCache>,
     /// The files of the keys whose signatures are accepted.
@@ -88,6 +90,7 @@ impl Site {
             "toolchain",
             "pass_env",
             "providers",
+            "test_wrapper",
             "cache",
             "trust_keys",
         ])?;
@@ -98,6 +101,8 @@ impl Site {
         self.pass_env.extend(table.list("pass_env", Item::string)?);
         self.pass_env.sort();
         self.pass_env.dedup();
+        let wrapper = table.optional("test_wrapper", TestWrapper::read)?;
+        self.test_wrapper = self.test_wrapper.take().or(wrapper);
         let read_list = |list: Item<'_>| {
             let names = list.elements().into_iter().map(Item::located_string);
             names.collect::<Result<Vec<_>>>()

@@ -127,6 +127,11 @@ impl Template {
         Ok(Self { parts })
     }
 
+    /// One that stands for just this text.
+    pub fn literal(text: String) -> Self {
+        Self { parts: vec![Part::Text(text)] }
+    }
+
     /// Reads an argument list, which names at least a program.
     pub(crate) fn read_command(item: Item<'_>) -> Result<Vec<Self>> {
         if item.value().as_array().is_none_or(|words| words.is_empty()) {

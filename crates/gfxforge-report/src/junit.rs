@@ -72,7 +72,9 @@ fn test_case(cell: &Cell, test: &Test) -> Case {
     let status = match test.outcome {
         TestOutcome::Passed => Status::Passed,
         TestOutcome::Failed => Status::Failure,
-        TestOutcome::Skipped => Status::Skipped,
+        TestOutcome::Unchecked => Status::Error,
+        // JUnit has no other word for a test that neither passed nor failed.
+        TestOutcome::Skipped | TestOutcome::Rehearsed => Status::Skipped,
     };
     let detail = Vec::from_iter(test.detail.clone().map(Block::Verbatim));
     let name = format!("test {}", test.package);

@@ -5,6 +5,7 @@ mod memory;
 mod outcome;
 mod settings;
 mod task;
+mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;

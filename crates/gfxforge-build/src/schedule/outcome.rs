@@ -63,8 +63,12 @@ impl Status {
 /// How a recipe's test command ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TestOutcome {
-    /// It succeeded.
-    Passed,
+    /// It succeeded, through these wrappers if the machine lacks the GPU.
+    Passed(Option<String>),
+    /// Its host code would run on the GPU, which this sums up. No result was computed.
+    Rehearsed(String),
+    /// Its rehearsal could not tell, for this reason.
+    Unchecked(String),
     /// It failed, with this output.
     Failed(String),
     /// It was not run, for this reason.

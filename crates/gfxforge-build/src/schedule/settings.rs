@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
+use gfxforge_recipe::TestWrapper;
 use gfxforge_store::{Caches, Store};
 
 use crate::Supervisor;
@@ -24,6 +25,10 @@ pub struct Settings<'a> {
     pub offline: bool,
     /// Run each recipe's test command.
     pub test: bool,
+    /// What runs the tests that need a GPU which the machine lacks.
+    pub test_wrapper: Option<&'a TestWrapper>,
+    /// The words that start `gfxforge rehearse`.
+    pub rehearser: Vec<String>,
     /// Leave each build's private folder in the store.
     pub keep_work: bool,
     /// How long one command may take.

@@ -6,19 +6,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
-use gfxforge_recipe::Template;
 use gfxforge_store::{
     Cache, Change, Claim, Discovered, Distrust, Error as CacheError, Installed, Record,
 };
-use gfxforge_target::Target;
 
 use super::jobs::Jobs;
+use super::trial::Trial;
 use super::{Event, Observer, Outcome, Settings, Span, Status, TestOutcome, UnusedDefine};
 use crate::drivers::{Job, Neighbour, Steps};
 use crate::plan::Work;
 use crate::process::Log;
 use crate::secrets::{is_open, may_hold_secret};
-use crate::{Error, Package, Phase, Result, machine};
+use crate::{Error, Package, Phase, Result};
 
 pub(super) struct Task<'a> {
     package: Package<'a>,
@@ -89,7 +88,8 @@ impl<'a> Task<'a> {
                 let record = self.install(steps, &claim, changes.clone())?;
                 let sees_all =
                     self.package.visible(true).len() == self.package.visible(false).len();
-                test.take_if(|_| sees_all).inspect(|test| self.note_test(steps.test(test)));
+                test.take_if(|_| sees_all)
+                    .inspect(|test| self.note_test(test.run(steps, claim.work())));
                 Ok((Status::Built, record))
             })
         };
@@ -104,7 +104,7 @@ impl<'a> Task<'a> {
         // An installed package no longer has its build folder, and never saw its test dependencies.
         if let Some(test) = test {
             let tested = self.in_build(&claim.work().join("test"), true, |steps| {
-                steps.compile().and_then(|_| steps.test(test))
+                steps.compile().and_then(|_| test.run(steps, claim.work()))
             });
             self.note_test(tested);
         }
@@ -325,31 +325,14 @@ impl<'a> Task<'a> {
         }
     }
 
-    fn test_to_run(&self) -> Option<&'a [Template]> {
+    fn test_to_run(&self) -> Option<Trial<'a>> {
         let test = self.package.recipe().test.as_deref().filter(|_| self.settings.test)?;
-        let targets = self.package.targets();
-        let is_here = |target: &Target| match target {
-            Target::Amd(id) => machine::amd_gpus().into_iter().any(|gpu| id.processor.runs_on(gpu)),
-            Target::Cuda(_) => machine::has_nvidia_gpu(),
-            Target::Cpu => true,
-        };
-        let needs_gpu = self.package.recipe().test_needs_gpu;
-        // A package with a backend that has no GPU targets runs anywhere.
-        let runs_on_host = targets.is_empty() && self.package.node().values("backend") == ["cpu"];
-        let any_gpu =
-            targets.is_empty() && (!machine::amd_gpus().is_empty() || machine::has_nvidia_gpu());
-        if !needs_gpu || runs_on_host || any_gpu || targets.iter().any(is_here) {
-            return Some(test);
-        }
-        let names: Vec<String> = targets.iter().map(|target| format!("{target} ")).collect();
-        let reason = format!("this machine has no {}GPU", names.join("or "));
-        self.outcome.borrow_mut().test = Some(TestOutcome::Skipped(reason));
-        None
+        let trial = Trial::of(test, self.package, self.settings);
+        trial.map_err(|reason| self.note_test(Ok(TestOutcome::Skipped(reason)))).ok()
     }
 
-    fn note_test(&self, result: Result<()>) {
-        let outcome = result
-            .map_or_else(|error| TestOutcome::Failed(error.to_string()), |()| TestOutcome::Passed);
+    fn note_test(&self, result: Result<TestOutcome>) {
+        let outcome = result.unwrap_or_else(|error| TestOutcome::Failed(error.to_string()));
         self.outcome.borrow_mut().test = Some(outcome);
     }
 

@@ -90,7 +90,12 @@ fn label(cell: &Cell) -> Phrase {
         (CellVerdict::Unchecked, _) => Tone::Warn.says("unchecked"),
         (CellVerdict::Failed, _) => Tone::Bad.says("build failed"),
         (CellVerdict::Incomplete, _) if cell.as_expected() => Tone::Good.says("fails as expected"),
-        (CellVerdict::Complete, _) if cell.as_expected() => Tone::Good.says("complete"),
+        (CellVerdict::Complete, _) if cell.as_expected() => match cell.test(TestOutcome::Rehearsed)
+        {
+            Some(_) => Tone::Good.says("complete, rehearsed"),
+            None => Tone::Good.says("complete"),
+        },
+        _ if cell.has_only_an_unchecked_test() => Tone::Warn.says("test unchecked"),
         _ if cell.wrong_verdict().is_none() => Tone::Bad.says("test failed"),
         (CellVerdict::Complete, _) => Tone::Bad.says("should fail"),
         (CellVerdict::Incomplete, Expected::Complete) => Tone::Bad.says("incomplete"),
@@ -113,7 +118,7 @@ fn grid(cells: &[Cell], depth: Depth) -> Vec<Block> {
                 && cell.verdict == CellVerdict::Complete
                 && cell.as_expected() =>
             {
-                Tone::Warn.says(format!("complete, {some}"))
+                Tone::Warn.says(format!("{}, {some}", label(cell).text))
             }
             _ => label(cell),
         };
@@ -178,7 +183,10 @@ fn details(cell: &Cell, depth: Depth) -> Vec<Block> {
     blocks.extend(findings::waived(&cell.waived, depth));
     for test in &cell.tests {
         let label = match test.outcome {
-            TestOutcome::Passed => continue,
+            TestOutcome::Passed if test.detail.is_none() => continue,
+            TestOutcome::Passed => Tone::Good.says("test passed"),
+            TestOutcome::Rehearsed => "test rehearsed".into(),
+            TestOutcome::Unchecked => Tone::Warn.says("test unchecked"),
             TestOutcome::Failed => Tone::Bad.says("test failed"),
             TestOutcome::Skipped => Tone::Warn.says("test skipped"),
         };
@@ -260,6 +268,8 @@ fn imports(cell: &Cell, package: &Package) -> Phrase {
 fn test(cell: &Cell, package: &Package) -> Phrase {
     match cell.tests.iter().find(|test| test.package == package.name).map(|test| test.outcome) {
         Some(TestOutcome::Passed) => Tone::Good.says("passed"),
+        Some(TestOutcome::Rehearsed) => "rehearsed".into(),
+        Some(TestOutcome::Unchecked) => Tone::Warn.says("unchecked"),
         Some(TestOutcome::Failed) => Tone::Bad.says("failed"),
         Some(TestOutcome::Skipped) => Tone::Warn.says("skipped"),
         None => Phrase::default(),

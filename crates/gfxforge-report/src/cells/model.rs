@@ -164,7 +164,7 @@ pub struct Test {
     pub package: String,
     /// How it went.
     pub outcome: TestOutcome,
-    /// Why it was skipped, or the end of its log. May span lines.
+    /// Why it was skipped, how it was run, or the end of its log. May span lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
     /// How long it ran.
@@ -177,6 +177,10 @@ pub struct Test {
 pub enum TestOutcome {
     /// Its command succeeded.
     Passed,
+    /// Its host code would run on the GPU. No result was computed.
+    Rehearsed,
+    /// Its rehearsal could not tell whether it would run.
+    Unchecked,
     /// Its command failed.
     Failed,
     /// It could not run here.
@@ -209,10 +213,23 @@ impl Cell {
 
     /// How it differs from what was expected, in a line.
     pub(crate) fn surprise(&self) -> Option<String> {
-        self.wrong_verdict().or_else(|| {
-            let failed = self.tests.iter().find(|test| test.outcome == TestOutcome::Failed)?;
-            Some(format!("the test of {} failed", failed.package))
-        })
+        let says =
+            |outcome, what| Some(format!("the test of {} {what}", self.test(outcome)?.package));
+        self.wrong_verdict()
+            .or_else(|| says(TestOutcome::Failed, "failed"))
+            .or_else(|| says(TestOutcome::Unchecked, "is unchecked"))
+    }
+
+    /// The first test that went this way.
+    pub(crate) fn test(&self, outcome: TestOutcome) -> Option<&Test> {
+        self.tests.iter().find(|test| test.outcome == outcome)
+    }
+
+    /// Whether all that is wrong with it is a test that could not be rehearsed.
+    pub(crate) fn has_only_an_unchecked_test(&self) -> bool {
+        self.wrong_verdict().is_none()
+            && self.test(TestOutcome::Failed).is_none()
+            && self.test(TestOutcome::Unchecked).is_some()
     }
 
     /// The kinds of error that it must have.
@@ -297,7 +314,9 @@ impl Cells {
     /// `Incomplete` if a cell that ran is not as expected, else `Unchecked` if one did not run or
     /// there is none.
     pub fn outcome(&self) -> Verdict {
-        let is_unchecked = |cell: &Cell| cell.verdict == CellVerdict::Unchecked;
+        let is_unchecked = |cell: &Cell| {
+            cell.verdict == CellVerdict::Unchecked || cell.has_only_an_unchecked_test()
+        };
         policy::verdict(
             self.cells.iter().any(|cell| !cell.as_expected() && !is_unchecked(cell)),
             self.cells.is_empty() || self.cells.iter().any(is_unchecked),

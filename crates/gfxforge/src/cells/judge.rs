@@ -129,11 +129,13 @@ pub(crate) fn package_row(package: Package<'_>, outcome: &Outcome) -> report::Pa
 
 fn test_row(package: Package<'_>, outcome: &Outcome) -> Option<report::Test> {
     let (result, detail) = match outcome.test.clone()? {
-        TestOutcome::Passed => (report::TestOutcome::Passed, None),
+        TestOutcome::Passed(wrappers) => (report::TestOutcome::Passed, wrappers),
+        TestOutcome::Rehearsed(summary) => (report::TestOutcome::Rehearsed, Some(summary)),
+        TestOutcome::Unchecked(reason) => (report::TestOutcome::Unchecked, Some(reason)),
         TestOutcome::Failed(output) => (report::TestOutcome::Failed, Some(output)),
         TestOutcome::Skipped(reason) => (report::TestOutcome::Skipped, Some(reason)),
     };
-    let span = outcome.spans.iter().find(|span| span.phase == Phase::Test);
-    let seconds = span.map_or(0.0, |span| (span.end - span.start).as_secs_f64());
+    let spans = outcome.spans.iter().filter(|span| span.phase == Phase::Test);
+    let seconds = spans.fold(0.0, |sum, span| sum + (span.end - span.start).as_secs_f64());
     Some(report::Test { package: package.node().name.clone(), outcome: result, detail, seconds })
 }

@@ -79,7 +79,8 @@ fn ending(outcome: &Outcome) -> Option<(&'static str, String)> {
         (_, Some(TestOutcome::Failed(_))) => "failed the test of",
         (Status::Built, _) => "built",
         (Status::Fetched, _) => "fetched",
-        (Status::Reused, Some(TestOutcome::Passed)) => "tested",
+        (Status::Reused, Some(TestOutcome::Passed(_))) => "tested",
+        (Status::Reused, Some(TestOutcome::Rehearsed(_))) => "rehearsed",
         (Status::Reused, _) => return None,
     };
     Some((what, format!(" in {:.1} s", outcome.seconds())))

@@ -177,6 +177,8 @@ impl<'a> Workshop<'a> {
                 memory: options.memory.map_or_else(gfxforge_build::available_memory, |size| size.0),
                 offline: options.offline,
                 test,
+                test_wrapper: self.repository.site.test_wrapper.as_ref(),
+                rehearser: vec![program.display().to_string(), "rehearse".to_owned()],
                 keep_work: options.keep_work,
                 timeout: options.timeout.map(|seconds| Duration::from_secs(seconds.get())),
                 trust_unwatched: options.trust_unwatched,

@@ -25,6 +25,7 @@ mod project;
 mod provenance;
 mod python;
 mod random_changes;
+mod rehearsal;
 mod remote;
 mod scheduling;
 mod sources;
