@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use super::signed::Cache;
 use crate::memo::SharedFacts;
-use crate::{Error, Result};
+use crate::{Error, Result, patience};
 
 /// Any number of caches.
 #[derive(Debug, Default)]
@@ -38,9 +39,17 @@ impl Caches {
 
 impl SharedFacts for Caches {
     fn versions<'a>(&'a self, name: &'a str) -> Box<dyn Iterator<Item = Vec<u8>> + 'a> {
-        // A cache that fails here fails for the first package too, and is reported then.
-        Box::new(
-            self.all.iter().filter_map(move |cache| cache.read(&format!("facts/{name}")).ok()?),
-        )
+        let read = move |cache: &Cache| {
+            let waited = || cache.waited_for_facts.lock().unwrap_or_else(PoisonError::into_inner);
+            // Past that, it is quicker to ask the tools.
+            if *waited() > patience().ok()? {
+                return None;
+            }
+            let (began, fact) = (Instant::now(), cache.read(&format!("facts/{name}")));
+            *waited() += began.elapsed();
+            // A cache that fails here fails for the first package too, and is reported then.
+            fact.ok()?
+        };
+        Box::new(self.all.iter().filter_map(read))
     }
 }

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
+use gfxforge_util::PARTIAL;
+
 use super::builds::{Entry, fact_names};
 use super::signed::Cache;
 use crate::files::{from_json, seconds_since_epoch};
@@ -94,13 +96,17 @@ impl Cache {
         Ok(pruned)
     }
 
-    /// The objects of a group that are named by a digest. Others are not ours to touch.
+    /// The objects of a group that are named by a digest, or were to be. Others are not ours to touch.
     fn ours(&self, group: &str, suffix: &str) -> Result<Vec<Object>> {
         let mut objects = self.storage.survey(group)?;
         objects.retain(|object| {
             let stem =
                 object.name.get(group.len() + 1..).and_then(|file| file.strip_suffix(suffix));
-            stem.is_some_and(|hex| hex.len() >= 32 && hex.bytes().all(|c| c.is_ascii_hexdigit()))
+            let is_cut_short = object.name.starts_with(&format!("blobs/{PARTIAL}"));
+            is_cut_short
+                || stem.is_some_and(|hex| {
+                    hex.len() >= 32 && hex.bytes().all(|c| c.is_ascii_hexdigit())
+                })
         });
         Ok(objects)
     }

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use serde::de::IgnoredAny;
 
@@ -21,6 +22,7 @@ pub struct Cache {
     /// Is given a line now and then during a long transfer.
     pub tell: fn(&str),
     pub(super) pushed_facts: Mutex<BTreeSet<String>>,
+    pub(super) waited_for_facts: Mutex<Duration>,
     pub(super) has_new_entries: AtomicBool,
 }
 
@@ -36,8 +38,16 @@ impl Cache {
     }
 
     fn on(storage: Box<dyn Storage>, trust: Trust) -> Self {
-        let (pushed_facts, has_new_entries) = Default::default();
-        Self { storage, trust, may_push: true, tell: |_| (), pushed_facts, has_new_entries }
+        let (pushed_facts, waited_for_facts, has_new_entries) = Default::default();
+        Self {
+            storage,
+            trust,
+            may_push: true,
+            tell: |_| (),
+            pushed_facts,
+            waited_for_facts,
+            has_new_entries,
+        }
     }
 
     /// Why nothing may be taken from it, if that is so.

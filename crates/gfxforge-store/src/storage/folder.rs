@@ -33,7 +33,7 @@ impl Storage for Folder {
     fn list(&self, group: &str) -> Result<Vec<String>> {
         let paths = children(&self.address(group))?;
         let names = paths.iter().filter_map(|path| path.file_name()?.to_str());
-        Ok(names.filter(|name| !name.starts_with('.')).map(str::to_owned).collect())
+        Ok(names.map(str::to_owned).collect())
     }
 
     fn describe(&self, name: &str) -> Result<Option<Object>> {

@@ -22,14 +22,15 @@ fn the_oldest_go_first_but_never_from_under_a_newer_build() {
     let entries = fleet.files("www/entries");
     entries.iter().zip([90, 40, 10]).for_each(|(entry, days)| age(entry, days));
     let digest = |digit: &str| digit.repeat(64);
-    let [old_pass, orphan, notes, arriving] = [
+    let [cut, old_pass, orphan, notes, arriving] = [
+        "blobs/.gfxforge-1f".to_owned(),
         format!("passes/{}", digest("1")),
         format!("blobs/{}.tar.zst", digest("2")),
         "blobs/notes.tar.zst".to_owned(),
         format!("blobs/{}.tar.zst", digest("3")),
     ]
     .map(|name| fleet.write(&format!("www/{name}"), ""));
-    [&old_pass, &orphan, &notes].iter().for_each(|file| age(file, 50));
+    [&cut, &old_pass, &orphan, &notes].iter().for_each(|file| age(file, 50));
     let prune =
         |options: &[&str]| fleet.run(&[&["cache", "prune", "--cache=www"], options].concat());
 
@@ -39,7 +40,13 @@ fn the_oldest_go_first_but_never_from_under_a_newer_build() {
     assert_eq!(contents(&fleet.path("www")), before);
 
     let report = prune(&["--older-than=30", "--format=json"]).expect(0).json();
-    assert!(!old_pass.exists() && !orphan.exists() && notes.exists() && arriving.exists());
+    assert!(
+        !cut.exists()
+            && !old_pass.exists()
+            && !orphan.exists()
+            && notes.exists()
+            && arriving.exists()
+    );
     assert_eq!(
         (fleet.files("www/blobs").len(), fleet.read("www/index.txt").lines().count()),
         (4, 2)

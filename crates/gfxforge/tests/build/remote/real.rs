@@ -53,7 +53,8 @@ fn the_stack_arrives_with_no_compiler_started_and_runs(kind: Kind) {
             };
         }
         let report = Run::of(&mut traced).expect(0).json();
-        assert_eq!(with_status(&report, "fetched").len(), 4, "{report}");
+        assert_eq!(with_status(&report, "built"), [""; 0]);
+        assert!(with_status(&report, "fetched").contains(&"forgesolver-mixed".to_owned()));
         assert_eq!(items(&report["cells"][0]["findings"]).len(), 0);
         let started = fleet.read("started");
         let mut programs =
