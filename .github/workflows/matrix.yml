@@ -4,9 +4,9 @@ name: gfxforge
 permissions:
   contents: read
 env:
-  GFXFORGE_VERSION: "0.1.0"
+  "GFXFORGE_VERSION": "0.1.0"
 jobs:
-  shared-forge-runtime:
+  get-gfxforge:
     runs-on: ubuntu-latest
     container: "rust:1.95-bookworm"
     timeout-minutes: 60
@@ -16,6 +16,29 @@ jobs:
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
       - name: Install gfxforge
         run: "cargo install --locked --debug --path crates/gfxforge"
+      - name: Keep gfxforge
+        run: "install -D \"$(command -v gfxforge)\" gfxforge-ci/bin/gfxforge"
+      - uses: actions/upload-artifact@v6
+        with:
+          name: gfxforge
+          path: gfxforge-ci/bin
+          overwrite: true
+  shared-forge-runtime:
+    needs: [get-gfxforge]
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    container: "rust:1.95-bookworm"
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - name: Prepare
+        run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
+      - uses: actions/download-artifact@v7
+        with:
+          name: gfxforge
+          path: gfxforge-ci/bin
+      - name: Take gfxforge
+        run: "chmod +x gfxforge-ci/bin/gfxforge && echo \"$PWD/gfxforge-ci/bin\" >> \"$GITHUB_PATH\""
       - uses: actions/cache/restore@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
@@ -38,6 +61,8 @@ jobs:
           overwrite: true
         if: ${{ !cancelled() }}
   shared-forgeblas-generator:
+    needs: [get-gfxforge]
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     container: "rust:1.95-bookworm"
     timeout-minutes: 60
@@ -45,8 +70,12 @@ jobs:
       - uses: actions/checkout@v5
       - name: Prepare
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
-      - name: Install gfxforge
-        run: "cargo install --locked --debug --path crates/gfxforge"
+      - uses: actions/download-artifact@v7
+        with:
+          name: gfxforge
+          path: gfxforge-ci/bin
+      - name: Take gfxforge
+        run: "chmod +x gfxforge-ci/bin/gfxforge && echo \"$PWD/gfxforge-ci/bin\" >> \"$GITHUB_PATH\""
       - uses: actions/cache/restore@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
@@ -82,7 +111,7 @@ jobs:
           - { job: cell-no-tensile-gfx1100, cells: "--cell=no-tensile-gfx1100" }
           - { job: cell-no-tensile-cpu, cells: "--cell=no-tensile-cpu" }
           - { job: cell-no-fallback-no-tensile-gfx90a, cells: "--cell=no-fallback-no-tensile-gfx90a" }
-    needs: [shared-forge-runtime]
+    needs: [get-gfxforge, shared-forge-runtime]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     container: "rust:1.95-bookworm"
@@ -91,8 +120,12 @@ jobs:
       - uses: actions/checkout@v5
       - name: Prepare
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
-      - name: Install gfxforge
-        run: "cargo install --locked --debug --path crates/gfxforge"
+      - uses: actions/download-artifact@v7
+        with:
+          name: gfxforge
+          path: gfxforge-ci/bin
+      - name: Take gfxforge
+        run: "chmod +x gfxforge-ci/bin/gfxforge && echo \"$PWD/gfxforge-ci/bin\" >> \"$GITHUB_PATH\""
       - uses: actions/cache/restore@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
@@ -135,7 +168,7 @@ jobs:
           - { job: cell-tensile-gfx1030, cells: "--cell=tensile-gfx1030" }
           - { job: cell-tensile-gfx1100, cells: "--cell=tensile-gfx1100" }
           - { job: cell-tensile-cpu, cells: "--cell=tensile-cpu" }
-    needs: [shared-forge-runtime, shared-forgeblas-generator]
+    needs: [get-gfxforge, shared-forge-runtime, shared-forgeblas-generator]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     container: "rust:1.95-bookworm"
@@ -144,8 +177,12 @@ jobs:
       - uses: actions/checkout@v5
       - name: Prepare
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
-      - name: Install gfxforge
-        run: "cargo install --locked --debug --path crates/gfxforge"
+      - uses: actions/download-artifact@v7
+        with:
+          name: gfxforge
+          path: gfxforge-ci/bin
+      - name: Take gfxforge
+        run: "chmod +x gfxforge-ci/bin/gfxforge && echo \"$PWD/gfxforge-ci/bin\" >> \"$GITHUB_PATH\""
       - uses: actions/cache/restore@v5
         with:
           path: "gfxforge-ci/prefixes\ngfxforge-ci/store/cc"
@@ -176,7 +213,7 @@ jobs:
           key: gfxforge-${{ matrix.job }}.${{ github.run_id }}.${{ github.run_attempt }}
         if: ${{ !cancelled() }}
   report:
-    needs: [matrix-1, matrix-2]
+    needs: [get-gfxforge, matrix-1, matrix-2]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     container: "rust:1.95-bookworm"
@@ -185,8 +222,12 @@ jobs:
       - uses: actions/checkout@v5
       - name: Prepare
         run: "mkdir -p gfxforge-ci/prefixes gfxforge-ci/reports && echo 'Signature: 8a477f597d28d172789f06886806bc55' > gfxforge-ci/CACHEDIR.TAG"
-      - name: Install gfxforge
-        run: "cargo install --locked --debug --path crates/gfxforge"
+      - uses: actions/download-artifact@v7
+        with:
+          name: gfxforge
+          path: gfxforge-ci/bin
+      - name: Take gfxforge
+        run: "chmod +x gfxforge-ci/bin/gfxforge && echo \"$PWD/gfxforge-ci/bin\" >> \"$GITHUB_PATH\""
       - uses: actions/download-artifact@v7
         with:
           pattern: "report-*"

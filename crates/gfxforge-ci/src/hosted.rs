@@ -1,10 +1,24 @@
 //! What the pipelines of GitHub and GitLab have in common: the commands, and the folders that
 //! travel between jobs.
 
+use std::collections::BTreeMap;
+
 use crate::invocation::{Invocation, arguments, quote, tag_as_output};
+use crate::origin::Origin;
+use crate::plan::Job;
+use crate::remote::Remote;
+
+/// The job that gets gfxforge for all the others.
+pub(crate) const INSTALL_JOB: &str = "get-gfxforge";
+/// Where a project may commit a gfxforge for its pipeline.
+pub const COMMITTED_PROGRAMS: &str = ".ci/bin";
+/// It has Cargo, and a C library old enough that what is built there runs in most other images.
+const BUILDING_IMAGE: &str = concat!("rust:", env!("CARGO_PKG_RUST_VERSION"), "-bookworm");
 
 /// GitLab takes artifacts only from inside the checkout, so all that a job makes lies here.
 const FOLDER: &str = "gfxforge-ci";
+/// The gfxforge that jobs run.
+pub(crate) const PROGRAMS: &str = "gfxforge-ci/bin";
 /// A binary cache: the prefixes that travel.
 pub(crate) const PREFIXES: &str = "gfxforge-ci/prefixes";
 pub(crate) const STORE: &str = "gfxforge-ci/store";
@@ -27,8 +41,14 @@ pub struct Hosted {
     pub timeout_minutes: Option<u32>,
     /// The version of gfxforge that jobs install.
     pub version: String,
-    /// The shell line that installs it, in place of `cargo install`.
+    /// The shell line that installs it, in place of getting it from `origin`.
     pub install: Option<String>,
+    /// Where the gfxforge that prints the pipeline came from.
+    pub origin: Origin,
+    /// The variables of every job.
+    pub env: BTreeMap<String, String>,
+    /// With none, prefixes travel as the engine's artifacts.
+    pub remote: Option<Remote>,
     /// How jobs call it.
     pub invocation: Invocation,
 }
@@ -44,16 +64,89 @@ impl Hosted {
         format!("mkdir -p {PREFIXES} {REPORTS} && {}", tag_as_output(FOLDER))
     }
 
+    /// Whether gfxforge is built in an image of its own, as the jobs' own may have no Cargo. A
+    /// runner that is named without an image may not take one.
+    fn builds_apart(&self) -> bool {
+        let takes_images = self.container.is_some() || self.runner.is_empty();
+        self.install.is_none() && self.origin != Origin::Unknown && takes_images
+    }
+
+    /// The image and the set-up lines of the job that gets gfxforge.
+    pub(crate) fn install_setting(&self) -> (Option<&str>, &[String]) {
+        match self.builds_apart() {
+            true => (Some(BUILDING_IMAGE), &[]),
+            false => (self.container.as_deref(), &self.setup),
+        }
+    }
+
+    /// What an engine may keep gfxforge under between runs, if the same always comes.
+    pub(crate) fn install_key(&self) -> Option<String> {
+        match &self.origin {
+            Origin::Git { commit, .. } if self.builds_apart() && self.is_own_version() => {
+                Some(format!("gfxforge.{commit}"))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_own_version(&self) -> bool {
+        self.version == env!("CARGO_PKG_VERSION")
+    }
+
     pub(crate) fn install(&self) -> String {
-        let pinned = quote(&format!("gfxforge@{}", self.version));
-        self.install.clone().unwrap_or_else(|| format!("cargo install --locked {pinned}"))
+        let cargo = format!("cargo install --locked --root {FOLDER}");
+        match (&self.install, &self.origin) {
+            (Some(line), _) => line.clone(),
+            (None, Origin::Git { url, commit }) => {
+                let pin = match self.is_own_version() {
+                    true => format!("--rev={commit}"),
+                    false => quote(&format!("--tag=v{}", self.version)),
+                };
+                format!("[ -x {PROGRAMS}/gfxforge ] || {cargo} --git {} {pin} gfxforge", quote(url))
+            }
+            (None, Origin::Checkout(folder)) => {
+                let folder = quote(folder);
+                format!(
+                    "[ -f {folder}/Cargo.toml ] || git submodule update --init -- {folder}; \
+                     {cargo} --path {folder}/crates/gfxforge"
+                )
+            }
+            (None, Origin::Unknown) => format!(
+                "found=$(PATH=\"{COMMITTED_PROGRAMS}:$PATH\" command -v gfxforge || echo false); \
+                 [ \"$(\"$found\" --version)\" = \"gfxforge $GFXFORGE_VERSION\" ] || \
+                 {{ echo \"error: no gfxforge $GFXFORGE_VERSION is in {COMMITTED_PROGRAMS} or on PATH; \
+                 put it there, or set install under [ci] in the matrix file\" >&2; exit 2; }}; \
+                 install -D \"$found\" {PROGRAMS}/gfxforge"
+            ),
+        }
+    }
+
+    /// Takes what the user's own `install` has put on PATH.
+    pub(crate) fn keep_program(&self) -> Option<String> {
+        let copy = format!("install -D \"$(command -v gfxforge)\" {PROGRAMS}/gfxforge");
+        self.install.as_ref().map(|_| copy)
     }
 
     /// `selection` is shell text.
     pub(crate) fn matrix(&self, selection: &str) -> String {
         let Invocation { common, matrix } = &self.invocation;
         let options = arguments(common) + &arguments(matrix);
-        format!("gfxforge matrix{options} --store {STORE} --cache {PREFIXES}{selection}")
+        let cache = self.remote.as_ref().map_or(format!(" --cache {PREFIXES}"), Remote::arguments);
+        format!("gfxforge matrix{options} --store {STORE}{cache}{selection}")
+    }
+
+    /// The commands of a shared job. One that cannot sign has no way to hand on what it builds.
+    pub(crate) fn shared_runs(&self, job: &Job) -> Vec<String> {
+        let guard =
+            if self.remote.is_some() { r#"[ -z "${GFXFORGE_SIGN_KEY:-}" ] || "# } else { "" };
+        job.runs.iter().map(|run| format!("{guard}{}", self.matrix(&arguments(run)))).collect()
+    }
+
+    /// The variables of every job.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        let own = self.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let own = own.filter(|(name, _)| *name != "GFXFORGE_VERSION");
+        [("GFXFORGE_VERSION", self.version.as_str())].into_iter().chain(own)
     }
 
     /// `job` is shell text.

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::graph::Graph;
 use crate::shard::split;
 
-/// With the shared jobs and the last one, this stays within GitHub's 256 for a run.
+/// With the shared jobs, the first and the last, this stays within GitHub's 256 for a run.
 pub const MAX_JOBS: u16 = 200;
-/// GitLab lets a job need 50 others, and any job may need every shared one.
+/// GitLab lets a job need 50 others, and any job may need every shared one and the first.
 const MAX_SHARED_JOBS: usize = 48;
 /// With its prefix and suffix, an ID stays under GitHub's 100 characters.
 const LONGEST_NAME: usize = 80;

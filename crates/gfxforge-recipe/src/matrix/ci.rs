@@ -1,5 +1,8 @@
 //! The `[ci]` table of a matrix file.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use crate::Result;
 use crate::reader::Item;
 
@@ -18,6 +21,12 @@ pub struct Ci {
     pub version: Option<String>,
     /// The shell line that installs gfxforge, in place of the usual one.
     pub install: Option<String>,
+    /// The variables of every job.
+    pub env: BTreeMap<String, String>,
+    /// The addresses of the remote caches that jobs use in place of artifacts.
+    pub cache: Vec<String>,
+    /// The public keys that jobs trust.
+    pub trust_key: Vec<PathBuf>,
     /// The `[ci.slurm]` table.
     pub slurm: Slurm,
 }
@@ -56,10 +65,30 @@ fn single_word(item: Item<'_>) -> Result<String> {
     Ok(word.to_owned())
 }
 
+fn remote_cache(item: Item<'_>) -> Result<String> {
+    let address = single_word(item)?;
+    if !address.contains("://") || address.starts_with("file:") {
+        return Err(
+            item.error("`cache` is an address, such as s3://BUCKET; hosted jobs share no folder")
+        );
+    }
+    Ok(address)
+}
+
 impl Ci {
     pub(super) fn read(item: Item<'_>) -> Result<Self> {
-        let keys =
-            ["runner", "container", "setup", "timeout_minutes", "version", "install", "slurm"];
+        let keys = [
+            "runner",
+            "container",
+            "setup",
+            "timeout_minutes",
+            "version",
+            "install",
+            "env",
+            "cache",
+            "trust_key",
+            "slurm",
+        ];
         let table = item.table(&keys)?;
         Ok(Self {
             runner: table.list("runner", Item::string)?,
@@ -68,6 +97,9 @@ impl Ci {
             timeout_minutes: table.optional("timeout_minutes", positive)?,
             version: table.optional("version", single_word)?,
             install: table.optional("install", Item::string)?,
+            env: table.map("env", |item| item.environment_key()?.string())?,
+            cache: table.list("cache", remote_cache)?,
+            trust_key: table.list("trust_key", Item::disk_path)?,
             slurm: table.optional("slurm", Slurm::read)?.unwrap_or_default(),
         })
     }

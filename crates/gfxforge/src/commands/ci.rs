@@ -1,5 +1,6 @@
 //! `gfxforge ci`.
 
+mod hosted;
 mod jobs;
 mod merge;
 pub(super) mod slurm;
@@ -7,7 +8,7 @@ pub(super) mod slurm;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use gfxforge_ci::{Hosted, Invocation, MAX_JOBS};
+use gfxforge_ci::MAX_JOBS;
 use serde_json::json;
 
 use crate::cells::matrix::LoadedMatrix;
@@ -68,8 +69,12 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let flags = [("--locked", options.locked), ("--install-deps", options.install_deps)];
     let invocation = jobs::invocation(global, file, &flags)?;
     let text = match args.action {
-        Action::Github(_) => gfxforge_ci::github(&plan, &hosted(matrix, invocation))?,
-        Action::Gitlab(_) => gfxforge_ci::gitlab(&plan, &hosted(matrix, invocation))?,
+        Action::Github(_) => {
+            gfxforge_ci::github(&plan, &hosted::settings(global, matrix.ci, invocation)?)?
+        }
+        Action::Gitlab(_) => {
+            gfxforge_ci::gitlab(&plan, &hosted::settings(global, matrix.ci, invocation)?)?
+        }
         _ => {
             slurm::cluster(global, &matrix.ci, "gfxforge".to_owned(), invocation)?.submission(&plan)
         }
@@ -81,27 +86,4 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         output::print(&text)?;
     }
     Ok(Status::Whole)
-}
-
-fn hosted(LoadedMatrix { ci, .. }: LoadedMatrix, invocation: Invocation) -> Hosted {
-    let is_outside = |path: &str| path.starts_with('/') || path.starts_with("../");
-    for option in &invocation.common {
-        if option.split_once('=').is_some_and(|(_, path)| is_outside(path)) {
-            output::note(&format!("warning: jobs get {option}, and have only the checkout"));
-        }
-    }
-    if ci.install.is_none() {
-        output::note(
-            "note: jobs take gfxforge from Cargo's registry; for git or a tarball, set `install` under [ci]",
-        );
-    }
-    Hosted {
-        runner: ci.runner,
-        container: ci.container,
-        setup: ci.setup,
-        timeout_minutes: ci.timeout_minutes,
-        version: ci.version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").to_owned()),
-        install: ci.install,
-        invocation,
-    }
 }

@@ -14,15 +14,15 @@ pub(crate) fn parse(pipeline: &str) -> Yaml {
     YamlLoader::load_from_str(pipeline).unwrap().remove(0)
 }
 
-fn list(value: &Yaml) -> &[Yaml] {
+pub(crate) fn list(value: &Yaml) -> &[Yaml] {
     value.as_vec().map_or(&[], Vec::as_slice)
 }
 
-fn strings(value: &Yaml) -> Vec<&str> {
+pub(crate) fn strings(value: &Yaml) -> Vec<&str> {
     list(value).iter().map(|item| item.as_str().unwrap()).collect()
 }
 
-fn entries(value: &Yaml) -> impl Iterator<Item = (&str, &Yaml)> {
+pub(crate) fn entries(value: &Yaml) -> impl Iterator<Item = (&str, &Yaml)> {
     value.as_hash().unwrap().iter().map(|(key, value)| (key.as_str().unwrap(), value))
 }
 
@@ -34,6 +34,8 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
+type Variables = Vec<(String, String)>;
+
 pub(crate) struct Engine<'a> {
     project: &'a Project,
     /// Holds a folder for each job of each run, and the caches, which outlast a run.
@@ -41,6 +43,10 @@ pub(crate) struct Engine<'a> {
     run: usize,
     /// A job that never starts, as when its runner is lost.
     pub lost: &'a str,
+    /// The project's secrets.
+    pub secrets: Vec<(&'static str, String)>,
+    /// Whether the run is for a pull request from a fork, to which the engine would give the secrets.
+    pub is_fork: bool,
     /// Whether each job of the last run passed.
     pub passed: BTreeMap<String, bool>,
 }
@@ -52,6 +58,8 @@ impl<'a> Engine<'a> {
             top: tempfile::tempdir().unwrap(),
             run: 0,
             lost: "",
+            secrets: Vec::new(),
+            is_fork: false,
             passed: BTreeMap::new(),
         }
     }
@@ -59,6 +67,15 @@ impl<'a> Engine<'a> {
     /// A file that a job of the last run left in its folder.
     pub(crate) fn read(&self, job: &str, file: &str) -> String {
         fs::read_to_string(self.place("jobs", job).join(file)).unwrap()
+    }
+
+    /// The names of the last run's artifacts.
+    pub(crate) fn artifacts(&self) -> Vec<String> {
+        let all = fs::read_dir(self.place("artifacts", "")).unwrap();
+        let mut names =
+            Vec::from_iter(all.map(|it| it.unwrap().file_name().into_string().unwrap()));
+        names.sort();
+        names
     }
 
     fn place(&self, kind: &str, name: &str) -> PathBuf {
@@ -69,14 +86,22 @@ impl<'a> Engine<'a> {
         self.top.path().join("caches").join(key)
     }
 
-    fn shell(&self, job: &str, script: &str) -> bool {
+    /// The programs of the runner's image are in `image`, beside the checkout.
+    fn shell(&self, job: &str, script: &str, variables: &Variables) -> bool {
         let folder = self.place("jobs", job);
-        let installed = folder.join("bin");
+        let added = fs::read_to_string(folder.with_extension("path")).unwrap_or_default();
+        let own = [folder.join("bin"), self.project.path("../image")];
+        let own = added.lines().map(PathBuf::from).chain(own);
+        let inherited = std::env::var("PATH").unwrap();
+        let inherited =
+            std::env::split_paths(&inherited).filter(|it| !it.join("gfxforge").exists());
         let done = Command::new("bash")
             .args(["-eo", "pipefail", "-c", script])
             .current_dir(&folder)
-            .env("PATH", format!("{}:{}", installed.display(), std::env::var("PATH").unwrap()))
-            .env("BUILT_GFXFORGE", env!("CARGO_BIN_EXE_gfxforge"))
+            .envs(variables.iter().cloned())
+            .env("PATH", std::env::join_paths(own.chain(inherited)).unwrap())
+            .env("GITHUB_PATH", folder.with_extension("path"))
+            .env("no_proxy", "127.0.0.1")
             .env("GITHUB_STEP_SUMMARY", folder.join("summary.md"))
             .env_remove("GFXFORGE_STORE")
             .env_remove("GFXFORGE_CACHE")
@@ -103,7 +128,7 @@ impl<'a> Engine<'a> {
                 rows.map(|row| (row["job"].as_str().unwrap(), row["cells"].as_str().unwrap()));
             for (name, cells) in rows.chain(job["strategy"].is_badvalue().then_some((id, ""))) {
                 if name != self.lost {
-                    let passed = self.github_job(name, cells, list(&job["steps"]));
+                    let passed = self.github_job(name, cells, list(&job["steps"]), &workflow);
                     self.passed.insert(name.to_owned(), passed);
                 }
             }
@@ -111,9 +136,24 @@ impl<'a> Engine<'a> {
         }
     }
 
-    fn github_job(&self, name: &str, cells: &str, steps: &[Yaml]) -> bool {
+    fn github_variables(&self, env: &Yaml) -> Variables {
+        let guard = "${{ (github.event_name != 'pull_request' || \
+                     github.event.pull_request.head.repo.full_name == github.repository) && secrets.";
+        let value = |text: &str| match text.strip_prefix(guard) {
+            Some(rest) => {
+                let name = rest.strip_suffix(" || '' }}").unwrap();
+                let secret = self.secrets.iter().find(|each| each.0 == name && !self.is_fork);
+                secret.map(|each| each.1.clone()).unwrap_or_default()
+            }
+            None => text.replace("${{ '${{' }}", "${{"),
+        };
+        let all = env.as_hash().into_iter().flat_map(|_| entries(env));
+        all.map(|(name, text)| (name.to_owned(), value(text.as_str().unwrap()))).collect()
+    }
+
+    fn github_job(&self, name: &str, cells: &str, steps: &[Yaml], workflow: &Yaml) -> bool {
         let folder = self.place("jobs", name);
-        let mut passing = true;
+        let (mut passing, mut saved_last) = (true, None);
         for step in steps {
             if !passing && step["if"].is_badvalue() {
                 continue;
@@ -123,11 +163,17 @@ impl<'a> Engine<'a> {
                 text.replace("${{ matrix.cells }}", cells)
             };
             let input = |key: &str| text(&step["with"][key]);
+            let variables = [workflow, step].map(|it| self.github_variables(&it["env"])).concat();
             match step["uses"].as_str().map(|action| action.split('@').next().unwrap()) {
-                None => passing &= self.shell(name, &text(&step["run"])),
+                None => passing &= self.shell(name, &text(&step["run"]), &variables),
                 Some("actions/checkout") => copy(&self.project.root, &folder),
                 Some("actions/upload-artifact") => {
                     copy(&folder.join(input("path")), &self.place("artifacts", &input("name")));
+                }
+                Some("actions/download-artifact") if step["with"]["pattern"].is_badvalue() => {
+                    let from = format!("../../artifacts/{}/.", input("name"));
+                    let script = format!("cp -R --no-preserve=mode {from} {}", input("path"));
+                    passing &= self.shell(name, &script, &variables);
                 }
                 Some("actions/download-artifact") => {
                     // Bash expands braces and stars as the action does.
@@ -136,7 +182,12 @@ impl<'a> Engine<'a> {
                         input("pattern"),
                         input("path")
                     );
-                    assert!(self.shell(name, &script));
+                    assert!(self.shell(name, &script, &variables));
+                }
+                Some("actions/cache") => {
+                    let (cache, path) = (self.cache(&input("key")), folder.join(input("path")));
+                    copy(&cache, &path);
+                    saved_last = Some((path, cache));
                 }
                 Some("actions/cache/restore") => copy(&self.cache(&input("restore-keys")), &folder),
                 Some("actions/cache/save") => {
@@ -147,6 +198,9 @@ impl<'a> Engine<'a> {
                 }
                 Some(other) => panic!("unknown action {other}"),
             }
+        }
+        if let Some((path, cache)) = saved_last {
+            copy(&path, &cache);
         }
         passing
     }
@@ -175,7 +229,12 @@ impl<'a> Engine<'a> {
                 copy(&self.place("artifacts", earlier), &folder);
             }
             let script = [strings(setting("before_script")), strings(setting("script"))].concat();
-            let passed = self.shell(name, &script.join("\n"));
+            let stated = entries(setting("variables"));
+            let stated = stated.map(|(name, it)| (name, it.as_str().unwrap().replace("$$", "$")));
+            let source = self.is_fork.then(|| ("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", "2".into()));
+            let all = stated.chain(self.secrets.clone()).chain([("CI_PROJECT_ID", "1".into())]);
+            let variables = all.chain(source).map(|(name, value)| (name.to_owned(), value));
+            let passed = self.shell(name, &script.join("\n"), &variables.collect());
             self.passed.insert(name.to_owned(), passed);
             for (key, to) in [("cache", cache), ("artifacts", self.place("artifacts", name))] {
                 for path in strings(&setting(key)["paths"]) {

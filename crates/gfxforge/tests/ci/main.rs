@@ -2,9 +2,11 @@
 
 #![cfg(feature = "builtin-recipes")]
 
+mod action;
 mod cluster;
 mod engines;
 mod hosted;
+mod install;
 mod linters;
 mod merge;
 #[allow(dead_code)]

@@ -1,0 +1,69 @@
+//! The settings of `gfxforge ci github` and `gfxforge ci gitlab`.
+
+use anyhow::{Context, Result, ensure};
+use gfxforge_ci::{COMMITTED_PROGRAMS, Hosted, Invocation, Origin, Remote, portable_option};
+use gfxforge_recipe::{Ci, hide_credentials};
+
+use crate::global::Global;
+use crate::output;
+
+pub(super) fn settings(global: &Global, ci: Ci, invocation: Invocation) -> Result<Hosted> {
+    let remote = remote(global, &ci)?;
+    let is_outside = |path: &str| path.starts_with('/') || path.starts_with("../");
+    for option in invocation.common.iter().chain(remote.iter().flat_map(|each| &each.options)) {
+        if option.split_once('=').is_some_and(|(_, path)| is_outside(path)) {
+            output::note(&format!("warning: jobs get {option}, and have only the checkout"));
+        }
+    }
+    let origin = if ci.install.is_none() { origin()? } else { Origin::Unknown };
+    Ok(Hosted {
+        runner: ci.runner,
+        container: ci.container,
+        setup: ci.setup,
+        timeout_minutes: ci.timeout_minutes,
+        version: ci.version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").to_owned()),
+        install: ci.install,
+        origin,
+        env: ci.env,
+        remote,
+        invocation,
+    })
+}
+
+fn origin() -> Result<Origin> {
+    let program = std::env::current_exe().context("cannot find this program's own file")?;
+    let here = std::env::current_dir().context("cannot tell the current folder")?;
+    let origin = Origin::of(&program, &here);
+    if origin == Origin::Unknown && !here.join(COMMITTED_PROGRAMS).join("gfxforge").exists() {
+        output::note(&format!(
+            "note: this gfxforge came from no repository that a runner can reach, so the pipeline \
+             takes the one on the runner's PATH. If there is none, commit a copy of {} as \
+             {COMMITTED_PROGRAMS}/gfxforge, or set `install` under [ci]",
+            program.display()
+        ));
+    }
+    Ok(origin)
+}
+
+fn remote(_global: &Global, ci: &Ci) -> Result<Option<Remote>> {
+    let (caches, keys) = (ci.cache.clone(), &ci.trust_key);
+    if caches.is_empty() {
+        return Ok(None);
+    }
+    for cache in &caches {
+        let shown = hide_credentials(cache);
+        ensure!(
+            shown == *cache,
+            "the pipeline would publish the login or query of {shown}; leave it out"
+        );
+    }
+    ensure!(
+        !keys.is_empty(),
+        "jobs would fetch nothing from {}, as they trust no key; make one with `gfxforge cache keygen`, \
+         and name its .pub file as `trust_key` under [ci]",
+        caches[0]
+    );
+    let options = caches.iter().map(|cache| Ok(format!("--cache={cache}")));
+    let options = options.chain(keys.iter().map(|key| portable_option("trust-key", key)));
+    Ok(Some(Remote { options: options.collect::<Result<_>>()?, caches }))
+}
