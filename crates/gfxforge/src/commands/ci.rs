@@ -69,12 +69,14 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let flags = [("--locked", options.locked), ("--install-deps", options.install_deps)];
     let invocation = jobs::invocation(global, file, &flags)?;
     let text = match args.action {
-        Action::Github(_) => {
-            gfxforge_ci::github(&plan, &hosted::settings(global, matrix.ci, invocation)?)?
-        }
-        Action::Gitlab(_) => {
-            gfxforge_ci::gitlab(&plan, &hosted::settings(global, matrix.ci, invocation)?)?
-        }
+        Action::Github(_) => gfxforge_ci::github(
+            &plan,
+            &hosted::settings(global, &repository.site, matrix.ci, invocation)?,
+        )?,
+        Action::Gitlab(_) => gfxforge_ci::gitlab(
+            &plan,
+            &hosted::settings(global, &repository.site, matrix.ci, invocation)?,
+        )?,
         _ => {
             slurm::cluster(global, &matrix.ci, "gfxforge".to_owned(), invocation)?.submission(&plan)
         }

@@ -32,7 +32,13 @@ impl CacheOptions {
         self.sign_key.clone().or_else(|| variable("GFXFORGE_SIGN_KEY").map(PathBuf::from))
     }
 
-    fn addresses(&self) -> Vec<PathBuf> {
+    /// The keys that the command line or the environment trusts, beside those of site files.
+    pub(crate) fn trust_keys(&self) -> Vec<PathBuf> {
+        let inherited = variable("GFXFORGE_TRUST_KEY").filter(|_| self.trust_keys.is_empty());
+        self.trust_keys.iter().cloned().chain(inherited.map(PathBuf::from)).collect()
+    }
+
+    pub(crate) fn addresses(&self) -> Vec<PathBuf> {
         match variable("GFXFORGE_CACHE").filter(|_| self.addresses.is_empty()) {
             None => self.addresses.clone(),
             // A folder's name may hold spaces, so only a value with a URL is a list.
@@ -54,8 +60,7 @@ impl CacheOptions {
             return Ok(caches);
         }
         patience()?;
-        let mut keys = self.trust_keys.clone();
-        keys.extend(variable("GFXFORGE_TRUST_KEY").filter(|_| keys.is_empty()).map(PathBuf::from));
+        let mut keys = self.trust_keys();
         keys.extend(site.trust_keys.iter().cloned());
         let trust = Trust::load(self.sign_key().as_deref(), &keys)?;
         for (at, (address, push)) in wanted.iter().enumerate() {

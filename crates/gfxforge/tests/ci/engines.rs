@@ -78,7 +78,7 @@ impl<'a> Engine<'a> {
         names
     }
 
-    fn place(&self, kind: &str, name: &str) -> PathBuf {
+    pub(crate) fn place(&self, kind: &str, name: &str) -> PathBuf {
         self.top.path().join(format!("run {}", self.run)).join(kind).join(name)
     }
 
@@ -95,7 +95,17 @@ impl<'a> Engine<'a> {
         let inherited = std::env::var("PATH").unwrap();
         let inherited =
             std::env::split_paths(&inherited).filter(|it| !it.join("gfxforge").exists());
-        let done = Command::new("bash")
+        let mut command = Command::new("bash");
+        // None of this machine's own logins, keys or servers.
+        let is_own = |name: &String| {
+            ["AWS_", "DOCKER_", "CI_", "GFXFORGE_"].iter().any(|it| name.starts_with(it))
+        };
+        for name in
+            std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(is_own)
+        {
+            command.env_remove(name);
+        }
+        let done = command
             .args(["-eo", "pipefail", "-c", script])
             .current_dir(&folder)
             .envs(variables.iter().cloned())
@@ -103,8 +113,9 @@ impl<'a> Engine<'a> {
             .env("GITHUB_PATH", folder.with_extension("path"))
             .env("no_proxy", "127.0.0.1")
             .env("GITHUB_STEP_SUMMARY", folder.join("summary.md"))
-            .env_remove("GFXFORGE_STORE")
-            .env_remove("GFXFORGE_CACHE")
+            .envs(
+                ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"].map(|name| (name, "/dev/null")),
+            )
             .output()
             .unwrap();
         println!(

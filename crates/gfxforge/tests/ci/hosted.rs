@@ -139,6 +139,7 @@ fn a_thousand_cells_stay_within_the_limits() {
 fn this_repositorys_workflow_is_current() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut command = Command::new(env!("CARGO_BIN_EXE_gfxforge"));
+    command.env_remove("GFXFORGE_CACHE");
     let generated = succeed(command.args(["ci", "github", "--install-deps"]).current_dir(&root));
     let committed = std::fs::read_to_string(root.join(".github/workflows/matrix.yml")).unwrap();
     assert!(

@@ -25,7 +25,9 @@ fn print(project: &Project, place: &str, engine: &str) -> Run {
         // Another process copies it, as a file that a thread here has open for writing cannot run.
         succeed(Command::new("cp").arg(built).arg(&program));
     }
-    Run::of(Command::new(program).args(["ci", engine]).current_dir(&project.root)).expect(0)
+    let mut command = Command::new(program);
+    command.args(["ci", engine]).current_dir(&project.root).env_remove("GFXFORGE_CACHE");
+    Run::of(&mut command).expect(0)
 }
 
 fn all_pass(engine: &Engine) -> bool {

@@ -10,8 +10,12 @@ mod install;
 mod linters;
 mod merge;
 #[allow(dead_code)]
+#[path = "../build/remote/mock.rs"]
+mod mock;
+#[allow(dead_code)]
 #[path = "../build/project.rs"]
 mod project;
+mod remote;
 mod sites;
 mod slurm;
 

@@ -120,6 +120,7 @@ fn a_limit_or_a_silent_controller_makes_the_rest_wait() {
 }
 
 #[test]
+#[ignore = "full tier: waits out the retries"]
 fn a_refusal_that_no_wait_can_mend_ends_the_run() {
     for (limit, is_retried) in
         [("QOSMaxWallDurationPerJobLimit", false), ("AssocMaxSubmitJobLimit", true)]

@@ -1,14 +1,21 @@
 //! The settings of `gfxforge ci github` and `gfxforge ci gitlab`.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 use gfxforge_ci::{COMMITTED_PROGRAMS, Hosted, Invocation, Origin, Remote, portable_option};
-use gfxforge_recipe::{Ci, hide_credentials};
+use gfxforge_recipe::{Ci, Site, hide_credentials};
 
 use crate::global::Global;
 use crate::output;
 
-pub(super) fn settings(global: &Global, ci: Ci, invocation: Invocation) -> Result<Hosted> {
-    let remote = remote(global, &ci)?;
+pub(super) fn settings(
+    global: &Global,
+    site: &Site,
+    ci: Ci,
+    invocation: Invocation,
+) -> Result<Hosted> {
+    let remote = remote(global, site, &ci)?;
     let is_outside = |path: &str| path.starts_with('/') || path.starts_with("../");
     for option in invocation.common.iter().chain(remote.iter().flat_map(|each| &each.options)) {
         if option.split_once('=').is_some_and(|(_, path)| is_outside(path)) {
@@ -45,9 +52,26 @@ fn origin() -> Result<Origin> {
     Ok(origin)
 }
 
-fn remote(_global: &Global, ci: &Ci) -> Result<Option<Remote>> {
-    let (caches, keys) = (ci.cache.clone(), &ci.trust_key);
+/// The remote caches of the `[ci]` table, or else those that a build here would use.
+fn remote(global: &Global, site: &Site, ci: &Ci) -> Result<Option<Remote>> {
+    let url = |address: &PathBuf| {
+        let text = address.to_str()?;
+        (text.contains("://") && !text.starts_with("file:")).then(|| text.to_owned())
+    };
+    let mut named = ci.cache.clone();
+    if named.is_empty() {
+        named.extend(global.caches.addresses().iter().filter_map(url));
+    }
+    // Jobs read the site files themselves.
+    let of_site = site.caches.iter().filter_map(|cache| url(&cache.address));
+    let caches = if named.is_empty() { of_site.collect() } else { named.clone() };
     if caches.is_empty() {
+        if !site.trust_keys.is_empty() {
+            output::note(
+                "warning: site.toml trusts keys, so jobs refuse each other's unsigned artifacts and \
+                 build shared packages again; name a remote `cache` under [ci]",
+            );
+        }
         return Ok(None);
     }
     for cache in &caches {
@@ -57,13 +81,15 @@ fn remote(_global: &Global, ci: &Ci) -> Result<Option<Remote>> {
             "the pipeline would publish the login or query of {shown}; leave it out"
         );
     }
-    ensure!(
-        !keys.is_empty(),
-        "jobs would fetch nothing from {}, as they trust no key; make one with `gfxforge cache keygen`, \
-         and name its .pub file as `trust_key` under [ci]",
-        caches[0]
-    );
-    let options = caches.iter().map(|cache| Ok(format!("--cache={cache}")));
+    let keys =
+        if ci.trust_key.is_empty() { global.caches.trust_keys() } else { ci.trust_key.clone() };
+    if keys.is_empty() && site.trust_keys.is_empty() {
+        output::note(
+            "warning: a job with no private key, as for a fork, will fetch nothing; name the public \
+             key as `trust_key` under [ci]",
+        );
+    }
+    let options = named.iter().map(|cache| Ok(format!("--cache={cache}")));
     let options = options.chain(keys.iter().map(|key| portable_option("trust-key", key)));
     Ok(Some(Remote { options: options.collect::<Result<_>>()?, caches }))
 }

@@ -132,7 +132,8 @@ fn toolchain(identity: &str) -> Value {
 fn tool(name: &str, value: &str) -> Value {
     let mut package = json!({ "name": name, "primaryPackagePurpose": "APPLICATION" });
     if !is_sha256(value) {
-        let is_number = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
+        // A fingerprint may follow.
+        let is_number = |word: &&str| word.starts_with(char::is_numeric) && word.contains('.');
         package["versionInfo"] = value.split(' ').find(is_number).unwrap_or(value).into();
     }
     with_checksum(package, value)
