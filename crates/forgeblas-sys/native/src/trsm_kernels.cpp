@@ -48,24 +48,29 @@ struct TileShare {
     static constexpr int count = tile_size / groups;
     T at[count];
 
+    static FORGE_DEVICE bool is_by_rows(const Arguments& args) {
+        return args.l.row_step == 1 || args.l.row_step == -1;
+    }
+
     /// Neighbouring threads take neighbouring addresses.
     static FORGE_DEVICE void place(const Arguments& args, int i, int& row, int& column) {
-        const bool is_by_rows = args.l.row_step == 1 || args.l.row_step == -1;
         const int across = own_group() + i * groups;
-        row = is_by_rows ? own_row() : across;
-        column = is_by_rows ? across : own_row();
+        row = is_by_rows(args) ? own_row() : across;
+        column = is_by_rows(args) ? across : own_row();
     }
 
     FORGE_DEVICE void fetch(const Arguments& args, const T* l, int top, int left) {
+        int row = 0, column = 0;
+        place(args, 0, row, column);
+        int64_t offset = (top + row) * args.l.row_step + (left + column) * args.l.column_step;
+        const int64_t step = groups * (is_by_rows(args) ? args.l.column_step : args.l.row_step);
         FORGE_UNROLL
-        for (int i = 0; i < count; ++i) {
-            int row = 0, column = 0;
+        for (int i = 0; i < count; ++i, offset += step) {
             place(args, i, row, column);
-            row += top;
-            column += left;
             at[i] = T{};
-            if (row < args.rows && column + (args.unit_diagonal ? 1 : 0) <= row) {
-                at[i] = l[row * args.l.row_step + column * args.l.column_step];
+            if (top + row < args.rows &&
+                left + column + (args.unit_diagonal ? 1 : 0) <= top + row) {
+                at[i] = l[offset];
             }
         }
     }
@@ -145,25 +150,27 @@ FORGE_DEVICE Row<T> solve_tile(const SharedTile<T>& tile, int rows, bool unit_di
     if (!unit_diagonal && row < rows) {
         divisor = Divisor<T>::of(tile[row][row]);
     }
-    FORGE_NO_UNROLL
-    for (int step = 0;; ++step) {
-        // It is final in the rows up to `step`, whose x no longer changes.
-        Row<T> quotient = x;
-        if (!unit_diagonal) {
-            FORGE_UNROLL
-            for (T& value : quotient.at) {
-                value = divisor.divide(value);
-            }
+    // It is final in the rows up to a step, whose x no longer changes.
+    const auto quotient = [&] {
+        Row<T> divided = x;
+        FORGE_UNROLL
+        for (T& value : divided.at) {
+            value = unit_diagonal ? value : divisor.divide(value);
         }
-        if (step == rows - 1) {
-            return quotient;
-        }
+        return divided;
+    };
+    // Each step waits for the last, so a branch in it would show in the time of an LU.
+    FORGE_UNROLL_BY(4)
+    for (int step = 0; step < rows - 1; ++step) {
         const T factor = tile[step][row];
-        const Row<T> solved = forge::shuffle(quotient, first_lane + step);
-        if (row > step) {
-            subtract_multiple(x, factor, solved);
+        Row<T> rest = x;
+        subtract_multiple(rest, factor, forge::shuffle(quotient(), first_lane + step));
+        FORGE_UNROLL
+        for (int i = 0; i < thread_columns; ++i) {
+            x.at[i] = row > step ? rest.at[i] : x.at[i];
         }
     }
+    return quotient();
 }
 
 template <class T>
