@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{Error, Result, bail};
 
-use crate::division::{Division, LARGEST_CLUSTER, capacity};
+use crate::division::{Division, LARGEST_CLUSTER, rounds};
 use crate::fit::Fit;
 use crate::instruction::Instruction;
 use crate::problem::Size;
@@ -86,9 +86,7 @@ impl Load {
             lines_a * raggedness(column_a, copies_a) + lines_b * raggedness(column_b, copies_b);
 
         let blocks = (d.tiles - d.whole_tiles).saturating_mul(d.parts * u64::from(cluster));
-        let at_once = capacity(units.into(), resident.into(), d.cluster());
-        let busiest = blocks.saturating_mul(resident.into()).div_ceil(at_once);
-        let full_rounds = (busiest - 1) / u64::from(resident);
+        let (full_rounds, last_blocks) = rounds(blocks, units.into(), resident.into(), d.cluster());
         let all_steps = (d.whole_tiles * d.steps) as f64 + blocks as f64 * d.steps_each as f64;
         let sums = m * n * batch * f64::from(kind.input.sum_bytes()) / 1e6;
         let reads_c = flag(size.is_update());
@@ -96,7 +94,7 @@ impl Load {
             whole_rounds: (d.whole_tiles / u64::from(units * resident)) as f64,
             whole_steps: d.steps as f64,
             full_rounds: full_rounds as f64,
-            last_blocks: (busiest - full_rounds * u64::from(resident)) as f64,
+            last_blocks: last_blocks as f64,
             steps: d.steps_each as f64,
             resident: resident.into(),
             height: d.rows as f64 / f64::from(block.m),

@@ -26,11 +26,22 @@ pub(crate) struct Division {
 }
 
 /// The blocks that run at once, in clusters of this size.
-pub(crate) fn capacity(units: u64, resident: u64, cluster: u64) -> u64 {
+fn capacity(units: u64, resident: u64, cluster: u64) -> u64 {
     const USABLE: [u64; LARGEST_CLUSTER as usize] = [132, 132, 117, 120, 110, 102, 105, 120];
     let further = if cluster <= 2 { 132 } else { 120 };
     let of_132 = USABLE[cluster as usize - 1] + (resident - 1) * further;
     (units * of_132 / 132 / cluster).max(1) * cluster
+}
+
+/// The rounds in which `blocks` fill the GPU before their last, and the most that one compute unit
+/// gets in that. Clusters leave some units out, so they double up before each unit has a block.
+pub(crate) fn rounds(blocks: u64, units: u64, resident: u64, cluster: u64) -> (u64, u64) {
+    let (alone, at_once) = (capacity(units, 1, cluster), capacity(units, resident, cluster));
+    let full = (blocks - 1) / at_once;
+    match (blocks - full * at_once).saturating_sub(alone) {
+        0 => (full, 1),
+        further => (full, 1 + (further * (resident - 1)).div_ceil(at_once - alone)),
+    }
 }
 
 impl Division {
@@ -68,5 +79,19 @@ impl Division {
 
     pub(crate) fn cluster(&self) -> u64 {
         if self.in_cluster { self.parts } else { self.down * self.across }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clusters_share_a_compute_unit_sooner_than_single_blocks_do() {
+        assert_eq!(rounds(108, 132, 2, 1), (0, 1));
+        assert_eq!(rounds(108, 132, 2, 6), (0, 2));
+        assert_eq!(rounds(102, 132, 2, 6), (0, 1));
+        assert_eq!(rounds(4 * 132, 132, 4, 1), (0, 4));
+        assert_eq!(rounds(6 * 132 + 1, 132, 4, 1), (1, 3));
     }
 }

@@ -73,12 +73,10 @@ class Estimate {
         const int64_t units = problem_.compute_units;
         const int64_t whole = needed(d, d.whole_tiles);
         const int64_t blocks = needed(d, d.tiles - d.whole_tiles) * d.parts * p_.cluster;
-        const int64_t at_once = capacity(units, p_.resident, d.cluster());
-        const int64_t busiest = forge::ceil_div(blocks * p_.resident, at_once);
-        const int64_t full_rounds = (busiest - 1) / p_.resident;
+        const Rounds rounds(blocks, units, p_.resident, d.cluster());
         const float split_tile = tile_ + (d.in_cluster ? c.tile_in_cluster : 0);
-        float computing = real(full_rounds) * round(p_.resident, d.steps_each, split_tile) +
-                          round(busiest - full_rounds * p_.resident, d.steps_each, split_tile);
+        float computing = real(rounds.full) * round(p_.resident, d.steps_each, split_tile) +
+                          round(rounds.last_blocks, d.steps_each, split_tile);
         if (whole > 0) {
             computing +=
                 real(whole) / real(units * p_.resident) * round(p_.resident, d.steps, tile_);

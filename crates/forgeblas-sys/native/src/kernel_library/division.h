@@ -19,6 +19,20 @@ inline int64_t capacity(int64_t units, int64_t resident, int64_t cluster) {
     return forge::max<int64_t>(pieces(units * of_132 / 132 + 1, cluster) - 1, 1) * cluster;
 }
 
+/// The rounds in which some blocks fill the GPU before their last, and the most that one compute
+/// unit gets in that. Clusters leave some units out, so they double up before each has a block.
+struct Rounds {
+    Rounds(int64_t blocks, int64_t units, int64_t resident, int64_t cluster) {
+        const int64_t at_once = capacity(units, resident, cluster);
+        const int64_t alone = resident > 1 ? capacity(units, 1, cluster) : at_once;
+        full = (blocks - 1) / at_once;
+        const int64_t further = blocks - full * at_once - alone;
+        last_blocks = further > 0 ? 1 + pieces(further * (resident - 1), at_once - alone) : 1;
+    }
+
+    int64_t full, last_blocks;
+};
+
 struct Division {
     /// The kernel takes the problem. Its sums are split as often as is `wanted`, if k and the grid
     /// allow, and if the workspace has `room` for so many sets of sums.
