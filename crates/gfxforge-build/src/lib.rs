@@ -32,5 +32,6 @@ pub use plan::{Package, Plan, Planner, Reading};
 pub use schedule::{
     Event, Observer, Outcome, Settings, Span, Status, TestOutcome, UnusedDefine, run,
 };
+pub use source::Pinned;
 pub use supervisor::Supervisor;
 pub use toolchain::{Toolchain, loaded_variables};

@@ -84,7 +84,7 @@ impl<'r> Concretizer<'r> {
     }
 
     /// Like [`Self::concretize`], for a caller that does not need the reason.
-    pub(crate) fn attempt(&self, request: &Request) -> Option<Graph> {
+    pub fn attempt(&self, request: &Request) -> Option<Graph> {
         let mut problem = self.problem(request).ok()?;
         problem.model.solve(&problem.request)
     }

@@ -9,6 +9,8 @@ mod checks;
 mod cli;
 #[cfg(feature = "orchestrator")]
 mod commands;
+#[cfg(feature = "orchestrator")]
+mod draft;
 mod global;
 #[cfg(feature = "orchestrator")]
 mod installed;

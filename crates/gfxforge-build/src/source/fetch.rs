@@ -65,12 +65,7 @@ impl Fetcher<'_> {
         self.require_network(url)?;
         let folder = self.partial()?;
         let partial = folder.path().join("download");
-        let mut curl = Command::new(program("curl")?);
-        curl.args(["--fail", "--silent", "--show-error", "--location", "--globoff"]);
-        // A server that stalls would otherwise be waited for without end.
-        curl.args(["--retry", "2", "--connect-timeout", "60", "--speed-time", "120"]);
-        self.log.run(curl.arg("--output").arg(&partial).args(["--url", url]))?;
-        let digest = digest_file(&partial)?;
+        let digest = self.curl(url, &partial)?;
         if digest != sha256 {
             refuse!(
                 "checksum mismatch: {url} has sha256 {digest}, and the recipe says {sha256}; \
@@ -79,6 +74,16 @@ impl Fetcher<'_> {
         }
         fs::rename(&partial, &file).at("write", &file)?;
         Ok(file)
+    }
+
+    /// Downloads `url` as `file`, and gives its checksum.
+    pub(super) fn curl(&self, url: &str, file: &Path) -> Result<String> {
+        let mut curl = Command::new(program("curl")?);
+        curl.args(["--fail", "--silent", "--show-error", "--location", "--globoff"]);
+        // A server that stalls would otherwise be waited for without end.
+        curl.args(["--retry", "2", "--connect-timeout", "60", "--speed-time", "120"]);
+        self.log.run(curl.arg("--output").arg(file).args(["--url", url]))?;
+        Ok(digest_file(file)?)
     }
 
     /// Copies the files of one commit into `into`.

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "builtin-recipes")]
 
+mod drafts;
 #[allow(dead_code)]
 #[path = "../build/project.rs"]
 mod project;

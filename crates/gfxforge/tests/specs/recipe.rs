@@ -1,4 +1,6 @@
-//! `gfxforge recipe`.
+//! `gfxforge recipe check`.
+
+use serde_json::Value;
 
 use crate::project::{Project, items};
 
@@ -33,57 +35,55 @@ fn the_checkouts_own_recipes_are_clean() {
 }
 
 #[test]
-fn new_drafts_a_cmake_project() {
+fn check_warns_of_hip_with_no_targets() {
     let project = Project::new();
-    project.quick_package("base", "");
-    project.write(
-        "src dir/CMakeLists.txt",
-        r#"# option(IGNORED "" ON)
-        PROJECT(MyBlas VERSION 2.1 DESCRIPTION "A \"fast\" (really) BLAS" LANGUAGES CXX HIP)
-        #[[ option(ALSO_IGNORED "" ON)
-        ]]
-        option(MYBLAS_WITH_TENSILE "Kernel library" ON)
-        option(BUILD_TESTS "Tests")
-        set(MYBLAS_GPU_ARCHS gfx906 CACHE STRING "")
-        find_package(hip REQUIRED)
-        find_package(Base)
-        find_package(rocprim)"#,
-    );
-    project.run(&["recipe", "new", "src dir"]).expect(0).says(&["recipes/myblas.toml"]);
-    let recipe = project.read("recipes/myblas.toml");
-    for part in [
-        "path = \"../src dir\"",
-        "language = \"hip\"",
-        "target_variable = \"MYBLAS_GPU_ARCHS\"",
-        "# spec = \"rocprim\"",
-    ] {
-        assert!(recipe.contains(part), "no {part} in:\n{recipe}");
-    }
-    project.run(&["recipe", "check"]).expect(0).says(&["warnings: 0"]);
-    project
-        .run(&["spec", "myblas"])
-        .expect(0)
-        .says(&["myblas@2.1+tensile~tests amdgpu_target=gfx90a", "^base"]);
+    let warnings = |cmake: &str, top: &str, build: &str| {
+        project
+            .write("a/CMakeLists.txt", &format!("project(a CXX)\nadd_library(a a.cpp)\n{cmake}"));
+        project.recipe("a", "cmake", build);
+        project.write("recipes/a.toml", &format!("{top}\n{}", project.read("recipes/a.toml")));
+        let report = project.json(&["recipe", "check"], 0);
+        let is_about_hip = |finding: &&Value| finding["message"].as_str().unwrap().contains("HIP");
+        items(&report["findings"]).iter().filter(is_about_hip).count()
+    };
+    let (host, device) = ("find_package(hip)", "target_link_libraries(a hip::device)");
+    let optional = "option(HIP \"\" OFF)\nif(HIP)\nenable_language(HIP)\nendif()";
+    assert_eq!(warnings("", "", ""), 0);
+    assert_eq!(warnings(device, "", ""), 1);
+    assert_eq!(warnings(device, "", "[variants.amdgpu_target]\nauto = ['gfx90a']"), 0);
+    assert_eq!(warnings(device, "contains = 'host-code'", ""), 1);
+    assert_eq!(warnings(host, "", ""), 1);
+    assert_eq!(warnings(host, "contains = 'host-code'", ""), 0);
+    assert_eq!(warnings(optional, "", ""), 0);
+    assert_eq!(warnings(optional, "", "defines = { HIP = true }"), 1);
+    let varied = "defines = { HIP = '{variant.hip}' }\n[variants.hip]\ndefault = false";
+    assert_eq!(warnings(optional, "", varied), 1);
 
-    project.run(&["recipe", "new", "src dir"]).expect(2).says(&["cannot write", "--print"]);
-    assert_eq!(project.read("recipes/myblas.toml"), recipe);
-    project
-        .run(&["recipe", "new", "recipes"])
-        .expect(2)
-        .says(&["no CMakeLists.txt and no Cargo.toml"]);
+    project.write("a/Makefile", "all:\n\thipcc a.hip");
+    project.write("a/a.hip", "__global__ void kernel() {}");
+    project.recipe("a", "make", "");
+    project.run(&["recipe", "check"]).expect(0).says(&["a uses HIP", "[variants.amdgpu_target]"]);
 }
 
 #[test]
-fn new_drafts_a_cargo_package_that_builds() {
+fn check_judges_each_of_many_recipes_by_itself() {
     let project = Project::new();
-    project.write("tree/Cargo.toml", "[workspace]\nmembers = ['lu']");
-    project.write(
-        "tree/lu/Cargo.toml",
-        "[package]\nname = 'lu'\nversion = '0.3.0'\n[features]\ndefault = ['pivot']\npivot = []",
-    );
-    project.write("tree/lu/src/main.rs", r#"fn main() { print!("{}", cfg!(feature = "pivot")) }"#);
-    project.run(&["recipe", "new", "tree"]).expect(2).says(&["one member: lu"]);
-    project.run(&["recipe", "new", "tree/lu"]).expect(0);
-    project.run(&["spec", "lu"]).expect(0).says(&["lu@0.3.0+pivot"]);
-    assert_eq!(project.run(&["run", "lu~pivot", "--", "lu"]).expect(0).stdout, "false");
+    project.write("source/CMakeLists.txt", "project(a NONE)");
+    let recipe =
+        |name: &str, rest: &str| project.recipe_from(name, "path = '../source'", "cmake", rest);
+    let switch = "defines = { X = '{variant.x}' }\n[variants.x]\ndefault = true";
+    for number in 0..40 {
+        recipe(&format!("p{number}"), &format!("[[dependency]]\nspec = 'p{}'", number + 1));
+    }
+    recipe("p40", switch);
+    // These two cannot be in one graph, and each moves a default that is not its own.
+    recipe("with", "[[dependency]]\nspec = 'p40+x'");
+    recipe("without", "[[dependency]]\nspec = 'p40~x'");
+    project.run(&["recipe", "check"]).expect(0).says(&["recipes: 43, errors: 0, warnings: 0"]);
+
+    recipe("moved", &format!("{switch}\n[[conflict]]\nspec = '+x'"));
+    recipe("untargeted", "[variants.amdgpu_target]");
+    recipe("p39", &format!("{switch}\n[[conflict]]\nspec = '+x'\n[[conflict]]\nspec = '~x'"));
+    let expected = ["a rule moves `x`", "no `auto` list", "p39", "errors: 1, warnings: 2"];
+    project.run(&["recipe", "check"]).expect(1).says(&expected);
 }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use gfxforge_concretize::{Concretizer, Request};
-use gfxforge_recipe::{AMDGPU_TARGET, Error, Recipe, Repository, Review};
-use gfxforge_spec::Spec;
+use gfxforge_recipe::{AMDGPU_TARGET, Contains, Error, Recipe, Review, Source, Template};
 use serde_json::json;
 
+use super::defaults::Defaults;
 use crate::cells::matrix::LoadedMatrix;
+use crate::draft::{Project, hip_code};
 use crate::global::Global;
 use crate::output::{self, Status};
 
@@ -34,9 +34,12 @@ pub(super) fn run(named: Vec<PathBuf>, global: &Global, is_json: bool) -> Result
         if count == 0 {
             bail!("there is no recipe to check; `gfxforge recipe new PATH` drafts one");
         }
-        for recipe in recipes.into_iter().filter(|recipe| recipe.build.is_some()) {
-            check_defaults(repository, recipe, &mut errors, &mut warnings);
-        }
+        let built = recipes.into_iter().filter(|recipe| recipe.build.is_some());
+        let built: Vec<&Recipe> = built.map(|recipe| &**recipe).collect();
+        let defaults = Defaults::check(repository, &built);
+        errors.extend(defaults.errors.into_values());
+        warnings.extend(defaults.warnings.into_values().flatten());
+        warnings.extend(built.into_iter().filter_map(lacks_targets));
         let matrices = folders.iter().filter(|f| is_checked(f)).map(|f| f.join("matrix.toml"));
         for file in matrices.filter(|file| file.exists()) {
             if let Err(error) = LoadedMatrix::load(global, repository, Some(&file), false) {
@@ -69,27 +72,36 @@ pub(super) fn run(named: Vec<PathBuf>, global: &Global, is_json: bool) -> Result
     Ok(if errors.is_empty() { Status::Whole } else { Status::NotWhole })
 }
 
-/// Concretizes a package by itself, as on a machine with no GPU.
-fn check_defaults(
-    repository: &Repository,
-    recipe: &Recipe,
-    errors: &mut Vec<Error>,
-    warnings: &mut Vec<Error>,
-) {
-    let request = Request { roots: vec![Spec::named(&recipe.name)], ..Request::default() };
-    match Concretizer::new(repository, &[]).concretize(&request) {
-        Ok(graph) => {
-            let node = &graph.nodes[graph.roots[0]];
-            for variant in recipe.variants.iter().filter(|variant| variant.name != AMDGPU_TARGET) {
-                let value = node.variants.get(&variant.name).filter(|_| node.external.is_none());
-                if value.is_some_and(|value| *value != variant.default) {
-                    let message = format!("a rule moves `{}` from its default", variant.name);
-                    let help = format!("with nothing asked for, this builds {node}");
-                    warnings.push(variant.place.error(message).help(help));
-                }
-            }
-        }
-        Err(gfxforge_concretize::Error::Input(error)) => warnings.push(error),
-        Err(failure) => errors.push(Error::new(failure)),
-    }
+/// With no `amdgpu_target`, no HIP compiler is chosen and no device code is looked for.
+fn lacks_targets(recipe: &Recipe) -> Option<Error> {
+    let system = &recipe.build.as_ref().filter(|_| recipe.variant(AMDGPU_TARGET).is_none())?.system;
+    let (top, subdir) = recipe.versions.iter().find_map(|release| match &release.source {
+        Some(Source::Path { path, .. }) => Some((path, release.subdir.clone().unwrap_or_default())),
+        _ => None,
+    })?;
+    let [in_all, in_any] =
+        [false, true].map(|any| recipe.resolve(false, |when| any || when.is_any()));
+    let text = |value: &Template| value.expand(|_| Err(())).ok();
+    let defines = in_any.settings.defines.iter().map(|(name, value)| {
+        let fixed = in_all
+            .settings
+            .defines
+            .get(name)
+            .and_then(text)
+            .filter(|t| text(value).as_ref() == Some(t));
+        (name.clone(), fixed.unwrap_or_else(|| "{varies}".to_owned()))
+    });
+    let code = hip_code(&Project { top, subdir: &subdir, defines: &defines.collect() }, system);
+    let has_no_kernels = matches!(recipe.contains, Some(Contains::HostCode | Contains::Files));
+    (code.has_kernels || (code.uses_hip && !has_no_kernels)).then(|| {
+        let message =
+            format!("{} uses HIP, and has no `{AMDGPU_TARGET}` for its GPU targets", recipe.name);
+        let mut help = format!("add `[variants.{AMDGPU_TARGET}]` with `auto = [\"gfx90a\"]`");
+        help += if code.has_kernels {
+            ""
+        } else {
+            ", or `contains = \"host-code\"` if it has no kernels"
+        };
+        recipe.place.error(message).help(help)
+    })
 }

@@ -1,23 +1,21 @@
 //! Drafts a recipe from a Cargo package.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use cargo_metadata::{DependencyKind, MetadataCommand};
-use gfxforge_recipe::{AMDGPU_TARGET, Repository};
 
-use super::draft::{Draft, Switch, quoted};
+use super::model::{Draft, Project, Variant, quoted};
+use super::names::package_name;
 
-pub(super) fn draft(project: &Path, known: &Repository) -> Result<Draft> {
-    let manifest = project.join("Cargo.toml");
+pub(super) fn draft(project: &Project<'_>) -> Result<Draft> {
+    let manifest = project.folder().join("Cargo.toml");
     let metadata = MetadataCommand::new().manifest_path(&manifest).no_deps().exec();
     let metadata = metadata.with_context(|| format!("cannot read {}", manifest.display()))?;
     let package = metadata.packages.iter().find(|package| package.manifest_path == manifest);
     let package = package.with_context(|| {
         let members: Vec<&str> = metadata.packages.iter().map(|p| p.name.as_str()).collect();
         format!(
-            "{} is a workspace; name the folder of one member: {}",
-            project.display(),
+            "{} is a workspace; name the folder (or --subdir) of one member: {}",
+            project.folder().display(),
             members.join(", ")
         )
     })?;
@@ -28,35 +26,27 @@ pub(super) fn draft(project: &Path, known: &Repository) -> Result<Draft> {
         ("license", &package.license),
     ];
     let mut draft = Draft {
-        name: package.name.to_string(),
+        name: Some(package.name.to_string()),
         version: Some(package.version.to_string().replace('+', "-")),
         about: about.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect(),
-        source: metadata.workspace_root.clone().into(),
-        build: vec![("system", quoted("cargo")), ("package", quoted(&package.name))],
+        workspace: Some(metadata.workspace_root.clone().into()),
+        build: vec![("package", quoted(&package.name))],
         ..Draft::default()
     };
     for dependency in package.dependencies.iter().filter(|d| d.kind == DependencyKind::Normal) {
         // A `-sys` crate links the native library of its name; other crates are Cargo's to build.
-        let Some(library) = dependency.name.strip_suffix("-sys") else { continue };
-        if known.has(library) {
-            draft.dependencies.insert(library.to_owned());
+        if let Some(library) = dependency.name.strip_suffix("-sys") {
+            draft.want(library, "");
         }
     }
-    let mut recipes = draft.dependencies.iter().filter_map(|name| known.get(name));
-    draft.has_amd_code = recipes.any(|recipe| recipe.variant(AMDGPU_TARGET).is_some());
-
+    draft.look_for_hip(project, &project.text(&["build.rs"]));
     let defaults = package.features.get("default").cloned().unwrap_or_default();
-    let mut unmapped = defaults.clone();
     for feature in package.features.keys().filter(|feature| *feature != "default") {
-        let switch = Switch { default: defaults.contains(feature), description: None };
-        if let Some(variant) = draft.add_switch(feature, switch) {
-            unmapped.retain(|other| other != feature);
-            let feature = quoted(feature);
-            draft.build_tables +=
-                &format!("\n[[build.case]]\nwhen = \"+{variant}\"\nfeatures = [{feature}]\n");
-        }
+        let names = [package_name(feature), package_name(feature)];
+        let variant = draft.add_variant_as(names, Variant::switch(defaults.contains(feature), ""));
+        draft.add_item(&format!("+{variant}"), "features", feature);
     }
-    if !defaults.is_empty() && unmapped.is_empty() {
+    if !defaults.is_empty() && defaults.iter().all(|each| package.features.contains_key(each)) {
         draft.build.push(("default_features", "false".to_owned()));
     }
     Ok(draft)
