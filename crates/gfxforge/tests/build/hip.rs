@@ -73,7 +73,8 @@ fn hipcc_with_the_hip_package() {
 #[test]
 fn the_hip_language_on_each_toolchain() {
     let project = Project::new();
-    let steps = "set_source_files_properties(kernel.cpp PROPERTIES LANGUAGE HIP)";
+    let steps = "set_source_files_properties(kernel.cpp PROPERTIES LANGUAGE HIP)\nenable_language(C)\n\
+                 if(NOT CMAKE_C_COMPILER_ID STREQUAL Clang)\nmessage(FATAL_ERROR mixed)\nendif()";
     hip_package(&project, "HIP", steps, WITH_HEADERS, "language = 'hip'");
     let run = project
         .run(&["build", "--format=json"])

@@ -207,6 +207,12 @@ fn use_hip_language(
     defines.insert("CMAKE_HIP_COMPILER".into(), clang.into());
     // hipcc would compile plain C++ as HIP too, for a target of its own choosing.
     defines.insert("CMAKE_CXX_COMPILER".into(), clang.into());
+    // Projects choose their C flags by the C++ compiler. As the same file, this one is in the key.
+    let name = clang.file_name().unwrap_or_default().to_string_lossy();
+    let for_c = clang.with_file_name(name.replace("++", ""));
+    if for_c.canonicalize().ok() == clang.canonicalize().ok() {
+        defines.insert("CMAKE_C_COMPILER".into(), for_c.into());
+    }
 
     const CONFIG: &str = "lib/cmake/hip-lang/hip-lang-config.cmake";
     let mut root = hip.facts.root.clone();
