@@ -6,10 +6,14 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use gfxforge_build::{Event, Observer, Outcome, Package, Phase, Status, TestOutcome};
+use gfxforge_concretize::Node;
+use gfxforge_recipe::VariantKind;
 use gfxforge_store::PackageId;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::output;
+
+const MAX_SHOWN_VARIANTS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Progress {
@@ -31,7 +35,7 @@ impl Observer for Progress {
 
     fn event(&self, package: Package<'_>, event: Event<'_>) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let node = package.node();
+        let node = shortened(package.node());
         match event {
             Event::Entered(phase) if std::io::stderr().is_terminal() => {
                 let spinner =
@@ -55,6 +59,20 @@ impl Observer for Progress {
             }
         }
     }
+}
+
+/// A package with many variants is shown without the switches that have their defaults.
+fn shortened(node: &Node) -> Node {
+    let mut node = node.clone();
+    if node.variants.len() > MAX_SHOWN_VARIANTS {
+        let switches = node.recipe.variants.iter().filter(|each| each.kind == VariantKind::Bool);
+        for switch in switches {
+            if node.variants.get(&switch.name) == Some(&switch.default) {
+                node.variants.remove(&switch.name);
+            }
+        }
+    }
+    node
 }
 
 impl Progress {

@@ -94,7 +94,7 @@ pub(super) fn run(args: Args, global: &Global, is_json: bool) -> Result<Status> 
         output::print(&text)?;
     } else {
         output::print(&format!("wrote {}\n", file.display()))?;
-        notes.iter().for_each(|note| anstream::eprintln!("note: {note}"));
+        notes.iter().for_each(|note| output::note(&format!("note: {note}")));
     }
     Ok(Status::Whole)
 }
@@ -110,7 +110,7 @@ fn recipes_at_hand(global: &Global) -> Repository {
     let mut folders = folders.unwrap_or_default();
     folders.retain(|folder| folder.exists());
     Repository::load(&folders).unwrap_or_else(|_| {
-        anstream::eprintln!("warning: the other recipes do not load, so the draft depends on none; run `gfxforge recipe check`");
+        output::note("warning: the other recipes do not load, so the draft depends on none");
         Repository::default()
     })
 }

@@ -93,6 +93,19 @@ fn the_version_is_found_wherever_it_is_kept() {
 }
 
 #[test]
+fn progress_names_only_the_changed_switches_of_a_package_with_many() {
+    let project = Project::new();
+    let options: String = (0..9).map(|number| format!("option(S{number} \"\")\n")).collect();
+    let install = "install(FILES CMakeLists.txt DESTINATION share)";
+    project.write(
+        "p/CMakeLists.txt",
+        &format!("cmake_minimum_required(VERSION 3.20)\nproject(many VERSION 1 LANGUAGES NONE)\n{options}{install}"),
+    );
+    project.run(&["recipe", "new", "p"]).expect(0);
+    project.run(&["build", "many+s4"]).expect(0).says(&["building many@1+s4 %"]);
+}
+
+#[test]
 fn noise_is_left_out() {
     let recipe = draft(
         "option(CMAKE_VERBOSE_MAKEFILE \"\" ON)\noption(BUILD_DOCS \"\")\noption(LIB_WERROR \"\")
