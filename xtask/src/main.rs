@@ -4,6 +4,7 @@ mod amd_headers;
 mod bench;
 mod checkout;
 mod current;
+mod debian_rocblas;
 mod dist;
 mod fuzz;
 mod lint;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::tools::{self, Tool};
-use crate::{amd_headers, checkout, current, module_tools};
+use crate::{amd_headers, checkout, current, debian_rocblas, module_tools};
 
 const QUICK: &[Tool] = &[
     "g++",
@@ -95,6 +95,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         tools::provide_validators(&shell, args.install_deps)?;
         tools::provide_cache_servers(&shell, args.install_deps)?;
         shell.set_var(amd_headers::VARIABLE, amd_headers::provide(&shell, args.install_deps)?);
+        shell
+            .set_var(debian_rocblas::VARIABLE, debian_rocblas::provide(&shell, args.install_deps)?);
     }
 
     let wants_current = args.full || args.current;

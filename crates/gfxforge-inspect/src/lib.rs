@@ -12,6 +12,7 @@ pub mod elf;
 pub mod host;
 mod msgpack;
 mod problem;
+mod spelling;
 pub mod tensile;
 
 use std::fs::File;

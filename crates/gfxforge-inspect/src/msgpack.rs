@@ -78,8 +78,28 @@ impl<'a> Reader<'a> {
         self.skip().map(|()| here)
     }
 
-    /// Skips one value of any depth without recursion. Most of an index's bytes pass through here.
     pub(crate) fn skip(&mut self) -> Result<()> {
+        self.skip_with(|_| {})
+    }
+
+    /// Lets `read` take one value, unless it has the same bytes as the `last` that was so taken.
+    pub(crate) fn unless_repeated(
+        &mut self,
+        last: &mut &'a [u8],
+        read: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let start = self.rest;
+        match start.strip_prefix(*last).filter(|_| !last.is_empty()) {
+            Some(rest) => self.rest = rest,
+            None => read(self)?,
+        }
+        *last = &start[..start.len() - self.rest.len()];
+        Ok(())
+    }
+
+    /// Skips one value of any depth without recursion, and shows `see` each string of up to 255
+    /// bytes. Most of an index's bytes pass through here.
+    pub(crate) fn skip_with(&mut self, mut see: impl FnMut(&'a [u8])) -> Result<()> {
         let data = self.rest;
         let cut_short = || damaged("its MessagePack data is cut short");
         let length = |at: usize, width: usize| {
@@ -95,13 +115,18 @@ impl<'a> Reader<'a> {
             at += 1;
             pending -= 1;
             match marker {
-                0xa0..=0xbf => at += marker & 0x1f,
+                0xa0..=0xbf | 0xd9 => {
+                    let is_long = marker == 0xd9;
+                    let size = if is_long { length(at, 1)? } else { marker & 0x1f };
+                    at += usize::from(is_long) + size;
+                    see(data.get(at - size..at).ok_or_else(cut_short)?);
+                }
                 0x00..=0x7f | 0xe0..=0xff | 0xc0 | 0xc2 | 0xc3 => {}
                 0x80..=0x8f => pending += 2 * (marker & 0xf),
                 0x90..=0x9f => pending += marker & 0xf,
                 0xca..=0xd3 => at += 1 << (marker & 3),
                 0xd4..=0xd8 => at += 1 + (1 << (marker - 0xd4)),
-                0xc4..=0xc9 | 0xd9..=0xdb => {
+                0xc4..=0xc9 | 0xda | 0xdb => {
                     let first = if marker >= 0xd9 { 0xd9 } else { 0xc4 };
                     let width = 1 << ((marker - first) % 3);
                     let type_byte = usize::from(matches!(marker, 0xc7..=0xc9));

@@ -7,6 +7,7 @@ use crate::bytes::{Fields, text};
 use crate::compress::{Method, expand_file};
 use crate::msgpack::Reader;
 use crate::problem::{Problem, Result, damaged, unsupported};
+use crate::spelling::Spelling;
 
 /// How deep an index's nodes may nest. hipBLASLt's go 7 deep.
 pub const MAX_DEPTH: usize = 64;
@@ -40,6 +41,15 @@ pub struct Reach<'a> {
     pub solutions: Vec<Solution<'a>>,
     /// The stems of the files that hold more.
     pub stems: BTreeSet<String>,
+    /// The helper kernels that those solutions launch before their own.
+    pub helpers: BTreeSet<String>,
+}
+
+/// A solution as an index lists it.
+struct Entry<'a> {
+    number: u64,
+    solution: Solution<'a>,
+    helper: Option<String>,
 }
 
 /// The processors that a predicate admits. `None` is all of them.
@@ -56,7 +66,7 @@ struct Node<'a> {
 /// One `.dat` file: a root or a shard.
 pub struct Index<'a> {
     /// Sorted by number, which is sparse.
-    solutions: Vec<(u64, Solution<'a>)>,
+    solutions: Vec<Entry<'a>>,
     library: Node<'a>,
 }
 
@@ -64,7 +74,9 @@ impl<'a> Index<'a> {
     /// Reads the solutions and the tree that selects among them.
     pub fn parse(data: &'a [u8]) -> Result<Self> {
         // The format may be stated last, and a newer one may hold anything before that.
-        Self::read(data).map_err(|problem| {
+        let mut spelling = Spelling::default();
+        let index = Self::read(data, &mut spelling);
+        spelling.check(data).and(index).map_err(|problem| {
             let format = Reader::new(data).map(|reader, key| match key {
                 b"format_version" => check_format(reader),
                 _ => reader.skip(),
@@ -73,20 +85,27 @@ impl<'a> Index<'a> {
         })
     }
 
-    fn read(data: &'a [u8]) -> Result<Self> {
+    fn read(data: &'a [u8], spelling: &mut Spelling<'a>) -> Result<Self> {
         let (mut solutions, mut library) = (Vec::new(), None);
         let (mut places, mut blob) = (Vec::new(), &[][..]);
         Reader::new(data).map(|reader, key| match key {
             b"format_version" => check_format(reader),
-            b"solutions" => reader.array(|reader| solution(reader).map(|s| solutions.push(s))),
+            b"solutions" => {
+                reader.array(|reader| solution(reader, spelling).map(|s| solutions.push(s)))
+            }
             b"solutions_index" => reader.array(|reader| reader.integer().map(|n| places.push(n))),
             b"solutions_blob" => reader.binary().map(|bytes| blob = bytes),
-            b"library" => library.insert(Node::default()).read(reader, 0),
-            _ => reader.skip(),
+            b"library" => library.insert(Node::default()).read(reader, 0, spelling),
+            _ => spelling.skip(key, reader),
         })?;
-        solutions.extend(solutions_in_blob(&places, blob)?);
-        solutions.sort_unstable_by_key(|solution| solution.0);
+        solutions.extend(solutions_in_blob(&places, blob, spelling)?);
+        solutions.sort_unstable_by_key(|entry| entry.number);
         Ok(Self { solutions, library: library.ok_or_else(|| damaged("it has no `library`"))? })
+    }
+
+    /// Whether it only leads, by GPU, to other files.
+    pub fn is_lazy_root(&self) -> bool {
+        self.solutions.is_empty() && self.library.rows.iter().any(|row| !row.1.stems.is_empty())
     }
 
     /// The processors that have a row of their own.
@@ -108,10 +127,11 @@ impl<'a> Index<'a> {
         numbers.sort_unstable();
         numbers.dedup();
         for number in numbers {
-            let at = self.solutions.binary_search_by_key(&number, |solution| solution.0);
+            let at = self.solutions.binary_search_by_key(&number, |entry| entry.number);
             let at =
                 at.map_err(|_| damaged(format!("it selects solution {number}, which it lacks")))?;
-            reach.solutions.push(self.solutions[at].1);
+            reach.solutions.push(self.solutions[at].solution);
+            reach.helpers.extend(self.solutions[at].helper.clone());
         }
         Ok(reach)
     }
@@ -125,7 +145,11 @@ fn check_format(reader: &mut Reader<'_>) -> Result<()> {
 }
 
 /// Format 2 packs each solution by itself, and lists the number, offset and length of each.
-fn solutions_in_blob<'a>(places: &[u64], blob: &'a [u8]) -> Result<Vec<(u64, Solution<'a>)>> {
+fn solutions_in_blob<'a>(
+    places: &[u64],
+    blob: &'a [u8],
+    spelling: &mut Spelling<'a>,
+) -> Result<Vec<Entry<'a>>> {
     let (places, rest) = places.as_chunks();
     // Solutions that overlap would have the same bytes read again and again.
     let total = places.iter().try_fold(0_u64, |sum, [_, _, length]| sum.checked_add(*length));
@@ -136,25 +160,68 @@ fn solutions_in_blob<'a>(places: &[u64], blob: &'a [u8]) -> Result<Vec<(u64, Sol
         let packed = blob.part(offset, length);
         let packed =
             packed.ok_or_else(|| damaged(format!("solution {number} lies past the end")))?;
-        Ok((number, solution(&mut Reader::new(packed))?.1))
+        Ok(Entry { number, ..solution(&mut Reader::new(packed), spelling)? })
     };
     places.iter().map(read).collect()
 }
 
-fn solution<'a>(reader: &mut Reader<'a>) -> Result<(u64, Solution<'a>)> {
+fn solution<'a>(reader: &mut Reader<'a>, spelling: &mut Spelling<'a>) -> Result<Entry<'a>> {
     let (mut number, mut name, mut kernel_name, mut from_source) = (None, None, None, false);
+    let (mut parts, mut accumulation, mut problem) = (None, None, None);
     reader.map(|reader, key| match key {
         b"index" => reader.integer().map(|value| number = Some(value)),
         b"name" => reader.string().map(|value| name = Some(value)),
         b"kernelName" => reader.string().map(|value| kernel_name = Some(value)),
+        b"problemType" => {
+            problem = Some(*reader);
+            spelling.skip(key, reader)
+        }
+        // Free text about how the kernel was made.
+        b"info" => reader.skip(),
         b"sizeMapping" => reader.map(|reader, key| match key {
+            b"globalSplitU" => reader.defer().map(|mut value| parts = value.integer().ok()),
+            b"globalAccumulation" => {
+                reader.defer().map(|mut value| accumulation = value.integer().ok())
+            }
             b"sourceKernel" => reader.boolean().map(|value| from_source = value),
-            _ => reader.skip(),
+            _ => spelling.skip(key, reader),
         }),
-        _ => reader.skip(),
+        _ => spelling.skip(key, reader),
     })?;
     let solution = kernel_name.or(name).map(|kernel| Solution { kernel, from_source });
-    number.zip(solution).ok_or_else(|| damaged("a solution has no index or no name"))
+    let (number, solution) =
+        number.zip(solution).ok_or_else(|| damaged("a solution has no index or no name"))?;
+    // hipBLASLt, which has `kernelName`, names its helpers in other ways.
+    let is_split =
+        kernel_name.is_none() && parts > Some(1) && solution.kernel.starts_with(b"Cijk_");
+    let helper = problem.zip(accumulation).filter(|_| is_split);
+    let helper = helper.and_then(|(problem, accumulation)| first_helper(problem, accumulation));
+    Ok(Entry { number, solution, helper })
+}
+
+/// The kernel that scales C by beta before a solution adds up its parts, as Tensile names it.
+fn first_helper(mut problem: Reader<'_>, accumulation: u64) -> Option<String> {
+    const IN_BUFFERS_OF_THEIR_OWN: u64 = 2;
+    let (mut result_type, mut is_strided) = (&b""[..], true);
+    let read = problem.map(|reader, key| match key {
+        b"dType" => reader.string().map(|name| result_type = name),
+        b"stridedBatched" => reader.boolean().map(|value| is_strided = value),
+        _ => reader.skip(),
+    });
+    let letter = match result_type {
+        b"Float" => 'S',
+        b"Double" => 'D',
+        b"ComplexFloat" => 'C',
+        b"ComplexDouble" => 'Z',
+        b"Half" => 'H',
+        b"BFloat16" => 'B',
+        b"Int32" => 'I',
+        _ => return None,
+    };
+    let ending = if accumulation == 0 { "" } else { "_GA" };
+    // Sound releases lack a helper of one solution for arrays of pointers, so those are left out.
+    (read.is_ok() && is_strided && accumulation < IN_BUFFERS_OF_THEIR_OWN)
+        .then(|| format!("Cijk_{letter}{ending}"))
 }
 
 fn deeper(depth: usize) -> Result<usize> {
@@ -165,19 +232,28 @@ fn deeper(depth: usize) -> Result<usize> {
 impl<'a> Node<'a> {
     /// Adds what a library node leads to. Predicates and properties use the keys `index` and
     /// `value` too, so only the keys that hold nodes are entered.
-    fn read(&mut self, reader: &mut Reader<'a>, depth: usize) -> Result<()> {
+    fn read(
+        &mut self,
+        reader: &mut Reader<'a>,
+        depth: usize,
+        spelling: &mut Spelling<'a>,
+    ) -> Result<()> {
         let depth = deeper(depth)?;
         let (mut kind, mut index, mut value) = (&b""[..], None, None);
         reader.map(|reader, key| match key {
             b"type" => reader.string().map(|name| kind = name),
             b"index" => reader.defer().map(|field| index = Some(field)),
             b"value" => reader.defer().map(|field| value = Some(field)),
-            b"rows" => reader.array(|reader| self.read_row(reader, depth)),
-            b"map" => reader.map(|reader, _| self.read(reader, depth)),
-            b"table" | b"trees" => reader.array(|reader| self.read_choice(reader, depth)),
-            b"nullValue" if reader.at_map() => self.read(reader, depth),
-            _ => reader.skip(),
+            b"rows" => reader.array(|reader| self.read_row(reader, depth, spelling)),
+            b"map" => reader.map(|reader, operation| {
+                spelling.note(operation);
+                self.read(reader, depth, spelling)
+            }),
+            b"table" | b"trees" => reader.array(|reader| self.read_choice(reader, depth, spelling)),
+            b"nullValue" if reader.at_map() => self.read(reader, depth, spelling),
+            _ => spelling.skip(key, reader),
         })?;
+        spelling.note(kind);
         match (kind, index, value) {
             (b"Single", Some(mut index), _) => self.solutions.push(index.integer()?),
             (b"Placeholder", _, Some(mut stem)) => self.stems.push(stem.string()?),
@@ -189,12 +265,20 @@ impl<'a> Node<'a> {
         Ok(())
     }
 
-    fn read_row(&mut self, reader: &mut Reader<'a>, depth: usize) -> Result<()> {
+    fn read_row(
+        &mut self,
+        reader: &mut Reader<'a>,
+        depth: usize,
+        spelling: &mut Spelling<'a>,
+    ) -> Result<()> {
         let (mut processors, mut node) = (None, Node::default());
         reader.map(|reader, key| match key {
-            b"predicate" => predicate(reader, depth).map(|admitted| processors = admitted),
-            b"library" => node.read(reader, depth),
-            _ => reader.skip(),
+            b"predicate" => {
+                processors = predicate(&mut { *reader }, depth)?;
+                spelling.skip(key, reader)
+            }
+            b"library" => node.read(reader, depth, spelling),
+            _ => spelling.skip(key, reader),
         })?;
         // A table names each solution many times.
         node.solutions.sort_unstable();
@@ -210,14 +294,21 @@ impl<'a> Node<'a> {
     }
 
     /// A table row or a tree: a solution's number, or a map that holds one or a node.
-    fn read_choice(&mut self, reader: &mut Reader<'a>, depth: usize) -> Result<()> {
+    fn read_choice(
+        &mut self,
+        reader: &mut Reader<'a>,
+        depth: usize,
+        spelling: &mut Spelling<'a>,
+    ) -> Result<()> {
         if !reader.at_map() {
             return reader.integer().map(|number| self.solutions.push(number));
         }
         reader.map(|reader, key| match key {
             b"index" => reader.integer().map(|number| self.solutions.push(number)),
-            b"value" if reader.at_map() => self.read(reader, depth),
-            _ => reader.skip(),
+            // Tables have millions of these.
+            b"key" | b"speed" => reader.skip(),
+            b"value" if reader.at_map() => self.read(reader, depth, spelling),
+            _ => spelling.skip(key, reader),
         })
     }
 }

@@ -51,7 +51,8 @@ static Symbol* symbol_at(uintptr_t key) {
 // Translation units share the host side of a template's instance, and the first one keeps it.
 static Symbol* add_symbol(uintptr_t key, const FatBinary* binary, const char* name) {
     Symbol* symbol = symbol_at(key);
-    if (symbol == NULL && (symbol = malloc(sizeof *symbol)) != NULL) {
+    if (symbol == NULL) {
+        symbol = malloc(sizeof *symbol);
         *symbol = (Symbol){.key = key, .binary = binary, .name = name};
         pthread_mutex_lock(&lock);
         tdelete(symbol, &symbols, compare);
@@ -61,7 +62,6 @@ static Symbol* add_symbol(uintptr_t key, const FatBinary* binary, const char* na
     return symbol;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the compiler calls these names.
 EXPORT FatBinary* __hipRegisterFatBinary(const Wrapper* wrapper) {
     FatBinary* binary = calloc(1, sizeof *binary);
     binary->handle =
@@ -95,7 +95,6 @@ EXPORT void __hipRegisterManagedVar(FatBinary* binary, void** pointer, const voi
         symbol->memory = *pointer;
     }
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 Status registered_kernel(uint64_t* kernel, const void* host_function, bool is_launched) {
     Symbol* symbol = symbol_at((uintptr_t)host_function);

@@ -50,7 +50,6 @@ EXPORT Channels hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
 }
 
 // Host code that uses _Float16 takes these two from the runtime.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 EXPORT float __gnu_h2f_ieee(uint16_t half) {
     const uint32_t magnitude = half & 0x7fffU;
     const uint32_t bits = magnitude << 13 | (magnitude >= 0x7c00 ? 0x7f800000U : 0);
@@ -77,7 +76,6 @@ EXPORT uint16_t __gnu_f2h_ieee(float value) {
     const uint32_t to_even = 0xfff + (magnitude >> 13 & 1);
     return sign | (magnitude - (112U << 23) + to_even) >> 13;
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 // Gives a function by its name in the source of the HIP version that the caller states.
 EXPORT Status hipGetProcAddress(const char* name, void** function, int version, uint64_t flags,

@@ -38,7 +38,6 @@ enum { most_nested = 16 };
 static _Thread_local Shape configured[most_nested];
 static _Thread_local int nested;
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the compiler calls these names.
 EXPORT Status __hipPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared_bytes,
                                          Stream* stream) {
     if (nested == most_nested) {
@@ -57,7 +56,6 @@ EXPORT Status __hipPopCallConfiguration(Dim3* grid, Dim3* block, size_t* shared_
     *stream = shape.stream;
     return done(success);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 // Clang launches in three steps where it finds no ROCm install.
 ALIAS(hipConfigureCall, __hipPushCallConfiguration);
@@ -119,14 +117,12 @@ EXPORT Status hipExtModuleLaunchKernel(uint64_t kernel, SIZES, size_t shared_byt
 ALIAS(hipHccModuleLaunchKernel, hipExtModuleLaunchKernel);
 
 // Before HIP 6.1, these two have C++ names.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 ALIAS(
     _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j,
     hipExtModuleLaunchKernel);
 ALIAS(
     _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_,
     hipExtModuleLaunchKernel);
-// NOLINTEND(bugprone-reserved-identifier)
 
 // The values of hipFunction_attribute.
 enum {

@@ -15,8 +15,9 @@
 
 #define REPLACED(X)                                                                                \
     X(dlopen)                                                                                      \
-    X(abort) X(open) X(open64) X(openat) X(openat64) X(fopen) X(fopen64) X(access) X(stat)         \
-        X(stat64) X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
+    X(abort)                                                                                       \
+    X(open) X(open64) X(openat) X(openat64) X(fopen) X(fopen64) X(access) X(stat) X(stat64)        \
+        X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
 #define DECLARE(name) static void* _Atomic real_##name;
 #define FIND(name) real_##name = dlsym(RTLD_NEXT, #name);
 REPLACED(DECLARE)

@@ -62,11 +62,7 @@ impl DeviceCode {
         let target = self.gpu.target;
         let bundle = source.read(&Query::contents_for(target.processor));
         let object = loading::load(&bundle, &self.name, target, self.hip_major)?;
-        let contents = object.contents.clone().unwrap_or_else(|| Ok(Box::default()));
-        let contents = *contents.map_err(|problem| {
-            let message = format!("the kernels of {} were not checked: {problem}", self.name);
-            vec![self.finding(Code::NotChecked, message)]
-        })?;
+        let contents = *object.contents.clone().unwrap_or_default();
         let mut hollow = BTreeSet::new();
         if !contents.hollow.is_empty() {
             let names: Vec<_> = contents.hollow.iter().map(String::as_bytes).collect();

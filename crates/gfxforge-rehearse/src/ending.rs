@@ -11,8 +11,10 @@ use crate::record::Record;
 
 const CRASHES: [i32; 5] = [libc::SIGABRT, libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
 
-/// How the loader says that a program needs more of ROCm than the stand-in is.
-const LOADER_COMPLAINTS: [&str; 7] = [
+/// How the loader says that a process needs more of ROCm than the stand-in, or cannot reach that.
+const LOADER_COMPLAINTS: [&str; 9] = [
+    "ld.so: object '/proc/",
+    "gfxforge rehearse is out of this process's reach",
     "undefined symbol: hip",
     "undefined symbol: __hip",
     "version `hip_",
@@ -33,7 +35,7 @@ impl Ending {
     pub(crate) fn findings(&self, record: &mut Record, target: TargetId) -> Vec<Finding> {
         let is_complaint = |line: &&str| LOADER_COMPLAINTS.iter().any(|text| line.contains(text));
         if let Some(line) = self.messages.lines().find(is_complaint) {
-            record.doubt(format!("the program needs a part of ROCm that is not modelled: {line}"));
+            record.doubt(format!("the stand-in runtime could not serve a process: {line}"));
         }
         let failure = self.failure(record).map(|how| match self.excuse(record) {
             Some(why) => {

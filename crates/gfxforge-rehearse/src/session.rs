@@ -57,10 +57,7 @@ impl Session {
     pub(crate) fn finish(mut self) -> Record {
         let unused = self.codes.iter().flat_map(DeviceCode::faults_if_unused);
         for finding in unused.filter(|finding| finding.code != Code::NotChecked) {
-            let message = format!(
-                "{}; this run did not use that code, but HIP before 5.7 stops at it",
-                finding.message
-            );
+            let message = format!("{}; this run did not use that code", finding.message);
             self.record.add_once(Finding { message, ..finding }.severity(Severity::Warning));
         }
         self.record

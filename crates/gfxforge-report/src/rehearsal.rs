@@ -67,16 +67,16 @@ impl Rehearsal {
         Self { format, verdict, error, target, program, findings, waived, launches, kernels, files }
     }
 
-    /// For the formats that list only findings, and what has none.
+    /// For the formats that list findings by file. The program is listed as sound only if all is.
     fn as_report(&self) -> Report {
-        let path = self.program.clone();
-        let files = vec![FileReport { path, kind: FileKind::Program, ..FileReport::default() }];
-        Report {
-            verdict: self.verdict,
-            findings: self.findings.clone(),
-            files,
-            ..Report::default()
-        }
+        let (verdict, path, mut findings) = (self.verdict, &self.program, self.findings.clone());
+        findings
+            .iter_mut()
+            .for_each(|finding| _ = finding.file.get_or_insert_with(|| path.clone()));
+        let program =
+            FileReport { path: path.clone(), kind: FileKind::Program, ..FileReport::default() };
+        let files = Vec::from_iter((verdict == Verdict::Complete).then_some(program));
+        Report { verdict, findings, files, ..Report::default() }
     }
 
     fn page(&self, depth: Depth) -> Page {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gfxforge_target::{Architecture, Processor, TargetId};
 use object::elf::EM_AMDGPU;
 
-use super::contents::Contents;
+use super::contents::{Contents, read_metadata};
 use super::facts::{CodeObject, CodeTarget, Query};
 use super::magic;
 use crate::bytes::{Fields, text};
@@ -41,7 +41,9 @@ pub(super) fn read(file: &Elf<'_>, query: &Query<'_>) -> Result<CodeObject> {
             && id.processor.runs_on(gpu)
         {
             let is_hollow = |symbol: &Symbol<'_>| is_hollow(file, symbol, &object.target);
-            object.contents = Some(Contents::read(file, symbols, &is_hollow).map(Box::new));
+            object.contents = Some(Box::new(Contents::read(file, symbols, &is_hollow)?));
+        } else if query.checks_metadata {
+            read_metadata(file, symbols)?;
         }
         if file.is_loadable() {
             object.is_stripped = file.section(".strtab").is_none();

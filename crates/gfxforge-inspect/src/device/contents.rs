@@ -55,29 +55,44 @@ impl Contents {
             }
         }
         contents.hollow = hollow.into_iter().collect();
-        // An object that was linked from many has a note for each.
-        for mut notes in file.notes() {
-            while !notes.is_empty() {
-                let (kind, body) =
-                    next_note(&mut notes).ok_or_else(|| damaged("a note is cut short"))?;
-                if kind == METADATA_NOTE {
-                    contents.read_metadata(body).map_err(|p| p.within("its metadata"))?;
-                }
-            }
+        for (kernel, needs) in read_metadata(file, symbols)? {
+            contents.kernels.entry(text(kernel)).and_modify(|known| *known = needs);
         }
         Ok(contents)
     }
+}
 
-    fn read_metadata(&mut self, note: &[u8]) -> Result<()> {
-        Reader::new(note).map(|reader, key| match key {
-            b"amdhsa.kernels" => reader.array(|reader| {
-                let (descriptor, needs) = read_kernel(reader)?;
-                let name = text(descriptor.strip_suffix(b".kd").unwrap_or(descriptor));
-                self.kernels.entry(name).and_modify(|known| *known = needs);
-                Ok(())
-            }),
-            _ => reader.skip(),
-        })
+/// The needs of each kernel. The runtime finds kernels through the metadata, so if there is any, it
+/// must be whole.
+pub(super) fn read_metadata<'a>(
+    file: &Elf<'a>,
+    symbols: SymbolTable<'_>,
+) -> Result<foldhash::HashMap<&'a [u8], KernelNeeds>> {
+    let (mut kernels, mut last_arguments) = (foldhash::HashMap::default(), (&[][..], false));
+    // An object that was linked from many has a note for each.
+    for mut notes in file.notes() {
+        while !notes.is_empty() {
+            let (kind, body) =
+                next_note(&mut notes).ok_or_else(|| damaged("a note is cut short"))?;
+            if kind != METADATA_NOTE {
+                continue;
+            }
+            let read = Reader::new(body).map(|reader, key| match key {
+                b"amdhsa.kernels" => reader.array(|reader| {
+                    let (descriptor, needs) = read_kernel(reader, &mut last_arguments)?;
+                    kernels.insert(descriptor.strip_suffix(b".kd").unwrap_or(descriptor), needs);
+                    Ok(())
+                }),
+                _ => reader.skip(),
+            });
+            read.map_err(|problem| problem.within("its metadata"))?;
+        }
+    }
+    let data = symbols.iter().filter(|symbol| symbol.is_defined() && !symbol.is_function());
+    let mut names = data.filter_map(|symbol| symbol.name().strip_suffix(b".kd"));
+    match names.find(|name| !kernels.is_empty() && !kernels.contains_key(name)) {
+        Some(name) => Err(damaged(format!("its metadata lacks kernel {}", text(name)))),
+        None => Ok(kernels),
     }
 }
 
@@ -89,8 +104,12 @@ fn next_note<'a>(notes: &mut &'a [u8]) -> Option<(u32, &'a [u8])> {
     Some((all.u32_at(8)?, all.part(start, size)?))
 }
 
-/// The name of a kernel's descriptor, and its needs.
-fn read_kernel<'a>(reader: &mut Reader<'a>) -> Result<(&'a [u8], KernelNeeds)> {
+/// The name of a kernel's descriptor, and its needs. Its arguments are most of its bytes, and are
+/// often those of the kernel before.
+fn read_kernel<'a>(
+    reader: &mut Reader<'a>,
+    (last_arguments, takes_any): &mut (&'a [u8], bool),
+) -> Result<(&'a [u8], KernelNeeds)> {
     let (mut descriptor, mut needs) = (&b""[..], KernelNeeds::default());
     reader.map(|reader, key| {
         match key {
@@ -105,17 +124,26 @@ fn read_kernel<'a>(reader: &mut Reader<'a>) -> Result<(&'a [u8], KernelNeeds)> {
                 let mut value = reader.defer()?;
                 needs.needs_whole_blocks = value.integer() == Ok(1);
             }
-            b".args" => reader.array(|reader| {
-                reader.map(|reader, key| match key {
-                    b".value_kind" => reader
-                        .string()
-                        .map(|kind| needs.takes_arguments |= !kind.starts_with(b"hidden_")),
-                    _ => reader.skip(),
-                })
-            })?,
+            b".args" => {
+                reader.unless_repeated(last_arguments, |reader| {
+                    has_own_arguments(reader).map(|has| *takes_any = has)
+                })?;
+                needs.takes_arguments = *takes_any;
+            }
             _ => reader.skip()?,
         }
         Ok(())
     })?;
     Ok((descriptor, needs))
+}
+
+fn has_own_arguments(reader: &mut Reader<'_>) -> Result<bool> {
+    let mut has = false;
+    reader.array(|reader| {
+        reader.map(|reader, key| match key {
+            b".value_kind" => reader.string().map(|kind| has |= !kind.starts_with(b"hidden_")),
+            _ => reader.skip(),
+        })
+    })?;
+    Ok(has)
 }

@@ -59,7 +59,7 @@ pub struct CodeObject {
     /// Its kernels' names, if they were asked for.
     pub names: Vec<String>,
     /// What a launch needs to know of it, if that was asked for.
-    pub contents: Option<Result<Box<Contents>, Problem>>,
+    pub contents: Option<Box<Contents>>,
     /// Why its content could not be read.
     pub problem: Option<Problem>,
 }
@@ -130,12 +130,18 @@ pub struct Query<'a> {
     wanted: foldhash::HashMap<&'a [u8], u32>,
     keep_names: bool,
     pub(super) contents_for: Option<Processor>,
+    pub(super) checks_metadata: bool,
 }
 
 impl<'a> Query<'a> {
     /// Asks which of `wanted`, which has no repeats, each object lacks.
     pub fn new(wanted: &[&'a [u8]], keep_names: bool) -> Self {
-        Self { wanted: wanted.iter().copied().zip(0..).collect(), keep_names, contents_for: None }
+        Self { wanted: wanted.iter().copied().zip(0..).collect(), keep_names, ..Self::default() }
+    }
+
+    /// Also reads each object's metadata, to see that it is whole.
+    pub fn checking_metadata(self) -> Self {
+        Self { checks_metadata: true, ..self }
     }
 
     /// Asks for the [`Contents`] of each object that runs on `gpu`.

@@ -168,7 +168,8 @@ impl File {
         match map(&file.entry.path) {
             Ok(data) => {
                 file.bytes = data.len() as u64;
-                file.add_bundles(device::read_file(&data, &Query::new(wanted, false)));
+                let query = Query::new(wanted, false).checking_metadata();
+                file.add_bundles(device::read_file(&data, &query));
             }
             Err(problem) => file.problem = Some(problem),
         }

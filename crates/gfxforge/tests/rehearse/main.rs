@@ -3,6 +3,7 @@
 #![cfg(feature = "orchestrator")]
 
 mod command;
+mod debian_rocblas;
 mod fat_binaries;
 mod launches;
 mod modules;
@@ -103,14 +104,15 @@ fn mentions(report: &Value, words: &str) {
     assert!(report["findings"].to_string().contains(words), "{:#}", report["findings"]);
 }
 
-/// Links `object` as `name` to a `libamdhip64.so.MAJOR` that is then gone, as on a machine with no ROCm.
-fn link_to_hip(folder: &Folder, major: u32, object: &str, name: &str) {
+/// Links `inputs`, an object file and more, as `name` to a `libamdhip64.so.MAJOR` that is then gone, as on a machine with no ROCm.
+fn link_to_hip(folder: &Folder, major: u32, inputs: &str, name: &str) {
+    let object = inputs.split(' ').next().unwrap();
     let imports = folder.run(&format!("nm -u -j {object}"));
     let names = imports.lines().filter(|name| name.trim_start_matches('_').starts_with("hip"));
     let source: String = names.map(|name| format!("void {name}(void) {{}}\n")).collect();
     folder.write("versions", format!("hip_{major}.0 {{ global: *; }};"));
     let library = format!("libamdhip64.so.{major}");
     folder.library(&library, &source, "-Wl,--version-script=versions");
-    folder.run(&format!("g++ -no-pie {object} {library} -Wl,-z,now -o {name}"));
+    folder.run(&format!("g++ -no-pie {inputs} {library} -Wl,-z,now -o {name}"));
     folder.remove(&library);
 }

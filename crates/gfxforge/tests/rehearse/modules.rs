@@ -1,8 +1,9 @@
 //! Code that a program loads by itself, and the files that it looks for.
 
 use gfxforge_fixtures::device::{Method, bundle_of, compress, stripped};
+use gfxforge_fixtures::tensile;
 
-use crate::{expect, link_to_hip, mentions, programs};
+use crate::{expect, findings, link_to_hip, mentions, programs, report_of};
 
 #[test]
 fn a_module_is_loaded_from_a_file_or_from_memory_and_named_by_its_file() {
@@ -83,4 +84,28 @@ fn a_modules_launch_needs_its_arguments_its_module_and_whole_blocks() {
     mentions(&run("threads 641", &["invalid-launch fill"]), "no multiple of its block");
     mentions(&run("bare", &["invalid-launch fill"]), "is given none");
     run("unload launch", &["invalid-launch"]);
+}
+
+#[test]
+fn damaged_metadata_stops_a_module_and_is_an_error_in_verify_too() {
+    let folder = programs();
+    let solution = tensile::solution(0, "fill", false);
+    let rows = tensile::hardware(&[(Some("gfx90a"), tensile::matching(&[0]))]);
+    folder.write("p/TensileLibrary.dat", tensile::index(&[solution], &rows));
+    let (whole, file) = (folder.read("gfx90a.co"), "p/TensileLibrary_gfx90a.co");
+    for (word, damage, expected) in [
+        (".args", ".args", &[][..]),
+        (".args", "\0\0\0\0\0\0\0\0\0\0\0\0", &["damaged-file"]),
+        ("fill.kd", "fell.kd", &["damaged-file"]),
+    ] {
+        let mut bytes = whole.clone();
+        let at = bytes.windows(word.len()).position(|each| each == word.as_bytes()).unwrap();
+        bytes[at..][..damage.len()].copy_from_slice(damage.as_bytes());
+        folder.write(file, bytes);
+        let line = format!("./host load {file} load gfx90a.co find fill launch");
+        expect(&folder, "gfx90a", &line, expected);
+        let mut verify = std::process::Command::new(env!("CARGO_BIN_EXE_gfxforge"));
+        verify.args(["verify", "--format=json", "--target=gfx90a"]).arg(folder.path("p"));
+        assert_eq!(findings(&report_of(&mut verify)), expected);
+    }
 }

@@ -314,3 +314,78 @@ fn another_gpus_index_under_this_ones_name_is_mislabelled() {
     folder.write(&at(name), index(&[], &fallback_alone));
     expect(&folder, BOTH, &[]);
 }
+
+#[test]
+fn an_overwritten_word_of_an_index_is_damage_and_a_rare_one_is_not() {
+    let folder = Folder::default();
+    folder.write("p/TensileLibrary_gfx90a.co", object("gfx90a", &["k"]));
+    let with_types = |types: &[&str]| {
+        let typed = |(kind, number)| {
+            let mut each = solution(number, "k", false);
+            each["problemPredicate"] = json!({ "type": kind, "value": number });
+            each
+        };
+        let all = ["StrideAEqual"; 4].into_iter().chain(types.iter().copied());
+        let solutions: Vec<_> = all.zip(0..).map(typed).collect();
+        index(&solutions, &hardware(&[(Some("gfx90a"), matching(&[0]))]))
+    };
+    let with = |from: &str, to: &[u8]| {
+        let mut bytes = with_types(&[]);
+        let at = bytes.windows(from.len()).position(|word| word == from.as_bytes()).unwrap();
+        bytes[at..][..to.len()].copy_from_slice(to);
+        bytes
+    };
+    for sound in [&[][..], &["StrideBEqual"], &["StrideAEquel"; 2], &["Größe"]] {
+        folder.write("p/TensileLibrary.dat", with_types(sound));
+        expect(&folder, "p --target gfx90a", &[]);
+    }
+    for damaged in [
+        with_types(&["StrideAEquel"]),
+        with("problemPredicate", b"problem{"),
+        with("problemPredicate", b"pro\0"),
+        with("StrideAEqual", b"\x90"),
+        with("properties", b"propp"),
+        with("Matching", b"Mb"),
+    ] {
+        folder.write("p/TensileLibrary.dat", damaged);
+        expect(&folder, "p --target gfx90a", &["damaged-file TensileLibrary.dat gfx90a"]);
+    }
+}
+
+#[test]
+fn a_solution_that_splits_its_sum_needs_its_helper_kernel() {
+    let folder = Folder::default();
+    folder.write("p/TensileLibrary_gfx90a.co", object("gfx90a", &["Cijk_A"]));
+    folder.write("p/Kernels.so-000-gfx90a.hsaco", object("gfx90a", &["Cijk_H"]));
+    let lacking = ["missing-solution-kernel Kernels.so-000-gfx90a.hsaco gfx90a Cijk_H_GA"];
+    for (parts, accumulation, expected) in
+        [(1, 1, &[][..]), (4, 0, &[]), (4, 2, &[]), (4, 1, &lacking)]
+    {
+        let mut split = solution(0, "Cijk_A", false);
+        split["sizeMapping"] = json!({ "globalSplitU": parts, "globalAccumulation": accumulation });
+        split["problemType"] = json!({ "dType": "Half" });
+        folder.write("p/TensileLibrary.dat", index(&[split], &matching(&[0])));
+        expect(&folder, "p --target gfx90a", expected);
+    }
+}
+
+#[test]
+fn a_root_index_and_a_shard_cannot_stand_for_each_other() {
+    let folder = Folder::default();
+    let names = ["TensileLibrary_lazy_gfx90a.dat", "TensileLibrary_Type_S_gfx90a.dat"];
+    let root =
+        index(&[], &hardware(&[(Some("gfx90a"), placeholder("TensileLibrary_Type_S_gfx90a"))]));
+    let shard = index(&[solution(0, "k", false)], &matching(&[0]));
+    folder.write("p/TensileLibrary_Type_S_gfx90a.co", object("gfx90a", &["k"]));
+    folder.write("p/TensileLibrary_gfx90a.co", object("gfx90a", &["k"]));
+    for (contents, damaged) in
+        [([&root, &shard], None), ([&root; 2], Some(names[1])), ([&shard; 2], Some(names[0]))]
+    {
+        names
+            .iter()
+            .zip(contents)
+            .for_each(|(name, bytes)| folder.write(&format!("p/{name}"), bytes));
+        let finding = damaged.map(|name| format!("damaged-file {name} gfx90a"));
+        expect(&folder, "p --target gfx90a", finding.as_deref().as_slice());
+    }
+}

@@ -21,7 +21,8 @@ pub(super) fn check(job: &Job<'_>, indexed: &Outcome) -> Outcome {
         || job.folder.names.iter().any(|name| name.starts_with(HELPER_STEM))
     {
         let stem = format!("{HELPER_STEM}-{}", job.processor);
-        outcome.merge(job.meet(&Wanted::named(&stem, ".hsaco", Vec::new())));
+        let helpers = indexed.helpers.iter().map(String::as_bytes).collect();
+        outcome.merge(job.meet(&Wanted::named(&stem, ".hsaco", helpers)));
     }
     for (extra, naming) in job.library.signs.extras() {
         let is_needed = naming != Naming::Unknown && (extra.role != Role::Mapping || job.is_lazy);

@@ -135,6 +135,14 @@ fn step(
     index: &Index<'_>,
 ) -> Result<Outcome, Problem> {
     let mut reach = index.reach(&job.processor)?;
+    if stem.is_some() && index.is_lazy_root() {
+        return Err(Problem::Damaged("it is a root index, in the place of a shard".to_owned()));
+    }
+    let is_shard = |name: &String| name.starts_with("TensileLibrary_Type_");
+    let leads_nowhere = reach.stems.is_empty() && index.processors().is_empty();
+    if stem.is_none() && job.is_lazy && leads_nowhere && job.folder.names.iter().any(is_shard) {
+        return Err(Problem::Damaged("it leads to none of the shards beside it".to_owned()));
+    }
     let mut outcome = Outcome::new(job.device);
     let root = stem.is_none().then_some(index);
     let damage = root.and_then(|index| mislabelled(job, path, index));
@@ -146,7 +154,7 @@ fn step(
     }
     outcome.assessment.findings.extend(damage);
     outcome.solutions = reach.solutions.len();
-    outcome.stems = reach.stems;
+    (outcome.stems, outcome.helpers) = (reach.stems, reach.helpers);
     reach.solutions.sort_unstable_by_key(|solution| (solution.from_source, solution.kernel));
     reach.solutions.dedup();
     for group in reach.solutions.chunk_by(|a, b| a.from_source == b.from_source) {

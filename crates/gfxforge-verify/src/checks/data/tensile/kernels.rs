@@ -52,18 +52,20 @@ pub(super) struct Outcome {
     /// The code files that were read, by real path.
     pub(super) files: Vec<(PathBuf, FileReport)>,
     pub(super) stems: BTreeSet<String>,
+    pub(super) helpers: BTreeSet<String>,
     pub(super) has_source_kernels: bool,
     modes: Modes,
 }
 
 impl Outcome {
     pub(super) fn new(device: &Device) -> Self {
-        let (solutions, files, stems, has_source_kernels) = Default::default();
+        let (solutions, files, stems, helpers, has_source_kernels) = Default::default();
         Self {
             assessment: Assessment::new(Needs::default()),
             solutions,
             files,
             stems,
+            helpers,
             has_source_kernels,
             modes: device.all_modes(),
         }
@@ -74,6 +76,7 @@ impl Outcome {
         self.assessment.merge(other.assessment);
         self.solutions += other.solutions;
         self.files.extend(other.files);
+        self.helpers.extend(other.helpers);
         self.has_source_kernels |= other.has_source_kernels;
         self.modes &= other.modes;
     }
