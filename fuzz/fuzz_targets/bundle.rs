@@ -4,9 +4,11 @@
 
 use gfxforge_fixtures::device::{Method, bundle, bundle_of, compress, fatbin, object_of_version};
 use gfxforge_fuzz::{WANTED, check_kernels};
-use gfxforge_inspect::device::{Query, read_file};
+use gfxforge_inspect::device::{Query, length_of_image, read_file, read_image};
 
 libfuzzer_sys::fuzz_target!(init: gfxforge_fuzz::prepare("bundle", seeds), |data: &[u8]| {
+    let _ = length_of_image(data);
+    read_image(data, &Query::contents_for("gfx90a".parse().unwrap()));
     let query = Query::new(&WANTED, true);
     let bundles = read_file(data, &query);
     for bundle in &bundles {
