@@ -16,8 +16,8 @@
 #define REPLACED(X)                                                                                \
     X(dlopen)                                                                                      \
     X(abort)                                                                                       \
-    X(open) X(open64) X(openat) X(openat64) X(fopen) X(fopen64) X(access) X(stat) X(stat64)        \
-        X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
+    X(__assert_fail) X(open) X(open64) X(openat) X(openat64) X(fopen) X(fopen64) X(access) X(stat) \
+        X(stat64) X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
 #define DECLARE(name) static void* _Atomic real_##name;
 #define FIND(name) real_##name = dlsym(RTLD_NEXT, #name);
 REPLACED(DECLARE)
@@ -106,11 +106,21 @@ REPLACE(void*, dlopen, const char* path, int flags) {
 }
 
 // The script that started the program may not look at its status.
-REPLACE(void, abort, void) {
+static void note_abort(void) {
     if (uses_hip()) {
         ASK("aborted", program_invocation_short_name);
     }
+}
+
+REPLACE(void, abort, void) {
+    note_abort();
     REAL(abort)();
+}
+
+REPLACE(void, __assert_fail, const char* claim, const char* file, unsigned line,
+        const char* function) {
+    note_abort();
+    REAL(__assert_fail)(claim, file, line, function);
 }
 
 static void note_absent(const char* path) {

@@ -101,7 +101,9 @@ impl Ending {
     /// The line that most likely gives the cause.
     fn last_words(&self) -> String {
         let mut lines = self.messages.lines().map(str::trim).filter(|line| !line.is_empty());
-        let error = lines.clone().find(|line| line.to_lowercase().contains("error"));
+        let tells =
+            |line: &&str| line.to_lowercase().contains("error") || line.contains("Assertion");
+        let error = lines.clone().find(tells);
         let line = error.or(lines.next_back());
         line.map(|line| format!("; it says: {}", shorten(line, 400))).unwrap_or_default()
     }

@@ -23,6 +23,9 @@ const SPLIT_RECORD: u64 = u32::from_le_bytes(*b"HIPK") as u64;
 /// The release that a process is told of if its SONAME has no last one.
 const NEWEST_HIP: HipRelease = HipRelease::new(7, 0);
 
+/// A file, the offset and split number of a bundle in it, and the GPU and HIP that it is loaded for.
+type Registration = (Identity, usize, Option<u32>, Gpu, Option<u32>);
+
 /// A kernel that a process has a handle for.
 struct Kernel {
     name: String,
@@ -40,7 +43,7 @@ pub(crate) struct Session {
     variables: u64,
     binaries: Binaries,
     /// Processes that load one library share what was read of it.
-    registered: BTreeMap<(Identity, usize, Option<u32>, Gpu, Option<u32>), u64>,
+    registered: BTreeMap<Registration, u64>,
 }
 
 impl Session {

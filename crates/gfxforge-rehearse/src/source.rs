@@ -1,6 +1,7 @@
 //! Where the bytes of a fat binary or a module come from.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -75,9 +76,9 @@ impl Binaries {
         };
         let path = Some(Path::new(path.trim_start())).filter(|path| path.is_absolute())?;
         let identity = identity(path)?;
-        if !self.0.contains_key(&identity) {
+        if let Entry::Vacant(place) = self.0.entry(identity) {
             let data = gfxforge_inspect::map(path).ok()?;
-            self.0.insert(identity, Arc::new(Mapped { path: path.to_owned(), identity, data }));
+            place.insert(Arc::new(Mapped { path: path.to_owned(), identity, data }));
         }
         Some((self.0[&identity].clone(), (address - start(line)? + number(offset)?) as usize))
     }

@@ -21,7 +21,9 @@ fn a_childs_fault_counts_however_it_was_started() {
 #[test]
 fn an_abort_or_an_error_status_fails_with_the_programs_own_words() {
     let folder = programs();
-    for line in ["./kernels once abort", "./kernels once read abort; true"] {
+    for line in
+        ["./kernels once abort", "./kernels once read abort; true", "./kernels once assert; true"]
+    {
         mentions(&expect(&folder, "gfx90a", line, &["program-failed"]), "out of luck");
     }
     mentions(&expect(&folder, "gfx90a", "./kernels once exit 3", &["program-failed"]), "status 3");

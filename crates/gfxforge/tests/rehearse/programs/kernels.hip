@@ -2,6 +2,7 @@
 
 #include <hip/hip_runtime.h>
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,6 +91,8 @@ int main(int, char** word) {
         } else if (is("abort")) {
             fputs("error: out of luck\n", stderr);
             abort();
+        } else if (is("assert")) {
+            assert(!"out of luck");
         } else if (is("exit")) {
             return int(number());
         }
