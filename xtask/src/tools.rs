@@ -82,15 +82,14 @@ pub(crate) fn provide_cache_servers(shell: &Shell, install: bool) -> Result<()> 
     let own = [folder.join("minio/bin"), folder.join("registry/usr/bin")];
     let path = env::join_paths(env::split_paths(&inherited).chain(own))?;
     shell.set_var("PATH", &path);
-    let _inside = shell.push_dir(&folder);
-    let unpack = "dpkg-deb --extract docker-registry_*.deb registry && rm docker-registry_*.deb";
+    let unpack =
+        "apt-get download docker-registry && dpkg-deb --extract *.deb registry && rm *.deb";
     let minio = cmd!(
         shell,
         "micromamba create --yes --quiet --prefix {folder}/minio --channel conda-forge minio-server"
     );
-    let registry =
-        vec![cmd!(shell, "apt-get download docker-registry"), cmd!(shell, "sh -c {unpack}")];
-    install_missing(&path, &[("minio", vec![minio]), ("docker-registry", registry)], install)
+    let registry = cmd!(shell, "env --chdir={folder} sh -c {unpack}");
+    install_missing(&path, &[("minio", vec![minio]), ("docker-registry", vec![registry])], install)
 }
 
 /// Runs the commands of each program that is not on `path`, if it may.

@@ -29,3 +29,20 @@ impl Meter {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_transfer_that_takes_long_is_told_of() {
+        static TOLD: Mutex<String> = Mutex::new(String::new());
+        let tell = |line: &str| TOLD.lock().unwrap().push_str(line);
+        let meter = Meter::new("fetching blas".to_owned(), 9 * MEGABYTE, tell);
+        meter.add(MEGABYTE);
+        meter.state.lock().unwrap().1 -= INTERVAL;
+        meter.add(MEGABYTE);
+        meter.add(MEGABYTE);
+        assert_eq!(*TOLD.lock().unwrap(), "fetching blas: 2 of 9 MB");
+    }
+}

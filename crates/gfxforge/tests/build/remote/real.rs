@@ -193,6 +193,20 @@ fn passes_travel(kind: Kind) {
 }
 
 #[test]
+#[ignore = "full tier: builds the stack twice"]
+fn the_stack_is_built_for_another_target_list_from_the_passes_in_a_bucket() {
+    let mut fleet = Fleet::new(stack::empty_folder());
+    let server = Server::new(Kind::S3, &mut fleet);
+    let build = ["build", "forgesolver", "--no-tensile", "--format=json", &server.option()];
+    fleet.run(&[&build[..], &["--target=gfx906,gfx90a", "--store=first", SIGN]].concat()).expect(0);
+    let report = fleet.run(&[&build[..], &["--target=gfx90a", TRUST]].concat()).expect(0).json();
+    let built = with_status(&report, "built");
+    assert!(["forgeblas", "forgesolver"].iter().all(|name| built.contains(&name.to_string())));
+    let device = &fleet.json(&["cc", "--stats"], 0)["device"];
+    assert!(device["compiled"] == 0 && device["reused"].as_u64() > Some(1), "{device}");
+}
+
+#[test]
 #[ignore = "full tier: needs MinIO"]
 fn a_bucket_is_listed_past_its_first_thousand_objects_and_a_missing_one_is_named() {
     let mut fleet = Fleet::with(&["blas"]);
