@@ -56,7 +56,7 @@ fn compile(request: &Request, cache: &Cache, counters: &mut Counters) -> Attempt
     let folder = tempfile::Builder::new().prefix("gfxforge-cc-").tempdir()?;
     let scratch = folder.path();
     let mut listing = driver::list_jobs(request, scratch)?;
-    new_driver::unfold(&mut listing, scratch)?;
+    new_driver::unfold(&mut listing, scratch, cache)?;
     let plan = Plan::new(listing.jobs, request, scratch)?;
     prepare_scratch(&plan, scratch)?;
 

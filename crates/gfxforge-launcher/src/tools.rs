@@ -63,7 +63,7 @@ fn loaded_files(program: PathBuf) -> io::Result<Vec<PathBuf>> {
 }
 
 /// No edit or replacement of a file keeps both its inode and its change time.
-fn stamp(kind: &str, files: &[PathBuf]) -> io::Result<Digest> {
+pub(crate) fn stamp(kind: &str, files: &[PathBuf]) -> io::Result<Digest> {
     let mut stamp = Hasher::default();
     stamp.field(kind);
     for file in files {

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! passes/ab/cdef…   one pass, named by its key and checked on every read
-//! tools/abcdef…     the digest of a tool, named by its files' metadata on this machine
+//! tools/abcdef…     a tool's digest or answer, named by its files' metadata on this machine
 //! locks/abcdef…     held while a pass is being compiled
 //! servers/abcdef…   the time that a slow remote cache has cost of late
 //! stats.json        the counters, and an estimate of the size
@@ -109,12 +109,20 @@ impl Cache {
     }
 
     pub(crate) fn tool_digest(&self, stamp: &Digest) -> Option<Digest> {
+        self.tool_answer(stamp)?.try_into().ok()
+    }
+
+    pub(crate) fn tool_answer(&self, stamp: &Digest) -> Option<Vec<u8>> {
         let Lookup::Found(entry) = load(&self.tool_path(stamp), stamp) else { return None };
-        entry.object.try_into().ok()
+        Some(entry.object)
     }
 
     pub(crate) fn save_tool_digest(&self, stamp: &Digest, digest: &Digest) {
-        let entry = Entry { object: digest.to_vec(), diagnostics: Vec::new() };
+        self.save_tool_answer(stamp, digest.to_vec());
+    }
+
+    pub(crate) fn save_tool_answer(&self, stamp: &Digest, answer: Vec<u8>) {
+        let entry = Entry { object: answer, diagnostics: Vec::new() };
         // Failing costs only the time to work it out again.
         let _ = entry
             .encode(stamp)

@@ -33,6 +33,17 @@ fn options_that_only_the_link_or_the_bundler_sees() {
 }
 
 #[test]
+fn the_wrapper_is_asked_again_when_the_environment_edits_its_commands() {
+    let mut project = Project::new(KERNELS);
+    let line = format!("{NEW_DRIVER} {ONE_TARGET}");
+    assert_eq!(project.check(&line), (2, 0));
+    // Only the wrapper's own call of clang has this option.
+    let edit = "# s/^-Wl,--no-undefined$/-Wl,--build-id=sha1/";
+    project.environment.push(("CCC_OVERRIDE_OPTIONS", edit.into()));
+    assert_eq!(project.check(&line), (1, 1));
+}
+
+#[test]
 fn a_link_that_reads_or_writes_more_is_passed_through() {
     let project = Project::new(KERNELS);
     project.compare(&format!("{NEW_DRIVER} -Xoffload-linker -Map=map.txt {ONE_TARGET}"));
