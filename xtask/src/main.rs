@@ -1,56 +1,35 @@
-//! `cargo xtask`: every gfxforge command on this checkout's recipes, plus the chores.
+//! `cargo xtask`: the commands that build and verify, on this checkout's recipes.
+//!
+//! The other commands are in `chores`, which is compiled when one of them is first asked for.
 
-mod amd_headers;
-mod bench;
-mod checkout;
-mod current;
-mod debian_rocblas;
-mod dist;
-mod fuzz;
-mod lint;
-mod module_tools;
-mod pack;
-mod test;
-mod tools;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
 
-use std::process::ExitCode;
-
-use clap::{FromArgMatches, Subcommand};
+use clap::error::ErrorKind;
 use gfxforge::OwnRecipes;
 
-#[derive(Subcommand)]
-enum Chore {
-    Test(test::Args),
-    Lint(lint::Args),
-    Bench(bench::Args),
-    Fuzz(fuzz::Args),
-    Dist(dist::Args),
-    Pack(pack::Args),
-}
+const MORE: &str = include_str!("more.txt");
 
 fn main() -> ExitCode {
-    let first = std::env::args_os().nth(1).unwrap_or_else(|| "help".into());
-    let is_ours =
-        |word: &str| Chore::has_subcommand(word) || ["help", "--help", "-h"].contains(&word);
-    if !first.to_str().is_some_and(is_ours) {
-        return gfxforge::main(OwnRecipes::Folder(checkout::top().join("recipes")));
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
+    let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    let is_more = |word| MORE.split_whitespace().any(|name| word == name);
+    let more = format!("More commands, which compile on first use:\n  {}", MORE.trim());
+    match gfxforge::command_line().bin_name("cargo xtask").after_help(more).try_get_matches() {
+        Err(usage)
+            if usage.kind() == ErrorKind::InvalidSubcommand && arguments.iter().any(is_more) =>
+        {
+            let error = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+                .args(["run", "--quiet", "--profile=quick", "--package=chores", "--manifest-path"])
+                .arg(checkout.join("Cargo.toml"))
+                .arg("--")
+                .args(arguments)
+                .exec();
+            eprintln!("error: cannot start cargo, which compiles this command: {error}");
+            ExitCode::from(2)
+        }
+        Err(help) if !help.use_stderr() || arguments.is_empty() => help.exit(),
+        _ => gfxforge::main(OwnRecipes::Folder(checkout.join("recipes"))),
     }
-    let command = Chore::augment_subcommands(gfxforge::command_line().bin_name("cargo xtask"));
-    let chore =
-        Chore::from_arg_matches(&command.get_matches()).unwrap_or_else(|usage| usage.exit());
-    let done = match chore {
-        Chore::Test(args) => test::run(&args),
-        Chore::Lint(args) => lint::run(&args),
-        Chore::Bench(args) => bench::run(args),
-        Chore::Fuzz(args) => fuzz::run(&args),
-        Chore::Dist(args) => dist::run(args),
-        Chore::Pack(args) => pack::run(args),
-    };
-    done.map_or_else(
-        |error| {
-            eprintln!("error: {error:#}");
-            ExitCode::from(if error.is::<gfxforge_build::Error>() { 2 } else { 1 })
-        },
-        |()| ExitCode::SUCCESS,
-    )
 }

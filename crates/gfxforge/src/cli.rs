@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-#[cfg(not(feature = "orchestrator"))]
+#[cfg(not(feature = "building"))]
 use crate::checks::Command;
-#[cfg(feature = "orchestrator")]
+#[cfg(feature = "building")]
 use crate::commands::Command;
 use crate::global::{Global, OwnRecipes};
 use crate::output::{self, Format, Status};

@@ -12,14 +12,14 @@ pub(crate) struct Global {
     #[arg(long, global = true, value_enum, ignore_case = true, default_value = "text")]
     pub format: Format,
     /// Where built packages and caches are kept [default: $GFXFORGE_STORE, else ~/.cache/gfxforge/store]
-    #[cfg(feature = "orchestrator")]
+    #[cfg(feature = "building")]
     #[arg(long, global = true, value_name = "DIR")]
     pub store: Option<PathBuf>,
     /// Adds a folder of recipes, which win over those of the same name
-    #[cfg(feature = "orchestrator")]
+    #[cfg(feature = "building")]
     #[arg(long, global = true, value_name = "DIR")]
     pub recipes: Vec<PathBuf>,
-    #[cfg(feature = "orchestrator")]
+    #[cfg(feature = "building")]
     #[command(flatten)]
     pub caches: crate::sharing::CacheOptions,
     #[arg(skip)]

@@ -1,25 +1,25 @@
 //! The gfxforge command line, shared by the installable binary and `cargo xtask`.
 
 // Some helpers and fields serve only the orchestrator's commands.
-#![cfg_attr(not(feature = "orchestrator"), allow(dead_code))]
+#![cfg_attr(not(feature = "orchestrator"), allow(dead_code, unused_imports))]
 
-#[cfg(feature = "orchestrator")]
+#[cfg(feature = "building")]
 mod cells;
 mod checks;
 mod cli;
-#[cfg(feature = "orchestrator")]
+#[cfg(feature = "building")]
 mod commands;
 #[cfg(feature = "orchestrator")]
 mod draft;
 mod global;
-#[cfg(feature = "orchestrator")]
+#[cfg(feature = "building")]
 mod installed;
 mod output;
-#[cfg(feature = "orchestrator")]
+#[cfg(feature = "building")]
 mod places;
 mod policy;
 mod reports;
-#[cfg(feature = "orchestrator")]
+#[cfg(feature = "building")]
 mod sharing;
 mod targets;
 

@@ -50,11 +50,11 @@ fn with_native_named(value: &str) -> Result<String> {
 }
 
 fn native_gpus() -> Result<Vec<&'static str>> {
-    #[cfg(feature = "orchestrator")]
+    #[cfg(feature = "building")]
     if let gpus @ [_, ..] = &gfxforge_build::amd_gpus()[..] {
         return Ok(gpus.iter().map(|gpu| gpu.name()).collect());
     }
-    let why = if cfg!(feature = "orchestrator") {
+    let why = if cfg!(feature = "building") {
         "this machine has no AMD GPU"
     } else {
         "this build of gfxforge does not look for GPUs"

@@ -9,15 +9,21 @@ mod explain;
 mod find;
 mod gc;
 mod matrix;
+#[cfg(feature = "orchestrator")]
 mod modules;
+#[cfg(feature = "orchestrator")]
 mod recipe;
 mod rehearse;
 mod run;
 mod rustc;
+#[cfg(feature = "orchestrator")]
 mod site;
+#[cfg(feature = "orchestrator")]
 mod spdx;
 mod spec;
+#[cfg(feature = "orchestrator")]
 mod trace;
+#[cfg(feature = "orchestrator")]
 mod view;
 
 use anyhow::Result;
@@ -33,7 +39,9 @@ pub(crate) enum Command {
     Check(crate::checks::Command),
     Rehearse(rehearse::Args),
     Spec(spec::Args),
+    #[cfg(feature = "orchestrator")]
     Recipe(recipe::Args),
+    #[cfg(feature = "orchestrator")]
     Site(site::Args),
     Ci(ci::Args),
     Cache(cache::Args),
@@ -42,10 +50,14 @@ pub(crate) enum Command {
     Rustc(rustc::Args),
     Find(find::Args),
     Run(run::Args),
+    #[cfg(feature = "orchestrator")]
     View(view::Args),
+    #[cfg(feature = "orchestrator")]
     Modules(modules::Args),
+    #[cfg(feature = "orchestrator")]
     Trace(trace::Args),
     Explain(explain::Args),
+    #[cfg(feature = "orchestrator")]
     Spdx(spdx::Args),
     Gc(gc::Args),
     Doctor(doctor::Args),
@@ -59,7 +71,9 @@ impl Command {
             Self::Check(command) => command.run(global),
             Self::Rehearse(args) => rehearse::run(&args, global),
             Self::Spec(args) => spec::run(args, global),
+            #[cfg(feature = "orchestrator")]
             Self::Recipe(args) => recipe::run(args, global),
+            #[cfg(feature = "orchestrator")]
             Self::Site(args) => site::run(args, global),
             Self::Ci(args) => ci::run(args, global),
             Self::Cache(args) => cache::run(args, global),
@@ -67,10 +81,14 @@ impl Command {
             Self::Rustc(args) => rustc::run(&args),
             Self::Find(args) => find::run(args, global),
             Self::Run(args) => run::run(args, global),
+            #[cfg(feature = "orchestrator")]
             Self::View(args) => view::run(args, global),
+            #[cfg(feature = "orchestrator")]
             Self::Modules(args) => modules::run(args, global),
+            #[cfg(feature = "orchestrator")]
             Self::Trace(args) => trace::run(args, global),
             Self::Explain(args) => explain::run(args, global),
+            #[cfg(feature = "orchestrator")]
             Self::Spdx(args) => spdx::run(&args, global),
             Self::Gc(args) => gc::run(args, global),
             Self::Doctor(args) => doctor::run(args, global),

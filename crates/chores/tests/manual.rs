@@ -42,9 +42,9 @@ fn broken_links(file: &Path) -> Vec<String> {
 
 #[test]
 fn every_link_of_the_manual_resolves() {
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
     let is_page = |entry: &DirEntry| entry.path().extension().is_some_and(|end| end == "md");
-    let top = WalkDir::new(&checkout).max_depth(1).into_iter();
+    let top = WalkDir::new(checkout).max_depth(1).into_iter();
     let below = ["docs", "crates"].into_iter().flat_map(|name| WalkDir::new(checkout.join(name)));
     let pages: Vec<DirEntry> = top.chain(below).map(Result::unwrap).filter(is_page).collect();
     assert!(pages.iter().any(|page| page.file_name() == "README.md"));

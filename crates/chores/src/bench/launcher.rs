@@ -110,7 +110,7 @@ fn cells(args: &Args) -> Vec<Cell> {
 }
 
 fn configure(shell: &Shell, args: &Args, cell: &Cell, mode: &Mode, build: &Path) -> Result<()> {
-    let source = checkout::top().join("xtask/src/bench/launcher/project");
+    let source = checkout::top().join("crates/chores/src/bench/launcher/project");
     let mut defines = vec![
         "-DCMAKE_BUILD_TYPE=Release".to_owned(),
         // Configuring is not timed, and without its trial compiles it is quick.

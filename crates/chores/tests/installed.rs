@@ -17,7 +17,7 @@ fn tool_home(variable: &str, default: &str) -> PathBuf {
 /// Unpacks both tarballs, checks what lies beside the binary, and returns the binary.
 fn from_tarball(shell: &Shell) -> Result<PathBuf> {
     let xtask = shell.current_dir().join("xtask");
-    shell.copy_file(env!("CARGO_BIN_EXE_xtask"), &xtask)?;
+    shell.copy_file(env!("CARGO_BIN_EXE_chores"), &xtask)?;
     cmd!(shell, "{xtask} dist --profile dev --out first").run()?;
     cmd!(shell, "sh -c 'umask 077; exec \"$0\" dist --profile dev --out second' {xtask}").run()?;
     assert_eq!(shell.read_file("first/SHA256SUMS")?, shell.read_file("second/SHA256SUMS")?);
@@ -43,7 +43,7 @@ fn from_tarball(shell: &Shell) -> Result<PathBuf> {
 
 /// Installs the last commit from a clone, then removes the clone and Cargo's checkout of it.
 fn from_git(shell: &Shell) -> Result<PathBuf> {
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
     let name = format!("gfxforge-installed-test-{}", std::process::id());
     let clone = shell.current_dir().join(&name);
     cmd!(shell, "git init --quiet --initial-branch=main {clone}").run()?;

@@ -53,7 +53,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         .run()?;
     cmd!(shell, "cargo clippy --workspace --all-targets -- -D warnings").run()?;
     // Selecting the workspace and a test keeps the features, and so the builds, of what it shares.
-    cmd!(shell, "cargo clippy --workspace --exclude xtask --no-default-features --features gfxforge/verify --bin gfxforge --test verify -- -D warnings").run()?;
+    cmd!(shell, "cargo clippy --workspace --exclude xtask --exclude chores --no-default-features --features gfxforge/verify --bin gfxforge --test verify -- -D warnings").run()?;
     crate::fuzz::lint(&shell)?;
     tidy(&shell, &nvcc)
 }

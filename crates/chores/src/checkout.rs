@@ -7,7 +7,10 @@ use xshell::{Shell, cmd};
 
 /// The top of the checkout.
 pub(crate) fn top() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the checkout")
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .expect("this crate lies inside the checkout")
 }
 
 /// Where Cargo builds.
