@@ -55,7 +55,7 @@ pub(crate) fn cells(cells: &[Cell]) -> Result<String, Error> {
 }
 
 fn verdict_case(cell: &Cell) -> Case {
-    let message = cell.wrong_verdict().map(String::from);
+    let message = cell.wrong_verdict();
     let status = match cell.verdict {
         _ if message.is_none() => Status::Passed,
         CellVerdict::Complete | CellVerdict::Incomplete => Status::Failure,

@@ -74,9 +74,7 @@ impl Probe<'_> {
             () if banner.contains("Cuda compilation") => {
                 (Kind::Nvcc, version_after(&banner, ", V"))
             }
-            () if is_like_clang(compiler)? => {
-                (Kind::Clang, version_after(&banner, "clang version"))
-            }
+            () if self.is_like_clang()? => (Kind::Clang, version_after(&banner, "clang version")),
             () => (
                 Kind::Gcc,
                 version_after(&ask(self.command(compiler).arg("-dumpfullversion"))?, ""),
@@ -360,6 +358,12 @@ impl Probe<'_> {
         }
     }
 
+    /// Vendors rename clang in its banner, but keep its macro.
+    fn is_like_clang(&self) -> Result<bool> {
+        let mut command = self.command(&self.candidate.compiler);
+        Ok(ask(command.args(["-dM", "-E", "-x", "c++", "/dev/null"]))?.contains("__clang__"))
+    }
+
     fn compiler(&self) -> Command {
         let mut command = self.command(&self.candidate.compiler);
         command.args(&self.candidate.flags);
@@ -378,16 +382,6 @@ impl Probe<'_> {
 /// The commands that a driver lists, each as its words.
 fn jobs(steps: &str) -> Vec<Vec<String>> {
     steps.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect()
-}
-
-fn is_like_clang(compiler: &Path) -> Result<bool> {
-    let triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
-    let mut build = cc::Build::new();
-    build.compiler(compiler).cpp(true).target(&triple).host(&triple).opt_level(0).debug(false);
-    // Outside a build script, these lines would land among the results on stdout.
-    build.cargo_metadata(false).cargo_warnings(false).emit_rerun_if_env_changed(false);
-    let tool = build.try_get_compiler().map_err(|error| Error::Refused(error.to_string()))?;
-    Ok(tool.is_like_clang())
 }
 
 /// The files directly in `folder`; none if there is no such folder.
