@@ -141,6 +141,17 @@ FORGE_DEVICE void subtract_multiple(Row<T>& x, T factor, const Row<T>& solved) {
     }
 }
 
+template <class R>
+FORGE_DEVICE R either(bool is_first, R first, R second) {
+    return is_first ? first : second;
+}
+
+/// Part by part, as a choice between whole structs sends them to scratch memory on AMD GPUs.
+template <class R>
+FORGE_DEVICE Complex<R> either(bool is_first, Complex<R> first, Complex<R> second) {
+    return {either(is_first, first.re, second.re), either(is_first, first.im, second.im)};
+}
+
 /// Solves with the first `rows` rows of a tile on the diagonal. Whole waves must call it.
 template <class T>
 FORGE_DEVICE Row<T> solve_tile(const SharedTile<T>& tile, int rows, bool unit_diagonal, Row<T> x) {
@@ -155,19 +166,22 @@ FORGE_DEVICE Row<T> solve_tile(const SharedTile<T>& tile, int rows, bool unit_di
         Row<T> divided = x;
         FORGE_UNROLL
         for (T& value : divided.at) {
-            value = unit_diagonal ? value : divisor.divide(value);
+            value = either(unit_diagonal, value, divisor.divide(value));
         }
         return divided;
     };
     // Each step waits for the last, so a branch in it would show in the time of an LU.
+    // Clang does not unroll a loop of unknown length that shuffles.
+#if defined(FORGE_CUDA)
     FORGE_UNROLL_BY(4)
+#endif
     for (int step = 0; step < rows - 1; ++step) {
         const T factor = tile[step][row];
         Row<T> rest = x;
         subtract_multiple(rest, factor, forge::shuffle(quotient(), first_lane + step));
         FORGE_UNROLL
         for (int i = 0; i < thread_columns; ++i) {
-            x.at[i] = row > step ? rest.at[i] : x.at[i];
+            x.at[i] = either(row > step, rest.at[i], x.at[i]);
         }
     }
     return quotient();
