@@ -1,5 +1,6 @@
 //! Drafts a recipe from a Makefile.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -28,11 +29,14 @@ pub(super) fn draft(project: &Project<'_>) -> Result<Draft> {
 
     let mut draft = Draft::default();
     draft.look_for_hip(project, &text);
+    let after_flag = text.split("-arch=$").skip(1);
+    let in_flags: BTreeSet<&str> =
+        after_flag.filter_map(|rest| rest.split(['(', '{', '}', ')']).nth(1)).collect();
     for (name, value) in text.lines().filter_map(assignment) {
         if name == "VERSION" && draft.version.is_none() {
             draft.version = version_in(value);
         } else if draft.amd.is_some()
-            && let Some(value) = for_toolchain(&text, name, value)
+            && let Some(value) = for_toolchain(name, value, in_flags.contains(name))
         {
             draft.define("", name, value);
         }
@@ -62,10 +66,8 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
 }
 
 /// What a variable must become if it names the HIP compiler, or the targets.
-fn for_toolchain(makefile: &str, name: &str, value: &str) -> Option<&'static str> {
+fn for_toolchain(name: &str, value: &str, is_one_flag: bool) -> Option<&'static str> {
     let all = |holds: fn(&str) -> bool| !value.is_empty() && value.split([' ', ',']).all(holds);
-    let is_one_flag =
-        ["(", "{"].iter().any(|open| makefile.contains(&format!("-arch=${open}{name}")));
     if all(|word| word.ends_with("/hipcc")) {
         Some("{toolchain.compiler}")
     } else if all(|word| word.starts_with("--offload-arch=") && !word.contains('$')) {

@@ -14,6 +14,7 @@ const MAX_HEADERS: usize = 64;
 const EXTENSIONS: [&str; 11] =
     ["hip", "cu", "cuh", "cpp", "cc", "cxx", "c", "h", "hpp", "hh", "hxx"];
 const KERNEL_SIGNS: [&str; 3] = ["__global__", "__attribute__((global))", "hipLaunchKernelGGL"];
+const GPU_WORDS: [&str; 6] = ["HIP", "ROCM", "AMD", "CUDA", "NVCC", "GPU"];
 /// Folders whose code is seldom part of what is installed.
 const ASIDES: [&str; 9] = [
     "test",
@@ -105,9 +106,7 @@ impl Scanner {
         });
         self.read.entry(file).or_insert_with_key(|file| {
             let text = read_code(file);
-            let header = |line: &str| {
-                let named =
-                    line.trim_start().strip_prefix("#include")?.split(['"', '<', '>']).nth(1)?;
+            let header = |named: &str| {
                 let name = Path::new(named.trim_start_matches(['.', '/']));
                 let nearness =
                     |other: &&PathBuf| other.iter().zip(file).take_while(|(a, b)| a == b).count();
@@ -115,23 +114,46 @@ impl Scanner {
                     by_name.get(name.file_name()?)?.iter().filter(|each| each.ends_with(name));
                 fitting.max_by_key(nearness).cloned()
             };
-            (Code::of(file, &text), text.lines().filter_map(header).collect())
+            (Code::of(file, &text), includes(&text).filter_map(header).collect())
         })
     }
 }
 
+/// The headers that `text` includes, less those under an `#if` about GPUs: only a setting turns those on.
+fn includes(text: &str) -> impl Iterator<Item = &str> {
+    let (mut depth, mut gpu_depth) = (0usize, None);
+    text.lines().filter_map(move |line| {
+        let directive = line.trim_start().strip_prefix('#')?.trim_start();
+        if directive.starts_with("include") {
+            return directive.split(['"', '<', '>']).nth(1).filter(|_| gpu_depth.is_none());
+        }
+        if directive.starts_with("endif") {
+            gpu_depth = gpu_depth.filter(|start| *start < depth);
+            depth = depth.saturating_sub(1);
+        }
+        depth += usize::from(directive.starts_with("if"));
+        // An `#ifndef` is a header's guard, whatever its name.
+        let is_test =
+            ["if ", "if(", "ifdef", "elif"].iter().any(|start| directive.starts_with(start));
+        if is_test && GPU_WORDS.iter().any(|word| directive.contains(word)) {
+            gpu_depth.get_or_insert(depth);
+        }
+        None
+    })
+}
+
 impl Code {
     fn of(file: &Path, text: &str) -> Self {
-        let is_live = |sign: &str| {
-            let starts = text.match_indices(sign).map(|(at, _)| text[..at].rsplit('\n').next());
-            starts
-                .flatten()
-                .any(|start| !start.contains("//") && !start.trim_start().starts_with(['*', '#']))
+        let has_kernel = |line: &str| {
+            let code = line.split("//").next().unwrap_or_default().trim_start();
+            !code.starts_with(['*', '#']) && KERNEL_SIGNS.iter().any(|sign| code.contains(sign))
         };
+        let is_runtime = |header: &str| header.starts_with("hip/hip_runtime");
         Self {
             uses_hip: file.extension().is_some_and(|end| end == "hip")
-                || text.contains("hip/hip_runtime"),
-            has_kernels: KERNEL_SIGNS.into_iter().any(is_live),
+                || includes(text).any(is_runtime),
+            has_kernels: KERNEL_SIGNS.iter().any(|sign| text.contains(sign))
+                && text.lines().any(has_kernel),
         }
     }
 

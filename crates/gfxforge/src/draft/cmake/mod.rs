@@ -36,12 +36,8 @@ pub(super) fn draft(project: &Project<'_>) -> Result<Draft> {
         draft.define("", name, value);
     }
     for fact in survey.facts.keys() {
-        for when in survey
-            .conditions(fact)
-            .into_iter()
-            .map(|each| spec(each, &names, &draft))
-            .collect::<Vec<_>>()
-        {
+        for settings in survey.conditions(fact) {
+            let when = spec(settings, &names, &draft);
             match fact {
                 Fact::LooksFor(package) => draft.want(package, &when),
                 Fact::Fetches(name) => drop(draft.downloads.insert((name.clone(), when))),
@@ -57,22 +53,9 @@ pub(super) fn draft(project: &Project<'_>) -> Result<Draft> {
 /// What the project may do with HIP, given its defines.
 pub(super) fn hip_code(project: &Project<'_>) -> Code {
     let survey = survey(project, &|_| false);
-    let with_hip = survey.with_hip.iter().find(|(fact, outcome)| {
-        // A source may have HIP under an `#if` that only an option sets.
-        **fact == Fact::Hip || (outcome.has_kernels() && !has_hip_option(outcome))
-    });
-    let has_kernels = |outcome: &Outcome| outcome.has_kernels() && outcome.installs_code();
-    Code {
-        uses_hip: with_hip.is_some(),
-        has_kernels: with_hip.is_some_and(|(_, o)| has_kernels(o)),
-    }
-}
-
-fn has_hip_option(outcome: &Outcome) -> bool {
-    outcome.knobs.iter().any(|knob| {
-        let words = format!("{} {}", knob.name, knob.values.join(" ")).to_lowercase();
-        words.split(['_', ' ']).any(|word| ["hip", "rocm", "amd", "gpu"].contains(&word))
-    })
+    let has_kernels = |outcome: &Rc<Outcome>| outcome.has_kernels() && outcome.installs_code();
+    let with_hip = survey.with_hip.values().next();
+    Code { uses_hip: with_hip.is_some(), has_kernels: with_hip.is_some_and(has_kernels) }
 }
 
 fn survey(project: &Project<'_>, changeable: &dyn Fn(&str) -> bool) -> Survey {

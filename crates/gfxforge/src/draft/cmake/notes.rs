@@ -42,7 +42,9 @@ impl<'a> Notes<'a> {
         self.outcome.version = self.outcome.version.take().or_else(|| self.version_in_variables());
         let (mut outcome, used) = (self.outcome, self.variables.used);
         outcome.passes_targets |= TARGET_VARIABLES.iter().any(|name| used.contains(*name));
-        if outcome.targets.values().any(|target| target.code.uses_hip) {
+        if outcome.targets.values().any(|target| target.code.uses_hip)
+            && !outcome.facts.contains(&Fact::Cuda)
+        {
             outcome.facts.insert(Fact::HipSource);
         }
         Outcome { used, ..outcome }
@@ -89,6 +91,13 @@ impl<'a> Notes<'a> {
             let is_keyword = |word: &&str| ["DESTINATION", "EXPORT", "INCLUDE"].contains(word);
             let targets = targets.copied().take_while(|word| !is_keyword(word));
             self.outcome.installed.extend(targets.chain([name]).map(str::to_owned));
+        }
+        if ["_add_library", "_add_executable", "_add_module"].iter().any(|end| name.ends_with(end))
+        {
+            let is_keyword = |word: &&&str| ["NAME", "TARGET"].contains(*word);
+            self.add_target(name, &words[words.iter().take_while(is_keyword).count()..]);
+            // Such a wrapper may install its target too.
+            self.outcome.installed.insert(UNKNOWN.to_owned());
         }
         self.note_version(name, words);
         text::compute(name, words, &mut self.variables, self.files);

@@ -67,7 +67,7 @@ impl Survey {
                     let changes = with(&changes, knob, &value);
                     let other = read_with(&changes);
                     survey.is_cut_short |= other.is_cut_short;
-                    if other.is_cut_short == outcome.is_cut_short {
+                    if !other.is_cut_short {
                         tried.push((value, other.clone()));
                         pending.push_back((changes, other, outcome.clone()));
                     }

@@ -155,6 +155,22 @@ fn kernels_count_if_a_source_that_may_be_compiled_reaches_them() {
 }
 
 #[test]
+fn hip_that_only_a_macro_turns_on_gives_no_targets() {
+    let cmake =
+        ("CMakeLists.txt", "project(lib CXX)\nadd_library(lib a.cpp)\ninstall(TARGETS lib)");
+    let header = "#ifndef HIP_H\n#include <hip/hip_runtime.h>\n__global__ void k() {}\n#endif";
+    let guarded = "#if defined(OMP)\n#elif defined(HIP)\n#if 1\n#endif\n#include \"k.h\"\n#endif\n";
+    expect(&draft_of(&[cmake, ("a.cpp", guarded), ("k.h", header)]), &["host-code"], &["amdgpu"]);
+    let plain = format!("{guarded}#include \"k.h\"");
+    expect(&draft_of(&[cmake, ("a.cpp", &plain), ("k.h", header)]), &["device-code"], &[]);
+}
+
+#[test]
+fn a_library_that_an_unread_module_adds_is_code() {
+    expect(&draft("vendor_add_library(NAME lib SOURCES a.cpp)"), &["host-code"], &["Note"]);
+}
+
+#[test]
 fn what_an_option_brings_in_gets_its_condition() {
     let project = Project::new();
     for name in ["blas", "solver", "comm", "plain"] {
