@@ -121,7 +121,10 @@ class Stack {
             FORGE_UNROLL
             for (int i = first_row(j); i < rows; ++i) {
                 const T rest = held_[j][i] - left[i] * scale * (right[j] * scale);
-                held_[j][i] = j > first || across_ > turn ? rest : held_[j][i];
+                // A choice between whole complex numbers would need scratch memory on AMD GPUs.
+                const bool is_right = j > first || across_ > turn;
+                held_[j][i] = Parts<T>::join(is_right ? re(rest) : re(held_[j][i]),
+                                             is_right ? im(rest) : im(held_[j][i]));
             }
         }
     }
