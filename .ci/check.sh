@@ -2,6 +2,8 @@
 # What the GitHub action and the GitLab component run: `gfxforge verify` or `gfxforge audit`.
 # Their inputs arrive in variables, and are never read as shell text.
 set -euo pipefail
+# In both engines' own patterns, ** stands for any number of folders.
+shopt -s globstar
 
 source=$(cd "$(dirname "$0")/.." && pwd)
 reports=${GFXFORGE_CHECK_REPORTS:-gfxforge-report}

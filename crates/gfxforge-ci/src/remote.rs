@@ -24,7 +24,15 @@ pub(crate) struct OwnRegistry {
 
 impl Remote {
     pub(crate) fn uses(&self, start: &str) -> bool {
-        self.caches.iter().any(|cache| cache.starts_with(start))
+        self.places().iter().any(|cache| cache.starts_with(start))
+    }
+
+    /// The addresses, with one spelling for each kind and server.
+    fn places(&self) -> Vec<String> {
+        let plain = |cache: &String| {
+            cache.to_lowercase().replace("oci+https:", "oci:").replace("oci+http:", "oci:")
+        };
+        self.caches.iter().map(plain).collect()
     }
 
     pub(crate) fn arguments(&self) -> String {
@@ -35,7 +43,7 @@ impl Remote {
     pub(crate) fn secrets(&self) -> Vec<&'static str> {
         let mut names = vec![PRIVATE_KEY, "GFXFORGE_SALT"];
         names.extend(AWS_LOGIN.into_iter().filter(|_| self.uses("s3://")));
-        names.extend(self.uses("oci").then_some(DOCKER_LOGINS));
+        names.extend(self.uses("oci://").then_some(DOCKER_LOGINS));
         names
     }
 
@@ -51,7 +59,7 @@ impl Remote {
         ];
         if self.uses("oci://") {
             let OwnRegistry { host, login } = registry;
-            let caches = quote(&self.caches.join(" "));
+            let caches = quote(&self.places().join(" "));
             let config = quote(r#"{"auths":{"%s":{"auth":"%s"}}}"#);
             lines.push(format!(
                 r#"if echo {caches} | grep -qF "oci://{host}/"; then export DOCKER_CONFIG="$secrets"; printf {config} "{host}" "$(printf %s "{login}" | base64 -w0)" > "$secrets/config.json"; fi"#

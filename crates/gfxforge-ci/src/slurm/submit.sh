@@ -15,7 +15,21 @@ call_sbatch() {
     [ -n "$id" ]
 }
 
-is_full() { grep -Eq 'MaxSubmitJob|GrpSubmitJobs|MaxJobCount|temporarily' "$reports/refusal"; }
+refusal_has() { grep -Eq "$1" "$reports/refusal"; }
+
+# Every limit gets this sentence, and a line before it names the limit, if Slurm knows it.
+is_own_limit() {
+    refusal_has 'MaxSubmitJob(Limit|PerUser)' ||
+        { refusal_has 'accounting/QOS policy' && ! refusal_has 'Max|Min|Grp'; }
+}
+
+is_full() { is_own_limit || refusal_has 'MaxSubmitJob|GrpSubmitJobs|MaxJobCount|temporarily'; }
+
+# Asked about several clusters, squeue prints the name of each.
+has_no_jobs() {
+    queued=$(squeue ${cluster:+"--clusters=$cluster"} --me --all --noheader --format=%i) &&
+        ! echo "$queued" | grep -q '^[0-9]'
+}
 
 # The first option is the memory. A cluster whose nodes declare none refuses any guess at it.
 offer() {
@@ -30,8 +44,7 @@ offer() {
 offer_until_taken() {
     pause=1 idle=0
     until offer "$@"; do
-        if grep -Eq 'MaxSubmitJob(Limit|PerUser)' "$reports/refusal" &&
-            queued=$(squeue ${cluster:+"--clusters=$cluster"} --me --noheader) && [ -z "$queued" ]; then
+        if is_own_limit && has_no_jobs; then
             idle=$((idle + 1))
         else
             idle=0

@@ -107,5 +107,7 @@ fn both_give_the_verdict_and_keep_their_inputs_as_text() {
         let audit = [("command", "audit"), ("program", echo.to_str().unwrap()), ("assume", "rocm")];
         check(&[&audit[..], &[("paths", "out")]].concat())
             .says(&["[audit][--assume=rocm]", "[--][out]"]);
+        check(&[&audit[..], &[("paths", "out/**/*.so")]].concat())
+            .says(&["'b'/lib/libany.so][out/plain/lib/libany.so]"]);
     }
 }

@@ -106,6 +106,12 @@ fn a_site_files_cache_counts_and_no_login_is_printed() {
     project.append("recipes/site.toml", "[[cache]]\nurl = 'oci://ghcr.io/a/b'");
     let run = project.run(&["ci", "github"]).expect(0).says(&["packages: write", "github.token"]);
     assert!(!run.stdout.contains("prefixes-") && !run.stdout.contains("--cache"));
+    assert_eq!(run.stderr, "");
+    project.append("recipes/site.toml", "\npush = false");
+    project.run(&["ci", "github"]).expect(0).says(&["can add to none"]);
+    project.run(&["ci", "github", "--cache=https://a.test"]).expect(0).says(&["can add to none"]);
+    let spelt_out = ["ci", "github", "--cache=oci+https://GHCR.io/a/b"];
+    project.run(&spelt_out).expect(0).says(&["packages: write", "echo oci://ghcr.io/a/b"]);
 
     project.write("recipes/site.toml", "format = 1");
     project.run(&["ci", "gitlab", "--cache=s3://a"]).expect(0).says(&["will fetch nothing"]);

@@ -105,6 +105,7 @@ fn a_limit_or_a_silent_controller_makes_the_rest_wait() {
         (WAITING, format!("AssocGrpSubmitJobsLimit {POLICY}")),
         (WAITING, "'Unable to contact slurm controller (connect failure)'".to_owned()),
         (PRINTED, format!("AssocMaxSubmitJobLimit {POLICY}")),
+        (PRINTED, POLICY.to_owned()),
     ] {
         // There is room for three jobs, and for more once the queue has been looked at.
         let rules = format!(
@@ -126,7 +127,7 @@ fn a_refusal_that_no_wait_can_mend_ends_the_run() {
         [("QOSMaxWallDurationPerJobLimit", false), ("AssocMaxSubmitJobLimit", true)]
     {
         for (line, status) in [(WAITING, 2), (PRINTED, 1)] {
-            let project = stalled_site("", &format!("refuse {limit} {POLICY}"), "");
+            let project = stalled_site("", &format!("refuse {limit} {POLICY}"), "echo CLUSTER: a");
             Run::of(&mut at(&project, line)).expect(status).says(&[limit]);
             assert_eq!(project.path("polled").exists(), is_retried);
         }

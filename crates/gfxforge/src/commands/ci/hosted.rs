@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use gfxforge_ci::{COMMITTED_PROGRAMS, Hosted, Invocation, Origin, Remote, portable_option};
-use gfxforge_recipe::{Ci, Site, hide_credentials};
+use gfxforge_recipe::{Ci, Site, SiteCache, hide_credentials};
 
 use crate::global::Global;
 use crate::output;
@@ -79,6 +79,17 @@ fn remote(global: &Global, site: &Site, ci: &Ci) -> Result<Option<Remote>> {
         ensure!(
             shown == *cache,
             "the pipeline would publish the login or query of {shown}; leave it out"
+        );
+    }
+    let takes_builds = |cache: &String| {
+        let is_closed = |each: &SiteCache| !each.push && each.address.as_os_str() == &**cache;
+        !cache.to_lowercase().starts_with("http")
+            && !(named.is_empty() && site.caches.iter().any(is_closed))
+    };
+    if !caches.iter().any(takes_builds) {
+        output::note(
+            "warning: jobs can add to none of their caches, so each builds the shared packages again; \
+             list an s3:// or oci:// `cache` under [ci]",
         );
     }
     let keys =
