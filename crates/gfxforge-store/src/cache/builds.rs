@@ -68,6 +68,11 @@ impl Cache {
         if let Err(error @ (Error::Newer { .. } | Error::Remote { .. })) = self.entry(&record.id) {
             return Err(error);
         }
+        if self.would_unsign(&Entry::name(&record.id)) {
+            let cause =
+                format!("{} is signed there; to replace it, give --sign-key FILE", record.id);
+            return Err(self.refusal(&cause));
+        }
         let prefix = store.prefix(&record.id);
         let file = tempfile::tempfile_in(store.root()).or_else(|_| tempfile::tempfile());
         let mut file = file.at("write to", store.root())?;
@@ -165,7 +170,17 @@ impl Cache {
             let ids =
                 self.storage.list("entries")?.into_iter().filter_map(|file| Entry::id_in(&file));
             let index: String = ids.map(|id| Entry::name(&id) + "\n").collect();
-            if read_small(&*self.storage, INDEX)?.unwrap_or_default() == index.as_bytes() {
+            let old = read_small(&*self.storage, INDEX)?.unwrap_or_default();
+            if old == index.as_bytes() {
+                break;
+            }
+            if !String::from_utf8_lossy(&old).lines().all(|line| line.starts_with("entries/")) {
+                let file = self.storage.address(INDEX);
+                (self.tell)(&format!(
+                    "warning: {} is no list of entries, so it stays as it is; \
+                     remove it if `cache pull` is to work through a web server",
+                    file.display()
+                ));
                 break;
             }
             self.storage.put(INDEX, &Payload::Bytes(index.as_bytes()))?;

@@ -45,7 +45,7 @@ impl SharedFacts for Caches {
             if *waited() > patience().ok()? {
                 return None;
             }
-            let (began, fact) = (Instant::now(), cache.read(&format!("facts/{name}")));
+            let (began, fact) = (Instant::now(), cache.read_promptly(&format!("facts/{name}")));
             *waited() += began.elapsed();
             // A cache that fails here fails for the first package too, and is reported then.
             fact.ok()?

@@ -6,13 +6,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::caches::Caches;
-use super::signed::Cache;
+use super::signed::{BYTES_PER_SECOND, Cache, TOO_SLOW};
 use crate::{Error, Result, digest_bytes, patience, write_atomically};
 
 /// What a healthy server may take to say no, and to give or take a pass. More is time lost.
 const FOR_A_MISS: Duration = Duration::from_millis(500);
 const FOR_A_PASS: Duration = Duration::from_secs(2);
-const BYTES_PER_SECOND: f64 = 1e6;
 /// For so long, other processes heed what one has found out about a server.
 const REMEMBERED: Duration = Duration::from_secs(5 * 60);
 
@@ -20,6 +19,18 @@ impl Cache {
     /// The keys of its passes, in hexadecimal.
     pub fn list_passes(&self) -> Result<Vec<String>> {
         self.storage.list("passes")
+    }
+
+    /// Whether a pass that it lists is trusted. One in a remote cache is taken to be,
+    /// unless `download` is set.
+    pub fn holds_pass(&self, key: &str, download: bool) -> Result<bool> {
+        if self.storage.is_remote() && !download {
+            return Ok(true);
+        }
+        match self.read(&format!("passes/{key}")) {
+            Err(Error::Untrusted { .. } | Error::Damaged { .. }) => Ok(false),
+            pass => Ok(pass?.is_some()),
+        }
     }
 
     /// Adds a pass, in the form in which the compile cache stores it.
@@ -68,7 +79,7 @@ impl<'a> Passes<'a> {
     pub fn fetch(&self, key: &str) -> Option<Vec<u8>> {
         self.usable().find_map(|account| {
             let began = Instant::now();
-            match account.cache.read(&format!("passes/{key}")) {
+            match account.cache.read_promptly(&format!("passes/{key}")) {
                 Ok(pass) => {
                     self.charge(account, began, pass.as_deref().map_or(FOR_A_MISS, allowance));
                     return pass;
@@ -117,7 +128,7 @@ impl<'a> Passes<'a> {
         if lost < self.patience {
             account.set_lost(lost, self.patience);
         } else {
-            self.drop_cache(account, &account.cache.refusal("it answers too slowly"));
+            self.drop_cache(account, &account.cache.refusal(TOO_SLOW));
         }
     }
 

@@ -52,13 +52,21 @@ impl Cache {
     pub fn prune(&self, policy: PrunePolicy) -> Result<Pruned> {
         self.check_changeable()?;
         let now = seconds_since_epoch(SystemTime::now());
-        let mut parts = self.ours("blobs", ".tar.zst")?;
-        parts.extend(self.ours("facts", ".json")?);
+        let mut parts = self.ours("blobs", 64, ".tar.zst")?;
+        parts.extend(self.ours("facts", 32, ".json")?);
         let entries = self.storage.survey("entries")?;
         let builds = in_parallel(&entries, REQUESTS, |head| self.build(head).transpose());
         let mut items: Vec<Item> = builds.into_iter().flatten().collect::<Result<_>>()?;
+        // With no build, this may be a store or another tool's folder, whose files have such names too.
+        if items.is_empty() {
+            parts.retain(is_cut_short);
+        }
+        parts.extend(entries.into_iter().filter(is_cut_short));
+        let (cut, passes): (Vec<_>, _) =
+            self.ours("passes", 64, "")?.into_iter().partition(is_cut_short);
+        parts.extend(cut);
         let pass = |head| Item { head, id: None, parts: Vec::new(), dependencies: Vec::new() };
-        items.extend(self.ours("passes", "")?.into_iter().map(pass));
+        items.extend(passes.into_iter().map(pass));
 
         let sizes: BTreeMap<&str, u64> =
             parts.iter().map(|part| (&*part.name, part.bytes)).collect();
@@ -97,15 +105,14 @@ impl Cache {
     }
 
     /// The objects of a group that are named by a digest, or were to be. Others are not ours to touch.
-    fn ours(&self, group: &str, suffix: &str) -> Result<Vec<Object>> {
+    fn ours(&self, group: &str, digits: usize, suffix: &str) -> Result<Vec<Object>> {
         let mut objects = self.storage.survey(group)?;
         objects.retain(|object| {
             let stem =
                 object.name.get(group.len() + 1..).and_then(|file| file.strip_suffix(suffix));
-            let is_cut_short = object.name.starts_with(&format!("blobs/{PARTIAL}"));
-            is_cut_short
+            is_cut_short(object)
                 || stem.is_some_and(|hex| {
-                    hex.len() >= 32 && hex.bytes().all(|c| c.is_ascii_hexdigit())
+                    hex.len() == digits && hex.bytes().all(|c| c.is_ascii_hexdigit())
                 })
         });
         Ok(objects)
@@ -125,6 +132,11 @@ impl Cache {
         };
         Ok(Some(Item { head: head.clone(), id, parts, dependencies }))
     }
+}
+
+/// Whether it is what a killed push left in a folder.
+fn is_cut_short(object: &Object) -> bool {
+    object.name.split_once('/').is_some_and(|(_, file)| file.starts_with(PARTIAL))
 }
 
 /// A build is of no use without those that it was made with. So each counts as new as the newest

@@ -5,13 +5,18 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::de::IgnoredAny;
 
 use crate::files::from_json;
-use crate::storage::{self, read_small};
-use crate::{Error, Payload, Result, Storage, Trust};
+use crate::signing::is_sealed;
+use crate::storage::{self, read_small, read_small_while};
+use crate::{Error, Payload, Result, Storage, Trust, patience};
+
+/// What a healthy server gives or takes.
+pub(super) const BYTES_PER_SECOND: f64 = 1e6;
+pub(super) const TOO_SLOW: &str = "it answers too slowly";
 
 /// A place where stores exchange what they built.
 pub struct Cache {
@@ -50,6 +55,11 @@ impl Cache {
         }
     }
 
+    /// Whether it is reached over a network.
+    pub fn is_remote(&self) -> bool {
+        self.storage.is_remote()
+    }
+
     /// Why nothing may be taken from it, if that is so.
     pub fn check_readable(&self) -> Result<()> {
         if self.storage.is_remote() && !self.trust.has_keys() {
@@ -82,8 +92,27 @@ impl Cache {
     }
 
     pub(super) fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.read_while(name, &|_| Ok(()))
+    }
+
+    /// For what is sooner made here than waited for. It gives up on a server that falls behind.
+    pub(super) fn read_promptly(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let (began, patience) = (Instant::now(), patience()?);
+        self.read_while(name, &|bytes| {
+            let allowed = patience + Duration::from_secs_f64(bytes as f64 / BYTES_PER_SECOND);
+            if began.elapsed() > allowed { Err(self.refusal(TOO_SLOW)) } else { Ok(()) }
+        })
+    }
+
+    fn read_while(
+        &self,
+        name: &str,
+        may_go_on: &dyn Fn(usize) -> Result<()>,
+    ) -> Result<Option<Vec<u8>>> {
         self.check_readable()?;
-        let Some(object) = read_small(&*self.storage, name)? else { return Ok(None) };
+        let Some(object) = read_small_while(&*self.storage, name, may_go_on)? else {
+            return Ok(None);
+        };
         self.trust.unseal(name, &object).map(Some).map_err(|reason| {
             let path = self.storage.address(name);
             // A later release may sign in another way, and its entries are not ours to replace.
@@ -94,8 +123,18 @@ impl Cache {
         })
     }
 
+    /// Whether writing `name` would put an unsigned object where others rely on a signed one.
+    pub(super) fn would_unsign(&self, name: &str) -> bool {
+        !self.trust.signs()
+            && read_small(&*self.storage, name).ok().flatten().is_some_and(|old| is_sealed(&old))
+    }
+
+    /// With no key to sign with, a signed object stays as it is.
     pub(super) fn write(&self, name: &str, content: &[u8]) -> Result<()> {
         self.check_writable()?;
+        if self.would_unsign(name) {
+            return Ok(());
+        }
         self.storage.put(name, &Payload::Bytes(&self.trust.seal(name, content)))
     }
 

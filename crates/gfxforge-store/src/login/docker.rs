@@ -1,16 +1,19 @@
 //! The logins in Docker's `config.json`, and in the credential helpers that it names.
 
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
 
 use serde_json::Value;
 
 use super::settings::{in_home, read_text, variable};
+use crate::patience;
 use crate::signing::from_base64;
 
 /// Docker Hub's logins are kept under this name.
 const HUB: &str = "https://index.docker.io/v1/";
+const MAX_ANSWER_BYTES: u64 = 1 << 20;
 
 pub(super) enum Login {
     Password {
@@ -67,15 +70,7 @@ fn stored(config: &Value, server: &str) -> Option<Login> {
 
 fn ask_helper(name: &str, server: &str) -> Result<Login, String> {
     let program = format!("docker-credential-{name}");
-    let mut command = Command::new(&program);
-    command.arg("get").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let output = command.spawn().and_then(|mut child| {
-        // A helper with only one login need not read the question.
-        let _ = child.stdin.take().expect("it is piped").write_all(server.as_bytes());
-        child.wait_with_output()
-    });
-    let output = output.map_err(|error| format!("cannot start {program}: {error}"))?;
-    let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    let answer: Value = serde_json::from_str(&run_helper(&program, server)?).unwrap_or_default();
     match (answer["Username"].as_str(), answer["Secret"].as_str().filter(|s| !s.is_empty())) {
         (Some("<token>"), Some(token)) => Ok(Login::Identity(token.to_owned())),
         (Some(user), Some(password)) => {
@@ -83,4 +78,23 @@ fn ask_helper(name: &str, server: &str) -> Result<Login, String> {
         }
         _ => Err(format!("{program} gave no login for {server}")),
     }
+}
+
+/// What it prints. One that waits for a locked key ring must not hold up a build for ever.
+fn run_helper(program: &str, server: &str) -> Result<String, String> {
+    let patience = patience().map_err(|error| error.to_string())?;
+    let mut command = Command::new(program);
+    command.arg("get").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().map_err(|error| format!("cannot start {program}: {error}"))?;
+    // A helper with only one login need not read the question.
+    let _ = child.stdin.take().expect("it is piped").write_all(server.as_bytes());
+    let output = child.stdout.take().expect("it is piped").take(MAX_ANSWER_BYTES);
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(io::read_to_string(output).unwrap_or_default()));
+    let answer = receiver.recv_timeout(patience);
+    let _ = child.kill();
+    let _ = child.wait();
+    answer.map_err(|_| {
+        format!("{program} did not answer in time; GFXFORGE_CACHE_TIMEOUT gives it longer")
+    })
 }

@@ -6,4 +6,5 @@ mod wire;
 
 pub use keys::generate_key;
 pub use trust::Trust;
+pub(crate) use trust::is_sealed;
 pub(crate) use wire::{from_base64, to_base64};

@@ -75,6 +75,11 @@ impl Trust {
     }
 }
 
+/// Whether it has a signature, by anyone.
+pub(crate) fn is_sealed(object: &[u8]) -> bool {
+    split(object).1.starts_with(LINE_START)
+}
+
 /// What goes before the signature's line, and what after.
 fn split(content: &[u8]) -> (&[u8], &[u8]) {
     content.split_at(if content.starts_with(b"{\n") { 2 } else { 0 })

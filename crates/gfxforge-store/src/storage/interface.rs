@@ -11,6 +11,7 @@ use crate::{At, Result};
 pub(crate) const INDEX: &str = "index.txt";
 /// Entries, facts and passes are smaller.
 const MAX_SMALL_BYTES: u64 = 256 << 20;
+const STEP_BYTES: u64 = 32 << 10;
 
 /// Named objects, as a folder or an object store has them. Names are `group/file`.
 pub trait Storage: Send + Sync {
@@ -61,8 +62,22 @@ pub struct Object {
 }
 
 pub(crate) fn read_small(storage: &dyn Storage, name: &str) -> Result<Option<Vec<u8>>> {
+    read_small_while(storage, name, &|_| Ok(()))
+}
+
+/// The same, but `may_go_on` is given the bytes so far after each step, and may end it.
+pub(crate) fn read_small_while(
+    storage: &dyn Storage,
+    name: &str,
+    may_go_on: &dyn Fn(usize) -> Result<()>,
+) -> Result<Option<Vec<u8>>> {
     let Some(object) = storage.get(name)? else { return Ok(None) };
-    let mut bytes = Vec::new();
-    object.take(MAX_SMALL_BYTES).read_to_end(&mut bytes).at("read", &storage.address(name))?;
+    let (mut object, mut bytes) = (object.take(MAX_SMALL_BYTES), Vec::new());
+    let address = storage.address(name);
+    while object.by_ref().take(STEP_BYTES).read_to_end(&mut bytes).at("read", &address)?
+        == STEP_BYTES as usize
+    {
+        may_go_on(bytes.len())?;
+    }
     Ok(Some(bytes))
 }

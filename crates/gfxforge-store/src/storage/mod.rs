@@ -10,7 +10,7 @@ mod s3;
 use std::ffi::OsStr;
 
 pub use folder::Folder;
-pub(crate) use interface::{INDEX, read_small};
+pub(crate) use interface::{INDEX, read_small, read_small_while};
 pub use interface::{Object, Storage};
 pub use payload::Payload;
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Read};
-use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
@@ -56,7 +55,8 @@ pub(super) fn open(address: Url) -> Result<Box<dyn Storage>> {
     }
     let scheme = match address.scheme.strip_prefix("oci+") {
         Some(scheme) => scheme,
-        None if is_loopback(&address.host) => "http",
+        // As Docker does.
+        None if address.is_loopback() => "http",
         None => "https",
     };
     let host = match &*address.host {
@@ -66,13 +66,6 @@ pub(super) fn open(address: Url) -> Result<Box<dyn Storage>> {
     let root = Url::parse(&format!("{scheme}://{host}/v2/{name}")).expect("each part was checked");
     let session = Session::new(Client::new(address.to_string())?, root.clone(), name);
     Ok(Box::new(Repository { root, session, has_config: AtomicBool::new(false) }))
-}
-
-/// Docker, too, speaks plain HTTP to a registry on this machine.
-fn is_loopback(host: &str) -> bool {
-    let name = host.rsplit_once(':').filter(|_| !host.ends_with(']')).map_or(host, |both| both.0);
-    name == "localhost"
-        || name.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 fn tag(name: &str) -> String {

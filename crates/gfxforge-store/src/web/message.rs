@@ -86,6 +86,8 @@ impl Request<'_> {
             ("speed-time", stall.as_secs().to_string()),
             ("speed-limit", SLOWEST.to_string()),
         ];
+        // A proxy cannot reach this machine's own servers, and would read the login meant for them.
+        settings.extend(self.url.is_loopback().then(|| ("noproxy", "*".to_owned())));
         let offset = self.stream_from.filter(|offset| *offset > 0);
         settings.extend(offset.map(|offset| ("range", format!("{offset}-"))));
         let headers = self.headers.iter();

@@ -1,6 +1,7 @@
 //! Addresses, which show without their secrets.
 
 use std::fmt;
+use std::net::IpAddr;
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -77,6 +78,14 @@ impl Url {
 
     pub(crate) fn is_same_server(&self, other: &Self) -> bool {
         (&self.scheme, &self.host) == (&other.scheme, &other.host)
+    }
+
+    /// Whether its server is on this machine.
+    pub(crate) fn is_loopback(&self) -> bool {
+        let host = &*self.host;
+        let name = host.rsplit_once(':').filter(|_| !host.ends_with(']')).map_or(host, |it| it.0);
+        name == "localhost"
+            || name.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
     }
 
     /// All of it, secrets included.

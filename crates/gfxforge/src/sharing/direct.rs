@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use gfxforge_launcher::Shared;
 use gfxforge_recipe::Site;
-use gfxforge_store::{Caches, Passes};
+use gfxforge_store::{Cache, Caches, Passes};
 
 use super::options::CacheOptions;
 
@@ -23,7 +23,13 @@ impl Direct {
     pub(crate) fn open(options: &CacheOptions, store: &Path) -> Result<Self> {
         let local = gfxforge_launcher::Cache::in_store(store);
         let (notes, publishes) = (local.root().join("servers"), options.sign_key().is_some());
-        Ok(Self { caches: options.open(&Site::default())?, local, notes, publishes })
+        let mut caches = options.open(&Site::default())?;
+        // A site file, which is not read here, may hold a folder to its keys, and its builds use
+        // this store's passes. A remote cache stays, to say that it needs a key.
+        if !publishes && options.trust_keys().is_empty() {
+            caches.all.retain(Cache::is_remote);
+        }
+        Ok(Self { caches, local, notes, publishes })
     }
 
     fn passes(&self) -> Option<Passes<'_>> {

@@ -72,3 +72,17 @@ fn a_fetched_prefix_is_the_built_one_and_pushing_leaves_the_work_folder() {
     let home = fs::read_to_string(prefix(&report, "blas").join("share/home")).unwrap();
     assert_eq!(Some(&*home), prefix(&report, "blas").to_str());
 }
+
+#[test]
+fn a_push_fails_if_the_record_of_a_dependency_is_damaged() {
+    let project = Project::new();
+    project.quick_package("blas", "");
+    project.quick_package("solver", "[[dependency]]\nspec = 'blas'");
+    project.run(&["build", "solver"]).expect(0);
+    let prefixes = fs::read_dir(project.path("store")).unwrap().map(|entry| entry.unwrap());
+    let mut blas =
+        prefixes.filter(|entry| entry.file_name().to_string_lossy().starts_with("blas-"));
+    fs::write(blas.next().unwrap().path().join(".gfxforge/record.json"), "rotten").unwrap();
+    let run = project.run(&["cache", "push", "solver", "--cache=cache"]);
+    run.expect(1).says(&["failed", "damaged"]);
+}

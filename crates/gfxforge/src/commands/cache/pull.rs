@@ -52,8 +52,10 @@ pub(super) fn run(
     let (own, new): (Vec<_>, Vec<_>) = ids.iter().partition(|id| store.prefix(id).exists());
     let tally = Tally::of(ids.len());
     let pull = |id: &&PackageId| {
-        let pulled = from_first(id, &offers, |cache| pull(&store, cache, id));
-        tally.count(Transfer::new(id, pulled.0, pulled.1))
+        let (cache, pulled) = from_first(id, &offers, |cache| pull(&store, cache, id));
+        let lost =
+            || Error::Remote { cache: cache.to_string(), cause: format!("it has lost {id}") };
+        tally.count(Transfer::new(id, cache, pulled.and_then(|status| status.ok_or_else(lost))))
     };
     report.packages.extend(in_parallel(&new, TRANSFERS, pull));
     report.packages.extend(own.iter().map(pull));
@@ -94,35 +96,34 @@ fn summaries(offers: &Offers<'_>, specs: &[Spec], failures: &mut Vec<Transfer>) 
     found
 }
 
-/// What `attempt` gives for the first cache where it does not fail, or else for the last.
+/// What `attempt` gives for the first cache where it finds the build sound, or else for the last.
+/// A list may be out of date.
 fn from_first<'a, T>(
     id: &PackageId,
     offers: &Offers<'a>,
-    attempt: impl Fn(&Cache) -> Result<T, Error>,
-) -> (&'a Cache, Result<T, Error>) {
+    attempt: impl Fn(&Cache) -> Result<Option<T>, Error>,
+) -> (&'a Cache, Result<Option<T>, Error>) {
     let (last, earlier) = offers[id].split_last().expect("some cache listed it");
     let works = |cache: &&'a Cache| {
         let result = attempt(cache).inspect_err(|error| output::note(&format!("warning: {error}")));
-        result.is_ok().then_some((*cache, result))
+        matches!(result, Ok(Some(_))).then_some((*cache, result))
     };
     earlier.iter().find_map(works).unwrap_or_else(|| (last, attempt(last)))
 }
 
-fn pull(store: &Store, cache: &Cache, id: &PackageId) -> Result<&'static str, Error> {
+fn pull(store: &Store, cache: &Cache, id: &PackageId) -> Result<Option<&'static str>, Error> {
     let claim = store
         .claim(id, || output::note(&format!("waiting for another process that builds {id}")))?;
-    let Some(entry) = cache.entry(id)? else {
-        return Err(Error::Remote { cache: cache.to_string(), cause: format!("it has lost {id}") });
-    };
+    let Some(entry) = cache.entry(id)? else { return Ok(None) };
     if matches!(store.installed(id)?, Installed::Yes(own) if !supersedes(store, &entry.record, &own))
     {
-        return Ok("present");
+        return Ok(Some("present"));
     }
     match cache.pull(&entry, &claim) {
         Err(unmovable @ Error::Unmovable { .. }) => {
             output::note(&format!("warning: {id} must be built here: {unmovable}"));
-            Ok("skipped")
+            Ok(Some("skipped"))
         }
-        pulled => cache.pull_facts(store, &pulled?).map(|()| "fetched"),
+        pulled => cache.pull_facts(store, &pulled?).map(|()| Some("fetched")),
     }
 }

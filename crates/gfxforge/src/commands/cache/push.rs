@@ -22,7 +22,7 @@ pub(super) struct Args {
     /// Also adds the store's whole compile cache, whichever projects it comes from
     #[arg(long)]
     passes: bool,
-    /// Downloads the archives that a remote cache has already, to check more than their size
+    /// Downloads the archives and passes that a remote cache has already, to check them
     #[arg(long)]
     recheck: bool,
 }
@@ -48,25 +48,27 @@ pub(super) fn run(
         }
         report.packages.extend(transfers);
         if args.passes {
-            let pushed = push_passes(&store, cache, report.passes.get_or_insert(0));
+            let pushed = push_passes(&store, cache, args.recheck, report.passes.get_or_insert(0));
             report.errors.extend(pushed.err().map(|error| error.to_string()));
         }
     }
     report.emit(is_json)
 }
 
-/// A prefix that has changed is among them, so that its refusal is shown.
+/// A prefix that has changed is among them, and a needed one whose record is damaged, so that their
+/// refusals are shown.
 fn choose(store: &Store, specs: &[Spec]) -> Result<Vec<PackageId>> {
-    let mut summaries = Vec::new();
+    let (mut summaries, mut damaged) = (Vec::new(), Vec::new());
     for id in store.ids()? {
         match Record::read(&store.prefix(&id)) {
-            Err(Error::Damaged { .. }) => {}
+            Err(Error::Damaged { .. }) => damaged.push(id),
             record => summaries.extend(record?.filter(|record| record.id == id).map(Summary::from)),
         }
     }
     let builds = Builds::new(summaries);
     let chosen = builds.with_dependencies(&builds.matching(specs)?);
-    Ok(chosen.into_iter().map(|build| build.id.clone()).collect())
+    damaged.retain(|id| chosen.iter().any(|build| build.dependencies.contains(id)));
+    Ok(chosen.into_iter().map(|build| build.id.clone()).chain(damaged).collect())
 }
 
 fn push(
@@ -91,17 +93,24 @@ fn push(
     }
 }
 
-fn push_passes(store: &Store, cache: &Cache, count: &mut usize) -> Result<(), Error> {
+fn push_passes(
+    store: &Store,
+    cache: &Cache,
+    recheck: bool,
+    count: &mut usize,
+) -> Result<(), Error> {
     let local = gfxforge_launcher::Cache::in_store(store.root());
     let there: BTreeSet<String> = cache.list_passes()?.into_iter().collect();
-    let missing: Vec<String> =
-        local.keys().into_iter().filter(|key| !there.contains(key)).collect();
+    let push = |key: &String| {
+        if there.contains(key) && cache.holds_pass(key, recheck)? {
+            return Ok(None);
+        }
+        local.export(key).map(|pass| cache.push_pass(key, &pass)).transpose()
+    };
     // In batches, so that a refusal ends it soon.
-    for batch in missing.chunks(8 * REQUESTS) {
-        let push = |key: &String| local.export(key).map(|pass| cache.push_pass(key, &pass));
-        for pushed in in_parallel(batch, REQUESTS, push).into_iter().flatten() {
-            pushed?;
-            *count += 1;
+    for batch in local.keys().chunks(8 * REQUESTS) {
+        for pushed in in_parallel(batch, REQUESTS, push) {
+            *count += usize::from(pushed?.is_some());
         }
     }
     Ok(())

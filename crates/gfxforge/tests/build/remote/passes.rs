@@ -1,6 +1,8 @@
 //! The compile cache, shared between stores.
 
 use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpListener;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -104,6 +106,39 @@ fn a_silent_or_slow_server_costs_one_wait_and_fails_no_compile() {
     fleet.blas_and_solver();
     let run = fleet.fetches(&[&slow.option(), TRUST], &[]);
     assert!(warnings(&run) == 1 && slow.asked("passes").len() <= 3, "{run:?}");
+}
+
+#[test]
+fn a_pass_that_trickles_in_is_not_waited_for() {
+    let mut fleet = Fleet::new(Project::new());
+    fleet.set("GFXFORGE_CACHE_TIMEOUT", "1");
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let cache = format!("--cache=http://{}", listener.local_addr().unwrap());
+    // Too fast to count as stalled, for a minute.
+    let server = std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        assert_ne!(stream.read(&mut [0; 4096]).unwrap(), 0);
+        stream.write_all(b"HTTP/1.1 200 \r\n\r\n").unwrap();
+        (0..600).all(|_| {
+            sleep(Duration::from_millis(100));
+            stream.write_all(&[0; 30_000]).is_ok()
+        })
+    });
+    let (_, said) = compile(&fleet, "a", "int one;", &[&cache, TRUST]);
+    assert!(said.contains("too slowly"), "{said}");
+    assert!(!server.join().unwrap(), "all of it was read");
+}
+
+#[test]
+fn an_unsigned_pass_is_used_outside_a_build_only_once_a_push_has_signed_it() {
+    let fleet = Fleet::new(Project::new());
+    compile(&fleet, "a", "int one;", &[]);
+    let push = ["cache", "push", "--passes", "--store=a", "--cache=www", SIGN];
+    fleet.run(&push[..5]).expect(0).says(&["pushed 1 compiled"]);
+    assert_eq!(compile(&fleet, "keyless", "int one;", &["--cache=www"]), (0, String::new()));
+    fleet.run(&push).expect(0).says(&["pushed 1 compiled"]);
+    fleet.run(&push).expect(0).says(&["pushed 0 compiled"]);
+    assert_eq!(compile(&fleet, "b", "int one;", &["--cache=www", TRUST]), (1, String::new()));
 }
 
 #[test]

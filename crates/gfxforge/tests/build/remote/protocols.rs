@@ -180,3 +180,16 @@ fn a_hosted_registry_takes_each_kind_of_docker_login() {
     assert!(blobs.asked("").iter().all(|asked| asked.header("authorization").is_empty()));
     fleet.run(&["cache", "prune", cache, "--max-size=0"]).expect(2).says(&["retention rules"]);
 }
+
+#[test]
+fn a_credential_helper_that_never_answers_is_given_up() {
+    let mut fleet = Fleet::with(&["blas"]);
+    let registry = Mock::new(|_| answer(401, &["WWW-Authenticate: Basic realm=\"own\""], ""));
+    fleet.script("bin/docker-credential-locked", "exec sleep 60");
+    fleet.write("docker/config.json", r#"{"credsStore": "locked"}"#);
+    let path = format!("{}:{}", fleet.path("bin").display(), std::env::var("PATH").unwrap());
+    fleet.set("PATH", &path);
+    fleet.set("GFXFORGE_CACHE_TIMEOUT", "1");
+    let cache = format!("--cache=oci://{}/cache", registry.host);
+    fleet.fetches(&[&cache, TRUST], &[]).says(&["docker-credential-locked did not answer"]);
+}

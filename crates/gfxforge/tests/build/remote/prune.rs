@@ -22,15 +22,16 @@ fn the_oldest_go_first_but_never_from_under_a_newer_build() {
     let entries = fleet.files("www/entries");
     entries.iter().zip([90, 40, 10]).for_each(|(entry, days)| age(entry, days));
     let digest = |digit: &str| digit.repeat(64);
-    let [cut, old_pass, orphan, notes, arriving] = [
+    let [cut, cut_entry, old_pass, orphan, notes, arriving] = [
         "blobs/.gfxforge-1f".to_owned(),
+        "entries/.gfxforge-2f".to_owned(),
         format!("passes/{}", digest("1")),
         format!("blobs/{}.tar.zst", digest("2")),
         "blobs/notes.tar.zst".to_owned(),
         format!("blobs/{}.tar.zst", digest("3")),
     ]
     .map(|name| fleet.write(&format!("www/{name}"), ""));
-    [&cut, &old_pass, &orphan, &notes].iter().for_each(|file| age(file, 50));
+    [&cut, &cut_entry, &old_pass, &orphan, &notes].iter().for_each(|file| age(file, 50));
     let prune =
         |options: &[&str]| fleet.run(&[&["cache", "prune", "--cache=www"], options].concat());
 
@@ -42,6 +43,7 @@ fn the_oldest_go_first_but_never_from_under_a_newer_build() {
     let report = prune(&["--older-than=30", "--format=json"]).expect(0).json();
     assert!(
         !cut.exists()
+            && !cut_entry.exists()
             && !old_pass.exists()
             && !orphan.exists()
             && notes.exists()
@@ -64,4 +66,20 @@ fn the_oldest_go_first_but_never_from_under_a_newer_build() {
     prune(&["--max-size=0"]).expect(2).says(&["format 2"]);
     fleet.run(&["cache", "push", "blas", "--cache=www", SIGN]).expect(1).says(&["format 2"]);
     assert_eq!(contents(&fleet.path("www")), before);
+}
+
+#[test]
+fn files_that_only_look_like_a_caches_stay() {
+    let fleet = Fleet::with(&["blas"]);
+    let archive = format!("other/blobs/{}.tar.zst", "a".repeat(64));
+    let fact = format!("other/facts/{}.json", "b".repeat(32));
+    let checksum = format!("other/passes/{}", "c".repeat(40));
+    for name in [&*archive, &fact, &checksum, "other/index.txt"] {
+        age(&fleet.write(name, "mine"), 50);
+    }
+    let before = contents(&fleet.path("other"));
+    fleet.run(&["cache", "prune", "--cache=other", "--max-size=0"]).expect(0).says(&["freed 0 B"]);
+    assert_eq!(contents(&fleet.path("other")), before);
+    fleet.run(&["cache", "push", "--cache=other"]).expect(0).says(&["no list of entries"]);
+    assert_eq!(fleet.read("other/index.txt"), "mine");
 }

@@ -50,6 +50,18 @@ fn an_unsigned_altered_or_swapped_entry_is_refused_in_a_folder_too() {
 }
 
 #[test]
+fn a_machine_with_no_key_replaces_nothing_that_is_signed() {
+    let fleet = Fleet::with(&["blas"]);
+    fs::write(&fleet.files("www/blobs")[0], "rotten").unwrap();
+    let before = contents(&fleet.path("www"));
+    fleet.fetches(&["--cache=www"], &[]).says(&["is signed there"]);
+    fleet.run(&["cache", "push", "--cache=www"]).expect(1).says(&["--sign-key"]);
+    assert_eq!(contents(&fleet.path("www")), before);
+    fleet.run(&["cache", "push", "--cache=www", SIGN]).expect(0);
+    fleet.fetches(&["--cache=www", TRUST], &["blas"]);
+}
+
+#[test]
 fn what_a_cache_says_of_compilers_counts_only_if_it_is_signed() {
     let fleet = Fleet::new(Project::new());
     fleet.blas_and_solver();

@@ -99,3 +99,22 @@ fn a_login_reaches_its_own_server_alone_and_is_never_shown() {
         fleet.fetches(&[&option("hunter3"), TRUST], &[]).says(&["access was refused (HTTP 401)"]);
     hides(&run, &["hunter"]);
 }
+
+#[test]
+fn a_server_on_this_machine_is_not_asked_through_a_proxy() {
+    let mut fleet = Fleet::with(&["blas"]);
+    let (server, proxy) = (Mock::serving(fleet.path("www")), Mock::new(|_| answer(404, &[], "")));
+    fleet.set("http_proxy", &format!("http://{}", proxy.host));
+    fleet.set("no_proxy", "other.test");
+    fleet.fetches(&[&server.option(), TRUST], &["blas"]);
+    assert_eq!(proxy.asked("").len(), 0);
+}
+
+#[test]
+fn a_build_that_one_index_only_lists_is_pulled_from_the_next_cache() {
+    let fleet = Fleet::with(&["blas"]);
+    fleet.write("stale/index.txt", &fleet.read("www/index.txt"));
+    let server = Mock::serving(fleet.path("stale"));
+    let pull = ["cache", "pull", &server.option(), "--cache=www", TRUST];
+    fleet.elsewhere(&pull).expect(0).says(&["fetched"]);
+}
