@@ -54,12 +54,18 @@ fn as_the_cxx_launcher_with_hips_headers_and_device_libraries() {
     let project = Project::new(source);
     let lists = "cmake_minimum_required(VERSION 3.21)\nproject(sample CXX)\n\
                  find_package(hip REQUIRED)\nadd_library(sample SHARED a.cpp)\n\
-                 target_link_libraries(sample PRIVATE hip::device)\n\
-                 target_compile_options(sample PRIVATE -cuid=1)\n";
+                 target_link_libraries(sample PRIVATE hip::device)\n";
     project.write("CMakeLists.txt", lists);
     let options = |targets| format!("-DCMAKE_CXX_COMPILER=hipcc '-DGPU_TARGETS={targets}'");
     assert_eq!(build(&project, "one", "CXX", &options("gfx90a")), (2, 0));
     assert_eq!(build(&project, "two", "CXX", &options("gfx90a;gfx1030")), (1, 2));
+
+    // Only with the same ID are the bytes the compiler's own.
+    project
+        .write("CMakeLists.txt", format!("{lists}target_compile_options(sample PRIVATE -cuid=1)"));
+    project.run("ninja -C two");
+    let (compiled, reused) = project.passes();
+    assert_eq!(compiled + reused, 3);
     project.run(&format!("cmake -G Ninja -S . -B plain {}", options("gfx90a;gfx1030")));
     project.run("ninja -C plain");
     assert!(project.read("two/libsample.so") == project.read("plain/libsample.so"));

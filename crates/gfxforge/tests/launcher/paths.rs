@@ -54,8 +54,9 @@ fn every_way_of_asking_for_the_file_name() {
 fn paths_that_a_compiler_does_not_map() {
     let lambda = "template <class T> const char* of(T) { return __PRETTY_FUNCTION__; }\n\
                   const char* name() { return of([] {}); }";
-    // Clang 15 leaves this path as it is and later ones map it, so only the objects are compared.
-    compiled_again(&format!("{HIPCC} -x c++ -w"), MAPS, lambda);
+    // Clang 15 leaves this path as it is. Later ones map it, and then share the pass.
+    let is_unmapped = Project::new("").run("hipcc --version").contains("clang version 15.");
+    assert_eq!(compiled_again(&format!("{HIPCC} -x c++ -w"), MAPS, lambda), u64::from(is_unmapped));
     let overflow = "int add(int a, int b) { return a + b; }";
     assert_eq!(compiled_again("clang++ -fsanitize=undefined", MAPS, overflow), 1);
 }

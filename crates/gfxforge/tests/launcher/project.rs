@@ -127,8 +127,12 @@ impl Project {
         self.write("a.o", "stale");
         let ours = self.launcher(line).output().unwrap();
         // After clang's errors, hipcc 6 and later repeat the command. The launcher does not.
-        let messages =
-            |output| stderr(output).split("failed to execute:").next().map(str::to_owned);
+        let messages = |output| -> String {
+            let text = stderr(output);
+            text.split_inclusive('\n')
+                .filter(|line| !line.starts_with("failed to execute:"))
+                .collect()
+        };
         assert_eq!(messages(&ours), messages(&plain), "{line}");
         assert_eq!((ours.status, &ours.stdout), (plain.status, &plain.stdout), "{line}");
         let actual = fs::read(&object).ok().filter(|bytes| bytes != b"stale");
