@@ -87,6 +87,7 @@ impl Repository {
 
     /// Checks every name in `spec`. If it is anonymous it is about `subject`, or else any package.
     pub(crate) fn check_spec(&self, spec: &Spec, subject: Option<&Recipe>) -> Result<()> {
+        self.check_is_no_setting(spec)?;
         let subject = match spec.name.as_deref() {
             None => subject,
             Some(name) if !self.has(name) => return Err(self.unknown_package(name)),
@@ -142,7 +143,21 @@ impl Repository {
         Ok(())
     }
 
+    /// `^tensile=false` looks like a setting, but names the provider of a virtual.
+    fn check_is_no_setting(&self, entry: &Spec) -> Result<()> {
+        let is_variant = |key: &&String| {
+            !self.has(key)
+                && !LANGUAGES.contains(&key.as_str())
+                && self.recipes().any(|recipe| recipe.variant(key).is_some())
+        };
+        let Some(key) = entry.virtuals.iter().find(is_variant) else { return Ok(()) };
+        let setting = format!("{key}={}", entry.name.as_deref().unwrap_or_default());
+        let help = format!("name a package before it, or `*` for any, as in `^* {setting}`");
+        Err(Error::new(format!("`{key}` is a variant, and no virtual")).about(key).help(help))
+    }
+
     fn check_toolchain(&self, name: &str, entry: &Spec) -> Result<()> {
+        self.check_is_no_setting(entry)?;
         if !self.site.toolchain_names().any(|known| known == canonical_toolchain(name)) {
             let dashed = name.rsplit_once('-').filter(|(toolchain, _)| {
                 self.site.toolchain_names().any(|known| known == *toolchain)

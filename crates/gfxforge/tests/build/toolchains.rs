@@ -116,6 +116,10 @@ fn a_compiler_is_named_for_a_language() {
     chosen("app %fortran=gcc").expect(2).says(&["cannot be chosen by itself"]);
     project.quick_package("tool", "[[dependency]]\nspec = 'app'");
     chosen("tool ^mpi=app").expect(2).says(&["`app` does not provide `mpi`"]);
+    for slip in ["tool ^amdgpu_target=gfx90a", "tool %amdgpu_target=gfx90a"] {
+        chosen(slip).expect(2).says(&["is a variant", "`^* amdgpu_target=gfx90a`"]);
+    }
+    chosen("tool ^* amdgpu_target=gfx90a").expect(0);
 }
 
 #[test]
