@@ -3,14 +3,13 @@
 mod draft;
 mod install;
 
-use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::json;
 
 use self::install::Install;
+use crate::draft::write_new;
 use crate::global::Global;
 use crate::output::{self, Status};
 
@@ -44,11 +43,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let folder = global.recipes.first().cloned().unwrap_or_else(|| "recipes".into());
     let file = folder.join("site.toml");
     if !print {
-        fs::create_dir_all(&folder)
-            .and_then(|()| fs::File::create_new(&file)?.write_all(text.as_bytes()))
-            .with_context(|| {
-                format!("cannot write {} (--print only shows the draft)", file.display())
-            })?;
+        write_new(&file, &text)?;
     }
     if is_json {
         let file = (!print).then(|| file.to_string_lossy());

@@ -8,7 +8,9 @@ use super::names::package_name;
 
 pub(super) fn draft(project: &Project<'_>) -> Result<Draft> {
     let manifest = project.folder().join("Cargo.toml");
-    let metadata = MetadataCommand::new().manifest_path(&manifest).no_deps().exec();
+    // In the project's folder, rustup would run whichever Cargo its `rust-toolchain.toml` names.
+    let metadata =
+        MetadataCommand::new().manifest_path(&manifest).no_deps().current_dir("/").exec();
     let metadata = metadata.with_context(|| format!("cannot read {}", manifest.display()))?;
     let package = metadata.packages.iter().find(|package| package.manifest_path == manifest);
     let package = package.with_context(|| {

@@ -14,7 +14,11 @@ mod render;
 mod sources;
 mod version;
 
-use anyhow::{Result, bail};
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
 use gfxforge_recipe::{Contains, Repository, System};
 
 pub(crate) use self::model::{Draft, Project, quoted};
@@ -91,4 +95,11 @@ pub(crate) fn hip_code(project: &Project<'_>, system: &System) -> Code {
     let drafted = read.map_or(make::draft as fn(&Project<'_>) -> _, |(.., read)| *read)(project);
     // Which of its sources are compiled is not known.
     Code { uses_hip: drafted.is_ok_and(|draft| draft.amd.is_some()), has_kernels: false }
+}
+
+/// Saves a draft, and never over a file that exists.
+pub(crate) fn write_new(file: &Path, text: &str) -> Result<()> {
+    (file.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| fs::File::create_new(file)?.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {} (--print only shows the draft)", file.display()))
 }

@@ -113,7 +113,8 @@ fn case(when: &str, Case { defines, lists }: &Case) -> String {
     text.extend(lists.iter().map(|(key, items)| format!("{key} = {}\n", list(items))));
     text.extend((!defines.is_empty()).then_some(table));
     for (name, value) in defines {
-        let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        let is_bare = !name.is_empty() && name.chars().all(is_plain);
         text +=
             &format!("{} = {}\n", if is_bare { name.clone() } else { quoted(name) }, quoted(value));
     }

@@ -15,6 +15,7 @@ use gfxforge_store::{At, Key};
 use self::resolve::{Resolution, resolve};
 pub use self::reuse::{launch_rustc, trim_compiled_crates};
 use self::tools::Rust;
+pub use self::tools::detach_from_outer_workspace;
 use self::workspace::Workspace;
 use super::build::Build;
 use super::driver::{BuildSystem, Driver, Planning, Staged};

@@ -125,8 +125,9 @@ pub(super) fn metadata(rust: &Rust, folder: &Path) -> Result<Metadata> {
     })
 }
 
-/// Cargo looks upwards for a workspace, and the store may lie inside one.
-pub(super) fn detach_from_outer_workspace(project: &Path, private: &Path) -> Result<()> {
+/// Cargo looks upwards for a workspace, and the store may lie inside one. `private` is a copy of a
+/// source, which this may edit, and `project` is a folder in it.
+pub fn detach_from_outer_workspace(project: &Path, private: &Path) -> Result<()> {
     let manifests =
         project.ancestors().map(|folder| folder.join("Cargo.toml")).filter(|file| file.exists());
     let (own, outer): (Vec<_>, Vec<_>) = manifests.partition(|file| file.starts_with(private));

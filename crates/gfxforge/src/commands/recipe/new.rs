@@ -1,8 +1,7 @@
 //! `gfxforge recipe new`.
 
 use std::fs;
-use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use gfxforge_recipe::Repository;
@@ -51,6 +50,7 @@ pub(super) fn run(args: Args, global: &Global, is_json: bool) -> Result<Status> 
         bail!("--subdir must be a folder inside the source, with no `..`");
     }
     let origin = Origin::open(&source, reference.as_deref(), global)?;
+    origin.detach(&subdir)?;
     let project =
         Project { top: &origin.folder, subdir: &subdir, defines: &defines.into_iter().collect() };
     let mut labels = origin.labels.clone();
@@ -82,7 +82,7 @@ pub(super) fn run(args: Args, global: &Global, is_json: bool) -> Result<Status> 
     }
     let text = draft.render(&name, &keys);
     if !print {
-        write_new(&file, &text)?;
+        draft::write_new(&file, &text)?;
     }
     let notes: Vec<String> = draft.remarks.iter().map(|remark| sentence(remark)).collect();
     if is_json {
@@ -113,10 +113,4 @@ fn recipes_at_hand(global: &Global) -> Repository {
         output::note("warning: the other recipes do not load, so the draft depends on none");
         Repository::default()
     })
-}
-
-fn write_new(file: &Path, text: &str) -> Result<()> {
-    fs::File::create_new(file)
-        .and_then(|mut new| new.write_all(text.as_bytes()))
-        .with_context(|| format!("cannot write {} (--print only shows the draft)", file.display()))
 }

@@ -4,11 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use gfxforge_archive::is_archive;
-use gfxforge_build::Pinned;
+use gfxforge_build::{Pinned, detach_from_outer_workspace};
 use gfxforge_recipe::{Source, hide_credentials};
 
 use crate::draft::quoted;
 use crate::global::Global;
+
+/// The parameters with which hosts of source code choose a file. Any other may be a token.
+const PUBLIC_PARAMETERS: [&str; 11] =
+    ["at", "dl", "download", "format", "inline", "path", "prefix", "raw", "ref", "ref_type", "sha"];
 
 pub(super) struct Origin {
     /// The top of the source, on this machine.
@@ -54,13 +58,26 @@ impl Origin {
         let pinned = pinned.with_context(|| format!("cannot fetch {shown}"))?;
         let named =
             [label(without_query(&address))].into_iter().chain(reference.map(str::to_owned));
-        let remark = (without_login(&address) != address).then(|| {
-            "the login was left out of the address; give it to git or curl in their own files"
+        let remark = (without_secrets(&address) != address).then(|| {
+            "a login or query was left out of the address, as it may be secret; \
+             if the server needs one, give it to git or curl in their own files"
                 .into()
         });
         let (folder, labels) =
             (pinned.folder.canonicalize()?, named.chain(pinned.tags.clone()).collect());
         Ok(Self { folder, shown, labels, remark, pinned: Some(pinned) })
+    }
+
+    /// Keeps Cargo from taking a fetched project for a part of a workspace around the store.
+    pub(super) fn detach(&self, subdir: &Path) -> Result<()> {
+        // Through a link, the manifest might be no file of the copy.
+        let manifest = self.folder.join(subdir).join("Cargo.toml").canonicalize().ok();
+        if let Some(project) =
+            manifest.as_deref().and_then(Path::parent).filter(|_| self.is_pinned())
+        {
+            detach_from_outer_workspace(project, &self.folder)?;
+        }
+        Ok(())
     }
 
     pub(super) fn is_pinned(&self) -> bool {
@@ -75,11 +92,11 @@ impl Origin {
     ) -> Vec<(&'static str, String)> {
         match self.pinned.as_ref().map(|pinned| &pinned.source) {
             Some(Source::Url { url, sha256 }) => {
-                vec![("url", quoted(&without_login(url))), ("sha256", quoted(sha256))]
+                vec![("url", quoted(&without_secrets(url))), ("sha256", quoted(sha256))]
             }
             Some(Source::Git { url, commit, submodules }) => {
                 let mut keys =
-                    vec![("git", quoted(&without_login(url))), ("commit", quoted(commit))];
+                    vec![("git", quoted(&without_secrets(url))), ("commit", quoted(commit))];
                 keys.extend(submodules.then(|| ("submodules", "true".to_owned())));
                 keys
             }
@@ -98,8 +115,15 @@ fn without_query(address: &str) -> &str {
 }
 
 /// A recipe is for sharing.
-fn without_login(address: &str) -> String {
-    gfxforge_recipe::hide_logins(address).replace("://***@", "://")
+fn without_secrets(address: &str) -> String {
+    let address = gfxforge_recipe::hide_logins(address).replace("://***@", "://");
+    let Some((place, query)) = address.split_once('?').filter(|_| address.contains("://")) else {
+        return address;
+    };
+    let is_public =
+        |pair: &&str| pair.split('=').next().is_some_and(|name| PUBLIC_PARAMETERS.contains(&name));
+    let kept: Vec<&str> = query.split('&').filter(is_public).collect();
+    if kept.is_empty() { place.to_owned() } else { format!("{place}?{}", kept.join("&")) }
 }
 
 /// The last name in an address, less endings such as `.tar.gz`.

@@ -3,6 +3,7 @@
 use gfxforge_recipe::{AMDGPU_TARGET, Repository};
 
 use super::install::{Install, Package};
+use crate::draft::quoted;
 
 /// An external states only the variants that its recipe in `known` has, if it has one.
 pub(super) fn render(install: &Install, known: &Repository) -> String {
@@ -40,9 +41,4 @@ fn variants(package: &Package, known: &Repository) -> String {
         text += &format!(" {AMDGPU_TARGET}={targets}");
     }
     text
-}
-
-/// JSON's escapes are TOML's too.
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
 }

@@ -195,7 +195,7 @@ impl<'a> Notes<'a> {
     }
 
     fn switch(&mut self, name: &str, about: &str, default: &str) {
-        if self.variables.plain(name).is_some() || !is_known(name) {
+        if self.variables.plain(name).is_some() || !is_known(name) || name.is_empty() {
             return;
         }
         // A default that is not known is best left to the project.
@@ -230,7 +230,7 @@ impl<'a> Notes<'a> {
 
     /// The package is taken to be there, as it will be once it has a recipe.
     fn find_package(&mut self, name: &str) {
-        if !is_known(name) {
+        if !is_known(name) || name.is_empty() {
             return;
         }
         let lower = name.to_lowercase();

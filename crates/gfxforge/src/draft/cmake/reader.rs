@@ -2,7 +2,7 @@
 //!
 //! Where a condition cannot be decided, every branch is read.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -59,6 +59,8 @@ enum Flow {
 struct Reader<'a> {
     notes: Notes<'a>,
     routines: HashMap<String, Routine>,
+    /// The files that are being read and the calls that are running, each with its source folder.
+    open: HashSet<[String; 2]>,
     depth: usize,
     allowance: usize,
 }
@@ -77,7 +79,8 @@ pub(super) fn read(
     variables.set("CMAKE_SOURCE_DIR", &folder);
     variables.set("CMAKE_CURRENT_SOURCE_DIR", &folder);
     let notes = Notes::new(variables, files, defines);
-    let mut reader = Reader { notes, routines: HashMap::new(), depth: 0, allowance: *allowance };
+    let (routines, open) = Default::default();
+    let mut reader = Reader { notes, routines, open, depth: 0, allowance: *allowance };
     reader.file(&joined(&folder, "CMakeLists.txt"));
     *allowance = allowance.saturating_sub(reader.notes.variables.expanded);
     reader.notes.finish()
@@ -103,6 +106,11 @@ impl Reader<'_> {
     /// False if there is no such file.
     fn file(&mut self, path: &str) -> bool {
         let Some(script) = self.notes.files.script(path) else { return false };
+        // In a project that configures, something ends the cycle, if only a condition not known here.
+        let visit = [path.to_owned(), self.notes.folder()];
+        if !self.open.insert(visit.clone()) {
+            return true;
+        }
         let folder = joined(path, "..");
         let places = [("CMAKE_CURRENT_LIST_FILE", path), ("CMAKE_CURRENT_LIST_DIR", &folder)];
         let before = places.map(|(name, _)| self.variables().plain(name).map(str::to_owned));
@@ -111,6 +119,7 @@ impl Reader<'_> {
         for ((name, _), value) in places.iter().zip(before) {
             self.variables().assign(name, value);
         }
+        self.open.remove(&visit);
         true
     }
 
@@ -224,6 +233,7 @@ impl Reader<'_> {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         match (command.name.as_str(), &words[..]) {
             ("include", [name, ..]) => self.include(name),
+            ("include_guard", _) => return self.include_guard(),
             ("add_subdirectory", [name, ..]) => self.subdirectory(name),
             ("cmake_dependent_option", [name, about, default, needs, otherwise]) => {
                 let mut needs =
@@ -239,12 +249,26 @@ impl Reader<'_> {
             (name, _) => match self.routines.get(name).cloned() {
                 Some(routine) => {
                     self.notes.note_version(name, &words);
-                    return self.call(&routine, &words);
+                    return self.call_unless_endless(name, &routine, &words);
                 }
                 None => self.notes.command(name, &words),
             },
         }
         Flow::Next
+    }
+
+    /// A call that repeats itself under a condition that is not known would never come to an end.
+    fn call_unless_endless(&mut self, name: &str, routine: &Routine, words: &[&str]) -> Flow {
+        let visit = [format!("{name}({})", words.join(";")), self.notes.folder()];
+        let is_outermost = self.open.insert(visit.clone());
+        if !is_outermost && self.variables().is_guessing() {
+            return Flow::Next;
+        }
+        let flow = self.call(routine, words);
+        if is_outermost {
+            self.open.remove(&visit);
+        }
+        flow
     }
 
     fn call(&mut self, routine: &Routine, words: &[&str]) -> Flow {
@@ -273,6 +297,17 @@ impl Reader<'_> {
         if !places.chain([joined(&here, name)]).any(|place| self.file(&place)) {
             self.note_unread(name);
         }
+    }
+
+    fn include_guard(&mut self) -> Flow {
+        let variables = self.variables();
+        let file = variables.plain("CMAKE_CURRENT_LIST_FILE").unwrap_or_default();
+        let mark = format!("included {file}");
+        if variables.plain(&mark) == Some("1") {
+            return Flow::Return;
+        }
+        variables.set(&mark, "1");
+        Flow::Next
     }
 
     fn subdirectory(&mut self, name: &str) {

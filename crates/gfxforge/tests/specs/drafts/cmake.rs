@@ -279,10 +279,50 @@ fn a_project_below_the_top_of_its_source_is_told_to_use_subdir() {
 }
 
 #[test]
+fn what_follows_a_cycle_is_still_read() {
+    for cycle in [
+        "if(NOT TARGET a)\ninclude(a.cmake)\ninclude(a.cmake)\nendif()",
+        "if(NOT TARGET a)\nadd_subdirectory(. x)\nadd_subdirectory(. y)\nendif()",
+        "function(f)\nif(TARGET a)\nf()\nf()\nendif()\nendfunction()\nf()",
+    ] {
+        let top = "project(lib)\ninclude(a.cmake)\noption(LATER \"\")";
+        let recipe = draft_of(&[("CMakeLists.txt", top), ("a.cmake", cycle)]);
+        expect(&recipe, &["[variants.later]"], &["too long or deep"]);
+    }
+}
+
+#[test]
+fn the_same_module_in_a_deeper_folder_is_no_cycle() {
+    let module =
+        "macro(descend)\nadd_subdirectory(sub)\nendmacro()\nif(TARGET a)\ndescend()\nendif()";
+    let files = [
+        ("CMakeLists.txt", "project(lib)\ninclude(descend.cmake)"),
+        ("descend.cmake", module),
+        ("sub/CMakeLists.txt", "include(../descend.cmake)"),
+        ("sub/sub/CMakeLists.txt", "find_package(deepest)"),
+    ];
+    expect(&draft_of(&files), &["spec = \"deepest\""], &[]);
+}
+
+#[test]
+fn a_guarded_file_is_read_once() {
+    let top = "project(lib)\ninclude(a.cmake)\ninclude(a.cmake)\nfind_package(${NAME})";
+    for (guard, spec) in [("include_guard(GLOBAL)", "spec = \"x\""), ("", "spec = \"xx\"")] {
+        let module = format!("{guard}\nstring(APPEND NAME x)");
+        expect(&draft_of(&[("CMakeLists.txt", top), ("a.cmake", &module)]), &[spec], &[]);
+    }
+}
+
+#[test]
+fn an_empty_name_is_no_option_and_no_package() {
+    let recipe = draft("option(\"${UNSET}\" \"\" ON)\nfind_package(\"${UNSET}\")");
+    expect(&recipe, &[], &["[variants", "dependency"]);
+}
+
+#[test]
 fn code_without_end_gives_a_draft_that_says_so() {
     for code in [
-        "include(CMakeLists.txt)".to_owned(),
-        "add_subdirectory(.)".to_owned(),
+        "function(f)\nf()\nendfunction()\nf()".to_owned(),
         "if(1)\n".repeat(5000),
         format!(
             "set(A {})\nmacro(m)\nset(B ${{A}}${{A}})\nm()\nm()\nendmacro()\nm()",

@@ -64,7 +64,7 @@ fn a_local_tarball_is_pinned_by_its_checksum_and_builds() {
 }
 
 #[test]
-fn a_download_is_pinned_without_its_login() {
+fn a_download_is_pinned_without_its_login_or_token() {
     let project = Project::new();
     let checksum = tarball(&project);
     let body = std::fs::read(project.path("data-3.0.tar.gz")).unwrap();
@@ -76,8 +76,21 @@ fn a_download_is_pinned_without_its_login() {
         write!(stream, "HTTP/1.0 200 OK\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
         stream.write_all(&body).unwrap();
     });
-    let mut command = project.command(&["recipe", "new", &format!("http://ci:hunter2@{place}")]);
+    let address = format!("http://ci:hunter2@{place}?private_token=hunter3&ref=v3");
+    let mut command = project.command(&["recipe", "new", &address]);
     succeed(command.env("no_proxy", "127.0.0.1"));
-    let present = [&*format!("url = \"http://{place}\""), &checksum, "number = \"3.0\"", "login"];
-    expect(&project.read("recipes/data.toml"), &present, &["hunter2"]);
+    let present =
+        [&*format!("url = \"http://{place}?ref=v3\""), &checksum, "number = \"3.0\"", "login"];
+    expect(&project.read("recipes/data.toml"), &present, &["hunter"]);
+}
+
+#[test]
+fn a_fetched_crate_is_no_part_of_the_workspace_around_the_store() {
+    let project = Project::new();
+    project.write("Cargo.toml", "[workspace]\nmembers = []");
+    project.write("origin/lu/Cargo.toml", "[package]\nname = 'lu'\nversion = '0.3.0'");
+    project.write("origin/lu/src/lib.rs", "");
+    commit_all(&project.path("origin"));
+    let run = project.run(&["recipe", "new", "origin", "--ref=HEAD", "--subdir=lu", "--print"]);
+    expect(&run.expect(0).stdout, &["number = \"0.3.0\"", "subdir = \"lu\""], &[]);
 }

@@ -1,7 +1,7 @@
 //! Drafts for the build systems other than CMake.
 
 use super::{draft_of, drafted, expect};
-use crate::project::Project;
+use crate::project::{Project, Run};
 
 #[test]
 fn new_drafts_a_cargo_package_that_builds() {
@@ -16,6 +16,20 @@ fn new_drafts_a_cargo_package_that_builds() {
     project.run(&["recipe", "new", "tree/lu"]).expect(0);
     project.run(&["spec", "lu"]).expect(0).says(&["lu@0.3.0+pivot"]);
     assert_eq!(project.run(&["run", "lu~pivot", "--", "lu"]).expect(0).stdout, "false");
+}
+
+#[test]
+fn the_cargo_that_a_project_names_is_not_run() {
+    let project = Project::new();
+    project.write("Cargo.toml", "[package]\nname = 'lu'\nversion = '0.3.0'\n[workspace]");
+    project.write("src/lib.rs", "");
+    project.script("own/bin/cargo", &format!("touch '{}'", project.path("ran").display()));
+    let choice = format!("[toolchain]\npath = '{}'", project.path("own").display());
+    project.write("rust-toolchain.toml", &choice);
+    let mut command = project.command(&["recipe", "new", ".", "--print"]);
+    let run = Run::of(command.env_remove("CARGO").env_remove("RUSTUP_TOOLCHAIN"));
+    assert!(!project.path("ran").exists());
+    run.expect(0).says(&["number = \"0.3.0\""]);
 }
 
 const KERNEL: (&str, &str) = ("k.cpp", "#include <hip/hip_runtime.h>\n__global__ void k() {}");
