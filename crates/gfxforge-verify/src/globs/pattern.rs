@@ -58,7 +58,7 @@ fn spell_out(rest: &mut &str, depth: usize) -> Result<Vec<String>, &'static str>
             ',' | '}' if depth > 0 => break,
             '}' => return Err("has a `}` with no `{`; write `[}]` for the character itself"),
             '{' => braces(rest, depth + 1)?,
-            '[' => vec![brackets(rest)?.replace('\\', r"\\")],
+            '[' => vec![for_the_c_library(brackets(rest)?)],
             '\\' => {
                 let escaped = rest[1..].chars().next().ok_or("ends in a backslash")?;
                 vec![take(rest, 1 + escaped.len_utf8()).to_owned()]
@@ -127,6 +127,13 @@ fn brackets<'a>(rest: &mut &'a str) -> Result<&'a str, &'static str> {
     }
 }
 
+/// It would take `\` for an escape, `[.` and `[=` for classes, and `[^` as a variable tells it to.
+fn for_the_c_library(brackets: &str) -> String {
+    let (start, inside) =
+        brackets.strip_prefix("[^").map_or(("[", &brackets[1..]), |inside| ("[!", inside));
+    start.to_owned() + &inside.replace('\\', r"\\").replace("[.", r"\[.").replace("[=", r"\[=")
+}
+
 fn take<'a>(rest: &mut &'a str, bytes: usize) -> &'a str {
     let taken;
     (taken, *rest) = rest.split_at(bytes);
@@ -154,6 +161,9 @@ mod tests {
             "[ab]",
             "[!a]",
             "[]]",
+            "[^a]",
+            "[[.a.]]",
+            "[[=a=]]",
             "[a-]",
             r"[\]",
             "[[:digit:]]",
@@ -163,7 +173,7 @@ mod tests {
             "-",
             "1",
         ];
-        let letters = ["a", "b", "é", "/", "*", ",", "]", "-", "1", "\\"];
+        let letters = ["a", "b", "é", "/", "*", ",", "]", "-", "1", "\\", "."];
         let mut random = fastrand::Rng::with_seed(1);
         let mut draw = |from: &[&str]| -> String {
             (0..random.usize(..5)).map(|_| from[random.usize(..from.len())]).collect()
