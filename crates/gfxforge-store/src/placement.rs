@@ -13,10 +13,13 @@ use crate::files::{read_json, write_json};
 use crate::{At, Error, PRIVATE_FOLDER, Result, digest_bytes, digest_file, write_atomically};
 
 const NAMED_FILES: usize = 10;
+const FOLDER: &str = "a folder";
 
 /// What is to be at one path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
+    /// A folder, even if nothing is put in it.
+    Folder,
     /// A link with this target.
     Link(PathBuf),
     /// These bytes, with this mode.
@@ -35,6 +38,7 @@ impl Content {
     /// What it is compared by.
     pub(crate) fn state(&self) -> Result<String> {
         Ok(match self {
+            Self::Folder => FOLDER.to_owned(),
             Self::Link(target) => format!("link to {}", target.display()),
             Self::Bytes(bytes, _) => digest_bytes(bytes),
             Self::Copy(file, edits) if edits.is_empty() => digest_file(file)?,
@@ -44,20 +48,24 @@ impl Content {
 
     fn mode(&self) -> Result<Option<u32>> {
         Ok(match self {
-            Self::Link(_) => None,
+            Self::Folder | Self::Link(_) => None,
             Self::Bytes(_, mode) => Some(*mode),
             Self::Copy(file, _) => Some(file.metadata().at("read", file)?.permissions().mode()),
         })
     }
 
     fn write(&self, path: &Path) -> Result<()> {
+        // What is there is ours. A rename replaces a file, and nothing else does.
+        let _ = match self {
+            Self::Folder => fs::remove_file(path),
+            Self::Link(_) => fs::remove_file(path).or_else(|_| fs::remove_dir(path)),
+            _ => fs::remove_dir(path),
+        };
         match self {
-            Self::Link(target) => {
-                let _ = fs::remove_file(path);
-                fs::create_dir_all(path.with_file_name(""))
-                    .and_then(|()| symlink(target, path))
-                    .at("create", path)
-            }
+            Self::Folder => fs::create_dir_all(path).at("create", path),
+            Self::Link(target) => fs::create_dir_all(path.with_file_name(""))
+                .and_then(|()| symlink(target, path))
+                .at("create", path),
             Self::Bytes(bytes, _) => write_atomically(path, &bytes[..]),
             Self::Copy(file, edits) if edits.is_empty() => {
                 write_atomically(path, File::open(file).at("read", file)?)
@@ -82,6 +90,7 @@ fn state_at(path: &Path) -> Result<Option<String>> {
             Ok(None)
         }
         Ok(metadata) if metadata.is_file() => digest_file(path).map(Some),
+        Ok(metadata) if metadata.is_dir() => Ok(Some(FOLDER.to_owned())),
         Ok(metadata) if !metadata.is_symlink() => Ok(Some("no file".to_owned())),
         _ => Content::Link(path.read_link().at("read", path)?).state().map(Some),
     }
@@ -115,8 +124,8 @@ pub fn place(
     }
     let leaves = |name: &str| own.contains_key(name) && (is_whole || files.contains_key(name));
     let in_the_way: BTreeSet<String> = files
-        .keys()
-        .flat_map(|name| obstacles(folder, name))
+        .iter()
+        .flat_map(|(name, content)| obstacles(folder, name, content))
         .filter(|name| !leaves(name))
         .collect();
     if !in_the_way.is_empty() {
@@ -136,13 +145,19 @@ pub fn place(
     }
     write_json(&list, &placed)?;
     for name in own.keys().filter(|name| is_whole && !files.contains_key(*name)) {
-        fs::remove_file(folder.join(name)).at("remove", &folder.join(name))?;
+        let path = folder.join(name);
+        if own[name] == FOLDER {
+            // It stays if it holds anything.
+            let _ = fs::remove_dir(&path);
+        } else {
+            fs::remove_file(&path).at("remove", &path)?;
+        }
         above(name).for_each(|parent| drop(fs::remove_dir(folder.join(parent))));
         placed.files.remove(name);
     }
     for (name, content) in files {
         let path = folder.join(name);
-        if own.get(name) != Some(&states[name]) {
+        if *content == Content::Folder || own.get(name) != Some(&states[name]) {
             content.write(&path)?;
         }
         if let Some(mode) = content.mode()? {
@@ -158,22 +173,26 @@ pub(crate) fn above(name: &str) -> impl Iterator<Item = &str> {
     name.rmatch_indices('/').map(|(at, _)| &name[..at])
 }
 
-/// What would have to go before a file can be called `name`.
-fn obstacles(folder: &Path, name: &str) -> Vec<String> {
+/// What would have to go before `content` can be called `name`.
+fn obstacles(folder: &Path, name: &str, content: &Content) -> Vec<String> {
     let is_no_folder =
         |name: &&str| folder.join(name).symlink_metadata().is_ok_and(|each| !each.is_dir());
     if let Some(outermost) = [name].into_iter().chain(above(name)).filter(is_no_folder).last() {
         return vec![outermost.to_owned()];
     }
+    if *content == Content::Folder {
+        return Vec::new();
+    }
     let entries = WalkDir::new(folder.join(name)).into_iter().flatten();
-    let is_leaf = |entry: &walkdir::DirEntry| {
-        !entry.file_type().is_dir()
-            || entry.path().read_dir().is_ok_and(|mut names| names.next().is_none())
-    };
+    let is_leaf = |entry: &walkdir::DirEntry| !entry.file_type().is_dir() || is_empty(entry.path());
     let name_of = |entry: walkdir::DirEntry| {
         Some(entry.path().strip_prefix(folder).ok()?.display().to_string())
     };
     entries.filter(is_leaf).filter_map(name_of).collect()
+}
+
+pub(crate) fn is_empty(folder: &Path) -> bool {
+    folder.read_dir().is_ok_and(|mut names| names.next().is_none())
 }
 
 /// The first of some lines, indented, and a count of the rest.

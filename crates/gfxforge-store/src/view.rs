@@ -8,9 +8,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use memchr::memmem;
+use walkdir::WalkDir;
 
 use crate::contents::{self, Item};
-use crate::placement::{Content, above, listed};
+use crate::placement::{Content, above, is_empty, listed};
 use crate::relocate::{self, runpath};
 use crate::{Error, PRIVATE_FOLDER, PYTHON_CACHE, PackageId, Result, Store, relative_path};
 
@@ -38,6 +39,8 @@ pub struct Merged {
     pub tied_to_folder: Vec<String>,
     /// Those that still name the store.
     pub tied_to_store: Vec<String>,
+    /// The excluded paths that no package has.
+    pub excluded_in_vain: Vec<String>,
 }
 
 impl View<'_> {
@@ -45,14 +48,23 @@ impl View<'_> {
     pub fn merge(&self) -> Result<Merged> {
         let (mut merged, mut conflicts) = (Merged::default(), Vec::new());
         let mut owners: BTreeMap<String, (&str, PathBuf)> = BTreeMap::new();
+        let mut empty_folders = Vec::new();
+        merged.excluded_in_vain = self.excluded.to_vec();
         for id in self.members {
-            let mut pending = contents::list(&self.store.prefix(id))?;
+            let prefix = self.store.prefix(id);
+            let folders = WalkDir::new(&prefix).min_depth(1).into_iter().flatten();
+            let folders = folders.filter(|each| each.file_type().is_dir() && is_empty(each.path()));
+            let names =
+                folders.map(|each| relative_path(&prefix, each.path()).display().to_string());
+            empty_folders.extend(names.filter(|name| !self.leaves_out(id, name, &mut merged)));
+
+            let (mut pending, mut taken_in) = (contents::list(&prefix)?, BTreeMap::new());
             while let Some(item) = pending.pop() {
-                if self.leaves_out(id, &item.name) {
+                if self.leaves_out(id, &item.name, &mut merged) {
                     continue;
                 }
                 let content = match item.path.read_link() {
-                    Ok(target) => self.link(&item, target, &mut pending)?,
+                    Ok(target) => self.link(&item, target, &mut pending, &mut taken_in)?,
                     Err(_) => Some(self.file(&item, &mut merged)?),
                 };
                 let Some(content) = content else { continue };
@@ -75,6 +87,12 @@ impl View<'_> {
                 files.map(|(path, (other, _))| format!("{path}: {other}, and a folder of {owner}")),
             );
         }
+        // CMake refuses a package whose include folder is missing, though it may be empty.
+        for name in empty_folders {
+            if !above(&name).any(|folder| owners.contains_key(folder)) {
+                merged.files.entry(name).or_insert(Content::Folder);
+            }
+        }
         for names in [&mut conflicts, &mut merged.tied_to_folder, &mut merged.tied_to_store] {
             names.sort();
             names.dedup();
@@ -88,23 +106,26 @@ impl View<'_> {
         )))
     }
 
-    fn leaves_out(&self, id: &PackageId, name: &str) -> bool {
+    fn leaves_out(&self, id: &PackageId, name: &str, merged: &mut Merged) -> bool {
         let is_excluded = |pattern: &String| {
             let own = pattern.strip_prefix(id.name()).and_then(|rest| rest.strip_prefix(':'));
             let path = own.unwrap_or(pattern);
             !path.is_empty() && Path::new(name).starts_with(path.trim_start_matches("./"))
         };
+        merged.excluded_in_vain.retain(|pattern| !is_excluded(pattern));
         Path::new(name).starts_with(PRIVATE_FOLDER)
             || name.split('/').any(|part| part == PYTHON_CACHE)
             || self.excluded.iter().any(is_excluded)
     }
 
     /// A link into a package that is no member is replaced by what it leads to, through `pending`.
+    /// `taken_in` has where each such link led, so that a circle is followed once.
     fn link(
         &self,
         item: &Item,
         target: PathBuf,
         pending: &mut Vec<Item>,
+        taken_in: &mut BTreeMap<String, PathBuf>,
     ) -> Result<Option<Content>> {
         let mut reached = item.path.with_file_name("");
         for part in target.components() {
@@ -116,18 +137,25 @@ impl View<'_> {
         let inside =
             self.members.iter().find_map(|id| reached.strip_prefix(self.store.prefix(id)).ok());
         let name = Path::new(&item.name);
-        if let Some(inside) = inside {
+        let link_to = |inside: &Path| {
             let way = relative_path(name.parent().unwrap_or(name), inside);
             let way = if way.as_os_str().is_empty() { ".".into() } else { way };
-            return Ok((inside != name).then_some(Content::Link(way)));
+            (inside != name).then_some(Content::Link(way))
+        };
+        if let Some(inside) = inside {
+            return Ok(link_to(inside));
         }
         let Some(real) = reached.canonicalize().ok().filter(|real| self.store.is_in_prefix(real))
         else {
             return Ok(Some(Content::Link(reached)));
         };
-        if item.path.starts_with(&real) {
-            return Ok(Some(Content::Link(real)));
+        let copy_in = |folder: &str| {
+            Some(Path::new(folder).join(real.strip_prefix(taken_in.get(folder)?).ok()?))
+        };
+        if let Some(copy) = above(&item.name).find_map(copy_in) {
+            return Ok(link_to(&copy));
         }
+        taken_in.insert(item.name.clone(), real.clone());
         for mut each in contents::list(&real)? {
             each.name =
                 name.join(&each.name).components().collect::<PathBuf>().display().to_string();

@@ -15,6 +15,7 @@ mod global;
 #[cfg(feature = "building")]
 mod installed;
 mod output;
+mod patience;
 #[cfg(feature = "building")]
 mod places;
 mod policy;

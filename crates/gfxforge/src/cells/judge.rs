@@ -10,9 +10,9 @@ use gfxforge_verify::{Examination, Options, Severity};
 
 use super::options::BuildOptions;
 use super::order::{Order, Outcomes};
-use super::patience::patiently;
 use super::promises;
 use super::workshop::{Extent, Workshop, concretizer};
+use crate::patience::patiently;
 
 /// How the cells of one run are judged.
 pub(crate) struct Judge {

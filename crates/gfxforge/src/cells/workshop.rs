@@ -12,12 +12,12 @@ use gfxforge_store::{Caches, PackageId, Store};
 
 use super::options::BuildOptions;
 use super::order::{Order, Outcomes};
-use super::patience::with_details;
 use super::progress::Progress;
 use super::{interrupt, timings};
 use crate::global::Global;
 use crate::installed::Builds;
 use crate::output;
+use crate::patience::with_details;
 use crate::sharing::with_relay;
 
 /// How much of each cell to build.
@@ -113,10 +113,11 @@ impl<'a> Workshop<'a> {
         let mut needs = Needs::default();
         let planned = orders.iter().map(|order| needs.note(planner.plan(order.graph.clone())));
         let reading = planner.reading();
-        let plans: gfxforge_build::Result<Vec<Plan>> =
-            with_details("reading the sources and tools", &|| reading.line(), || {
-                planned.filter_map(Result::transpose).collect()
-            });
+        let plans: gfxforge_build::Result<Vec<Plan>> = with_details(
+            &|| "reading the sources and tools".to_owned(),
+            &|| reading.line(),
+            || planned.filter_map(Result::transpose).collect(),
+        );
         for (compiler, problem) in planner.passed_over() {
             output::note(&format!("warning: {} is passed over: {problem}", compiler.display()));
         }

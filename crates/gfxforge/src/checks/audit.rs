@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail};
 use gfxforge_collection::{Collection, Member, Request};
@@ -12,6 +13,7 @@ use gfxforge_verify::{Code, Error, Examiner, Finding, Options, Severity};
 
 use crate::global::Global;
 use crate::output::{self, Status};
+use crate::patience::with_details;
 use crate::policy::PolicyArgs;
 use crate::reports::Reports;
 use crate::targets::{TargetArgs, Targets};
@@ -59,7 +61,6 @@ pub(crate) fn run(args: &Args, global: &Global) -> Result<Status> {
         let Targets::Named(targets) = args.targets.parse()? else {
             bail!("--target: `auto` is for builds; name a GPU, or leave it out");
         };
-        let policy = args.policy.load()?;
         let own_spack = std::env::var_os("SPACK_ROOT").filter(|path| !path.is_empty());
         let request = Request {
             paths: args.paths.clone(),
@@ -75,7 +76,19 @@ pub(crate) fn run(args: &Args, global: &Global) -> Result<Status> {
             assume: args.assume.clone(),
             ..Options::default()
         };
-        let cells = judge(&Collection::open(&request, &progress)?, &options, &policy)?;
+        let latest = Mutex::new("reading the collection".to_owned());
+        let latest = || latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let progress = |line: &str| {
+            let line = gfxforge_verify::names::printable(line);
+            if std::io::stderr().is_terminal() {
+                output::note(&line);
+            }
+            *latest() = line.into_owned();
+        };
+        let cells = with_details(&|| latest().clone(), &|| None, || {
+            let policy = args.policy.load()?;
+            judge(&Collection::open(&request, &progress)?, &options, &policy, &progress)
+        })?;
         let has_no_code = |cell: &Cell| cell.as_expected() && cell.checked.code_objects == 0;
         if request.targets.iter().any(|&target| target != Target::Cpu) && cells.cells.iter().all(has_no_code) {
             bail!("--target: no member has or loads device code; were they built with the GPU backend off?");
@@ -85,13 +98,12 @@ pub(crate) fn run(args: &Args, global: &Global) -> Result<Status> {
     })
 }
 
-fn progress(line: &str) {
-    if std::io::stderr().is_terminal() {
-        output::note(&gfxforge_verify::names::printable(line));
-    }
-}
-
-fn judge(collection: &Collection, options: &Options, policy: &Policy) -> Result<Cells> {
+fn judge(
+    collection: &Collection,
+    options: &Options,
+    policy: &Policy,
+    progress: &dyn Fn(&str),
+) -> Result<Cells> {
     let (examiner, members) = (Examiner::default(), &collection.members);
     let mut cells: Vec<Cell> = members.iter().map(cell_of).collect();
     let (mut places, mut examinations) = (Vec::new(), Vec::new());

@@ -65,7 +65,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     new.extend(second);
     reports.guard(|| {
         let waivers = PolicyArgs { waivers, deny: Vec::new() }.load()?.waivers;
-        let diff = unpack.watch(|unpacking| {
+        let diff = unpack.watch("comparing", |unpacking| {
             diff(&DiffOptions {
                 old,
                 new,

@@ -38,7 +38,8 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
     let options =
         |unpacking| InspectOptions { unpacking, paths, exclude, kernel_names: kernels, symbols };
     reports.guard(|| {
-        let inspection = unpack.watch(|unpacking| gfxforge_verify::inspect(&options(unpacking)))?;
+        let inspection =
+            unpack.watch("reading", |unpacking| gfxforge_verify::inspect(&options(unpacking)))?;
         ensure!(
             !inspection.files.is_empty(),
             "the given paths hold no library, program or device code"

@@ -98,7 +98,7 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
             ..Options::default()
         };
         let examine = |unpacking| gfxforge_verify::examine(&[promise], &Options { unpacking, ..options });
-        let report = policy.judge(args.unpack.watch(examine)?);
+        let report = policy.judge(args.unpack.watch("verifying", examine)?);
         let names = paths.iter().map(|path| path.display().to_string()).collect();
         let verification = Verification::new(names, report);
         reports.emit(&verification, global)?;

@@ -6,9 +6,10 @@ use anyhow::Result;
 use gfxforge_store::{PackageId, View, place};
 use serde_json::json;
 
-use crate::cells::{WholeCell, patiently};
+use crate::cells::WholeCell;
 use crate::global::Global;
 use crate::output::{self, Status};
+use crate::patience::patiently;
 
 /// Builds and verifies, then merges the packages into one prefix to point at or ship
 ///
@@ -49,6 +50,9 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         for each in &externals {
             let (name, prefix) = (each.id().name(), each.prefix().display());
             output::note(&format!("note: the external {name} stays in {prefix}"));
+        }
+        for path in &merged.excluded_in_vain {
+            output::note(&format!("warning: --exclude {path} matches nothing; give a path from the top of a prefix"));
         }
         if args.copy {
             for name in &merged.tied_to_folder {

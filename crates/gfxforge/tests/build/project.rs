@@ -38,9 +38,14 @@ impl Project {
     pub(crate) const PAUSE: &str = r#"execute_process(WORKING_DIRECTORY "$ENV{GFXFORGE_STORE}/.."
         COMMAND sh -c "touch paused; until [ -e store/locks/resumed ]; do sleep 0.01; done")"#;
 
-    /// Every test meets a space and a non-ASCII letter in its paths.
+    /// Most tests meet a space and a non-ASCII letter in its paths.
     pub(crate) fn new() -> Self {
         Self::named("my projé")
+    }
+
+    /// One whose store may be handed to a Makefile or a script.
+    pub(crate) fn plain() -> Self {
+        Self::named("projé")
     }
 
     pub(crate) fn named(name: &str) -> Self {

@@ -80,7 +80,7 @@ fn links_outlive_gc_and_a_copy_outlives_the_store() {
 
 #[test]
 fn conflicts_are_named_and_can_be_excluded() {
-    let project = Project::new();
+    let project = Project::plain();
     scripted(&project, "base", "echo base >share/README; echo file >share/doc", "");
     scripted(
         &project,
@@ -93,7 +93,12 @@ fn conflicts_are_named_and_can_be_excluded() {
         .expect(2)
         .says(&["share/README: base and app", "share/doc: base, and a folder of app"]);
     assert!(!project.path("out").exists());
-    project.run(&["view", "out", "--exclude=base:share/README", "--exclude=share/doc"]).expect(0);
+    let excluded = ["--exclude=base:share/README", "--exclude=share/doc", "--exclude=share/docs"];
+    let run = project.run(&[&["view", "out"][..], &excluded].concat()).expect(0);
+    assert_eq!(
+        run.says(&["--exclude share/docs matches nothing"]).stderr.matches("--exclude").count(),
+        1
+    );
     assert_eq!(
         (project.read("out/share/README"), project.path("out/share/doc").exists()),
         ("app\n".into(), false)
@@ -102,7 +107,7 @@ fn conflicts_are_named_and_can_be_excluded() {
 
 #[test]
 fn only_its_own_files_are_replaced_or_removed() {
-    let project = Project::new();
+    let project = Project::plain();
     scripted(&project, "app", "for f in gone edited kept; do echo 1 >share/$f; done", "");
     project.write("out/share/mine", "mine");
     let view = || project.run(&["view", "out", "--copy"]);
@@ -110,15 +115,16 @@ fn only_its_own_files_are_replaced_or_removed() {
     project.write("out/share/edited", "edited");
 
     let elsewhere = project.write("elsewhere/file", "");
-    symlink(elsewhere.with_file_name(""), project.path("out/lib")).unwrap();
+    fs::create_dir_all(project.path("out/lib")).unwrap();
+    symlink(elsewhere.with_file_name(""), project.path("out/lib/own")).unwrap();
     scripted(
         &project,
         "app",
-        "for f in edited kept mine ../lib/new; do echo 2 >share/$f; done",
+        "mkdir lib/own; for f in edited kept mine ../lib/own/new; do echo 2 >share/$f; done",
         "",
     );
     let before = contents(&project.path("out"));
-    view().expect(2).says(&["nothing was written", "\n  lib\n  share/edited\n  share/mine\n"]);
+    view().expect(2).says(&["nothing was written", "\n  lib/own\n  share/edited\n  share/mine\n"]);
     assert_eq!(contents(&project.path("out")), before);
     assert!(!project.path("elsewhere/new").exists());
 
@@ -132,7 +138,7 @@ fn only_its_own_files_are_replaced_or_removed() {
 
 #[test]
 fn a_copy_says_what_ties_it_to_a_place_and_takes_in_what_it_links_to() {
-    let project = Project::new();
+    let project = Project::plain();
     scripted(&project, "maker", "echo made >share/table", "");
     let more = "[[dependency]]\nspec = 'maker'\ntypes = ['build']\n[install]\nlinks = [{ path = 'share/made', to = '{prefix.maker}/share' }]";
     scripted(
@@ -152,10 +158,38 @@ fn a_copy_says_what_ties_it_to_a_place_and_takes_in_what_it_links_to() {
 
 #[test]
 fn a_cell_that_is_not_whole_gives_nothing_to_use() {
-    let project = Project::new();
+    let project = Project::plain();
     scripted(&project, "app", "touch share/file", "[[contract]]\nsymbols = ['sgemm']");
     for command in ["view", "modules"] {
         project.run(&[command, "out"]).expect(1).says(&["sgemm"]);
         assert!(!project.path("out").exists());
     }
+}
+
+#[test]
+fn empty_folders_come_and_go() {
+    let project = Project::plain();
+    let view = |script| {
+        scripted(&project, "app", &format!("touch share/file; {script}"), "");
+        project.run(&["view", "out"]).expect(0);
+        ["include", "share/x"]
+            .map(|name| project.path("out").join(name).metadata().ok().map(|each| each.is_dir()))
+    };
+    assert_eq!(view("mkdir include; touch share/x"), [Some(true), Some(false)]);
+    assert_eq!(view("touch include; mkdir share/x"), [Some(false), Some(true)]);
+    project.write("out/bin/mine", "mine");
+    assert_eq!(view("rmdir bin"), [None, None]);
+    assert_eq!(project.read("out/bin/mine"), "mine");
+}
+
+#[test]
+fn links_that_run_in_a_circle_are_taken_in_once() {
+    let project = Project::plain();
+    let circle = "echo made >lib/table; ln -s ../lib share/there; ln -s ../share lib/back";
+    scripted(&project, "maker", circle, "");
+    let more = "[[dependency]]\nspec = 'maker'\ntypes = ['build']\n[install]\nlinks = [{ path = 'share/made', to = '{prefix.maker}/share' }]";
+    scripted(&project, "app", "touch share/file", more);
+    project.run(&["view", "out", "--copy"]).expect(0);
+    fs::remove_dir_all(project.path("store")).unwrap();
+    assert_eq!(project.read("out/share/made/there/back/there/table"), "made\n");
 }

@@ -15,6 +15,7 @@ mod kpack;
 mod loader;
 mod nvidia;
 mod process;
+mod progress;
 mod real_loader;
 mod registration;
 mod runtime;
