@@ -22,7 +22,7 @@ mod toolchain;
 mod watch;
 
 pub use debian::{Need, Needs, installed_nvcc};
-pub use drivers::{detach_from_outer_workspace, launch_rustc, trim_compiled_crates};
+pub use drivers::{RustcRun, detach_from_outer_workspace, launch_rustc};
 pub use error::{Error, Result};
 pub use gfxforge_store::user_cache;
 pub use machine::{amd_gpus, available_memory};

@@ -19,7 +19,7 @@ mod stage;
 mod steps;
 mod systems;
 
-pub use self::cargo::{detach_from_outer_workspace, launch_rustc, trim_compiled_crates};
+pub use self::cargo::{RustcRun, detach_from_outer_workspace, launch_rustc};
 pub(crate) use self::driver::{Driver, PROBE_FOLDER, Planning};
 pub(crate) use self::job::{Equipment, Job, Neighbour};
 pub(crate) use self::steps::Steps;

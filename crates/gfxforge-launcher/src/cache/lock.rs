@@ -42,10 +42,14 @@ impl Cache {
         self.root.join("locks").join(hex::encode(key))
     }
 
-    /// Removes the lock files that killed processes left.
+    /// Removes the lock files that nobody holds, and the folders of crates that had nothing else.
     pub(super) fn sweep_locks(&self) {
         for entry in fs::read_dir(self.root.join("locks")).into_iter().flatten().flatten() {
             drop(acquire(&entry.path(), File::try_lock));
+        }
+        for key in fs::read_dir(self.crates_folder()).into_iter().flatten().flatten() {
+            drop(acquire(&key.path().join("lock"), File::try_lock));
+            let _ = fs::remove_dir(key.path());
         }
     }
 }

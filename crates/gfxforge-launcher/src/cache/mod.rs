@@ -3,6 +3,7 @@
 //! ```text
 //! passes/ab/cdef…   one pass, named by its key and checked on every read
 //! tools/abcdef…     a tool's digest or answer, named by its files' metadata on this machine
+//! rust/KEY/ENTRY/   the files of one Rust crate, which a Cargo build stored under the lock beside them
 //! locks/abcdef…     held while a pass is being compiled
 //! servers/abcdef…   the time that a slow remote cache has cost of late
 //! stats.json        the counters, and an estimate of the size
@@ -86,6 +87,19 @@ impl Cache {
     /// The cache's folder.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The folder for compiled Rust crates. They count towards the limit, and go as passes do.
+    pub fn crates_folder(&self) -> PathBuf {
+        self.root.join("rust")
+    }
+
+    /// Counts a crate that was reused, or one that was compiled and added this many bytes.
+    pub fn record_crate(&self, stored: Option<u64>) {
+        self.unrecorded.fetch_add(stored.unwrap_or(0), Ordering::Relaxed);
+        let crates =
+            PassCounts { reused: stored.is_none().into(), compiled: stored.is_some().into() };
+        self.record(&Counters { crates, ..Counters::default() });
     }
 
     fn pass_path(&self, key: &Digest) -> PathBuf {

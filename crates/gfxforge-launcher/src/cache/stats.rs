@@ -33,6 +33,8 @@ pub struct Counters {
     pub host: PassCounts,
     /// Compiles with no device code.
     pub single: PassCounts,
+    /// Runs of rustc for the dependencies of Cargo packages.
+    pub crates: PassCounts,
     /// Reused passes that came from a binary cache.
     pub fetched: u64,
     /// Entries that failed their check and were dropped.
@@ -60,6 +62,8 @@ impl Counters {
         add(&mut self.damaged, other.damaged);
         add(&mut self.not_stored, other.not_stored);
         add(&mut self.evicted, other.evicted);
+        add(&mut self.crates.reused, other.crates.reused);
+        add(&mut self.crates.compiled, other.crates.compiled);
         for (role, counts) in
             [(Role::Device, other.device), (Role::Host, other.host), (Role::Single, other.single)]
         {
@@ -80,7 +84,7 @@ pub struct Stats {
     /// What has happened.
     #[serde(flatten)]
     pub counters: Counters,
-    /// The number of passes stored.
+    /// The number of passes and crates stored.
     pub entries: u64,
     /// Their size.
     pub bytes: u64,
@@ -96,6 +100,10 @@ impl fmt::Display for Stats {
             [("device", counters.device), ("host", counters.host), ("single", counters.single)]
         {
             writeln!(out, "  {name:<26}{:>8}{:>10}", counts.reused, counts.compiled)?;
+        }
+        let PassCounts { reused, compiled } = counters.crates;
+        if (reused, compiled) != (0, 0) {
+            writeln!(out, "{:<28}{reused:>8}{compiled:>10}", "Rust crates")?;
         }
         writeln!(out, "{:<28}{:>8}", "Compiles", counters.compiles)?;
         let passed = counters.passed_through.values().copied().fold(0, u64::saturating_add);

@@ -18,7 +18,7 @@ const TOOL_UNUSED_AFTER: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// What was removed from the cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Trimmed {
-    /// The number of passes.
+    /// The number of passes and crates.
     pub entries: u64,
     /// Their size.
     pub bytes: u64,
@@ -44,7 +44,7 @@ impl Cache {
         self.trim_to(self.max_bytes()?)
     }
 
-    /// Removes every pass. The counters and the limit stay.
+    /// Removes every pass and crate. The counters and the limit stay.
     pub fn clear(&self) -> Result<Trimmed, Error> {
         self.trim_to(0)
     }
@@ -54,9 +54,7 @@ impl Cache {
         if !self.root.exists() {
             return Ok(trimmed);
         }
-        self.sweep_locks();
-        let (partial, mut passes): (Vec<_>, Vec<_>) =
-            self.files("passes").partition(|file| file.partial);
+        let (partial, mut passes): (Vec<_>, Vec<_>) = self.entries().partition(|file| file.partial);
         let abandoned = partial.into_iter().filter(|file| file.is_older_than(ABANDONED_AFTER));
         let unused = self.files("tools").filter(|file| file.is_older_than(TOOL_UNUSED_AFTER));
         for file in abandoned.chain(unused) {
@@ -78,14 +76,31 @@ impl Cache {
                 }
             }
         }
+        self.sweep_locks();
         self.record_size(bytes, trimmed.entries)?;
         Ok(trimmed)
     }
 
-    /// The number of passes, and their size.
+    /// The number of passes and crates, and their size.
     pub(super) fn measure(&self) -> (u64, u64) {
-        let passes = self.files("passes").filter(|file| !file.partial);
+        let passes = self.entries().filter(|file| !file.partial);
         passes.fold((0, 0), |(entries, bytes), file| (entries + 1, bytes + file.bytes))
+    }
+
+    /// Each pass, and the folder of each crate.
+    fn entries(&self) -> impl Iterator<Item = StoredFile> {
+        let folders = WalkDir::new(self.crates_folder()).min_depth(2).max_depth(2);
+        let crates = folders.into_iter().flatten().filter_map(|entry| {
+            let metadata = entry.metadata().ok().filter(|metadata| metadata.is_dir())?;
+            let files = entry.path().read_dir().ok()?.flatten().flat_map(|file| file.metadata());
+            Some(StoredFile {
+                partial: entry.file_name().as_encoded_bytes().starts_with(b"."),
+                bytes: files.map(|file| file.len()).sum(),
+                path: entry.into_path(),
+                used: metadata.modified().ok()?,
+            })
+        });
+        self.files("passes").chain(crates)
     }
 
     /// Files may vanish during the walk, as other processes trim too.
@@ -107,9 +122,10 @@ impl Cache {
 
 /// Gives `false` if another process removed the file first.
 fn remove(file: &StoredFile) -> Result<bool, Error> {
-    match fs::remove_file(&file.path) {
+    let path = &file.path;
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
         Ok(()) => Ok(true),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        Err(error) => Err(Error::at(&file.path)(error)),
+        Err(error) => Err(Error::at(path)(error)),
     }
 }

@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// Saves a size limit for the cache, such as 500M or 20G [default: 5G]
     #[arg(long, group = "upkeep", value_name = "SIZE")]
     max_size: Option<Size>,
-    /// Removes every cached pass
+    /// Removes every cached pass and Rust crate
     #[arg(long, group = "upkeep")]
     clear: bool,
     /// The socket of the gfxforge that runs this build

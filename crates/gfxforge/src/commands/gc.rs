@@ -9,9 +9,6 @@ use indicatif::DecimalBytes;
 use crate::global::Global;
 use crate::output::{self, Status};
 
-/// How long a compiled Rust crate stays that no build uses.
-const CRATES_KEPT: Duration = Duration::from_secs(14 * 24 * 60 * 60);
-
 /// Removes the builds that newer ones have superseded, and the remains of interrupted ones
 ///
 /// The latest whole build of each request is kept, with all that it was built with.
@@ -42,7 +39,6 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
             passes.clear()?;
         }
         passes.trim()?;
-        gfxforge_build::trim_compiled_crates(store.root(), unused_for.unwrap_or(CRATES_KEPT))?;
     }
 
     let bytes: u64 = garbage.iter().map(|each| each.bytes).sum();

@@ -79,6 +79,92 @@ fn a_crate_is_compiled_once_also_after_a_failure_and_again_if_it_is_damaged_or_c
 }
 
 #[test]
+fn crates_are_counted_cleared_and_kept_within_the_compile_caches_limit() {
+    let project = app(&["table"]);
+    write_crate(&project, "table", "", "pub const V: u8 = 1;");
+    let upkeep = |flag| project.json(&["cc", flag], 0);
+    output(&project, "one");
+    output(&project, "two");
+    let stats = upkeep("--stats");
+    assert_eq!(stats["crates"], serde_json::json!({ "reused": 2, "compiled": 2 }));
+    let file = stored(&project, "table")[0].0.metadata().unwrap();
+    assert!(stats["entries"] == 2 && stats["bytes"].as_u64() > Some(file.len()), "{stats}");
+
+    assert_eq!(upkeep("--clear")["entries"], 0);
+    assert_eq!(project.path("store/cc/rust").read_dir().unwrap().count(), 0);
+    upkeep("--max-size=1K");
+    assert_eq!((output(&project, "three"), stored(&project, "table")), ("1".into(), vec![]));
+}
+
+#[test]
+fn what_only_the_assembler_or_the_archiver_reads_is_each_builds_own() {
+    let project = app(&["embedded", "by_macro", "sometimes"]);
+    let script = |folder: &str, line: &str, more: &str| {
+        let code = format!(
+            r#"fn main() {{ let out = std::env::var("OUT_DIR").unwrap();
+            std::process::Command::new("sh").args(["-c", {line:?}]).current_dir(&out).status().unwrap(); {more} }}"#
+        );
+        project.write(&format!("app/{folder}/build.rs"), &code);
+    };
+    let shown = |value: &str| {
+        format!(
+            "pub struct V; impl V {{ pub fn to_string(&self) -> String {{ unsafe {{ {value} }}.to_string() }} }}"
+        )
+    };
+    let embed = r#"std::arch::global_asm!(concat!(".data\n.globl ", NAME, "\n", NAME, ": .incbin \"", FILE, "\""));"#;
+    let used = |name: &str| {
+        format!("extern \"C\" {{ static {name}: u8; }} {}", shown(&format!("{name} as char")))
+    };
+    for name in ["embedded", "by_macro"] {
+        script(name, "echo $WORD >\"$CARGO_MANIFEST_DIR/word\"", "");
+    }
+    let own = embed.replace("NAME", "\"FIRST\"").replace("FILE", "\"embedded/word\"");
+    write_crate(&project, "embedded", "", &(own + &used("FIRST")));
+    let body = embed.replace("NAME", "$name").replace("FILE", "$file");
+    let rules = format!(
+        "#[macro_export] macro_rules! embed {{ ($name:literal, $file:literal) => {{ {body} }} }}"
+    );
+    write_crate(&project, "embedder", "", &rules);
+    let code = format!("embedder::embed!(\"SECOND\", \"by_macro/word\"); {}", used("SECOND"));
+    write_crate(&project, "by_macro", "[dependencies]\nembedder.path = '../embedder'", &code);
+
+    // The first build's archive is empty.
+    script(
+        "sometimes",
+        "ar rc libl.a; test $WORD = one && exit
+        echo 'int length(void) { return 7; }' | cc -xc -c - -o l.o && ar rc libl.a l.o",
+        r#"println!("cargo::rustc-link-lib=static=l\ncargo::rustc-link-search=native={out}")"#,
+    );
+    let code = "extern \"C\" { pub fn length() -> i32; } pub const V: u8 = 0;";
+    write_crate(&project, "sometimes", "", code);
+    project.write(
+        "app/src/main.rs",
+        r#"fn main() { let length = if env!("WORD").len() == 3 { 0 } else { unsafe { sometimes::length() } };
+        print!("{} {} {length}", embedded::V.to_string(), by_macro::V.to_string()) }"#,
+    );
+    assert_eq!([output(&project, "one"), output(&project, "seven")], ["o o 0", "s s 7"]);
+}
+
+#[test]
+fn another_rustc_than_the_keyed_one_shares_nothing() {
+    let project = app(&["table"]);
+    write_crate(&project, "table", "", "pub const V: bool = cfg!(wrapped);");
+    assert_eq!(output(&project, "one"), "false");
+    let recipe = project.read("recipes/app.toml");
+    let wrapper = project.script("wrapper", r#"exec "$@" --cfg wrapped"#);
+    let rustc = project.script("rustc", r#"exec rustc "$@" --cfg wrapped"#);
+    for (name, program) in [
+        ("RUSTC", &rustc),
+        ("RUSTC_WORKSPACE_WRAPPER", &wrapper),
+        ("CARGO_BUILD_RUSTC_WRAPPER", &wrapper),
+    ] {
+        let line = format!("env.{name} = {program:?}\nenv.WORD");
+        project.write("recipes/app.toml", &recipe.replace("env.WORD", &line));
+        assert_eq!(output(&project, "one"), "true", "{name}");
+    }
+}
+
+#[test]
 fn what_reads_the_environment_gets_each_builds_own() {
     let project =
         app(&["direct", "by_file", "by_setting", "by_archive", "by_macro", "by_nosy", "steady"]);

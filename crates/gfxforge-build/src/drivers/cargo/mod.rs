@@ -13,7 +13,7 @@ use gfxforge_recipe::{Cargo, System};
 use gfxforge_store::{At, Key};
 
 use self::resolve::{Resolution, resolve};
-pub use self::reuse::{launch_rustc, trim_compiled_crates};
+pub use self::reuse::{RustcRun, launch_rustc};
 use self::tools::Rust;
 pub use self::tools::detach_from_outer_workspace;
 use self::workspace::Workspace;

@@ -63,6 +63,8 @@ pub(super) struct Call {
     name: String,
     /// The files of the crates that it uses.
     pub externs: Vec<PathBuf>,
+    /// The folders of this build in which it looks for native libraries.
+    pub native_folders: Vec<PathBuf>,
     /// Whether it makes a build script or a macro, rather than a library.
     pub links: bool,
     pub is_macro: bool,
@@ -99,6 +101,7 @@ impl Call {
                 // A library reads nothing there, unless it takes an archive in. That one is not kept.
                 "-L" if kind == "native" => {
                     has_native = true;
+                    call.native_folders.extend(detail.starts_with(private).then(|| detail.into()));
                     continue;
                 }
                 "-l" => has_native = true,

@@ -8,6 +8,7 @@ use std::{env, io};
 
 use gfxforge_store::{Stamp, digest_bytes, digest_file};
 use memchr::memmem;
+use object::archive::MAGIC;
 use object::read::archive::ArchiveFile;
 use serde_json::Value;
 
@@ -22,6 +23,25 @@ type Digests = BTreeMap<String, String>;
 /// The files that were read, the variables, the files that were made, the list of the first two
 /// with its name, and the messages.
 type Manifest = (Digests, Digests, Digests, [String; 2], String);
+
+/// A file that rustc says it has written.
+pub(super) enum Made {
+    /// The list of what it read.
+    List(PathBuf),
+    Output(PathBuf),
+}
+
+impl Made {
+    pub(super) fn announced(message: &str) -> Option<Self> {
+        let message: Value = serde_json::from_str(message).ok()?;
+        let file = message["artifact"].as_str()?.into();
+        match message["emit"].as_str()? {
+            "dep-info" => Some(Self::List(file)),
+            "link" | "metadata" => Some(Self::Output(file)),
+            _ => None,
+        }
+    }
+}
 
 pub(super) struct Entries<'a> {
     pub folder: PathBuf,
@@ -72,47 +92,69 @@ impl Entries<'_> {
         }
     }
 
-    /// Keeps what a run that `began` then has made, if it can serve another build.
-    pub(super) fn add(&self, messages: &str, began: SystemTime) -> Option<()> {
+    /// Keeps what a run that `began` then has made, if it can serve another build, and gives its size.
+    pub(super) fn add(&self, messages: &str, began: SystemTime) -> Option<u64> {
         let call = self.call;
+        (!call.native_folders.iter().any(|folder| has_empty_archive(folder))).then_some(())?;
         let (mut made, mut list_file) = (macros::mark_of(call), None);
-        for message in messages.lines().flat_map(serde_json::from_str::<Value>) {
-            match (message["emit"].as_str(), message["artifact"].as_str()) {
-                (Some("dep-info"), Some(file)) => list_file = Some(PathBuf::from(file)),
-                (Some("link" | "metadata"), Some(file)) => made.push(file.into()),
-                _ => {}
+        for file in messages.lines().filter_map(Made::announced) {
+            match file {
+                Made::List(file) => list_file = Some(file),
+                Made::Output(file) => made.push(file),
             }
         }
         let list = fs::read_to_string(list_file.as_ref()?).ok()?;
         let (mut files, mut variables, mut outputs) =
             (Digests::new(), Digests::new(), Digests::new());
-        for line in list.lines() {
-            if let Some(setting) = line.strip_prefix("# env-dep:") {
-                let name = setting.split('=').next()?;
-                variables.insert(name.to_owned(), self.variable(name)?);
-            } else if let Some(file) = line.strip_suffix(':').filter(|_| !line.starts_with('#')) {
-                let file = file.replace("\\ ", " ");
-                let digest = digest_file(file.as_ref()).ok()?;
-                (Stamp::of(&fs::metadata(&file).ok()?).changed() < began).then_some(())?;
-                files.insert(call.mapped(&file), digest);
-            }
+        for setting in list.lines().filter_map(|line| line.strip_prefix("# env-dep:")) {
+            let name = setting.split('=').next()?;
+            variables.insert(name.to_owned(), self.variable(name)?);
+        }
+        for file in files_in(&list) {
+            let digest = digest_file(file.as_ref()).ok()?;
+            (Stamp::of(&fs::metadata(&file).ok()?).changed() < began).then_some(())?;
+            files.insert(call.mapped(&file), digest);
         }
 
-        let draft = tempfile::tempdir_in(&self.folder).ok()?;
+        let (draft, mut size) = (tempfile::tempdir_in(&self.folder).ok()?, 0);
         for file in made {
             let (bytes, name) = (fs::read(&file).ok()?, file.strip_prefix(&call.out).ok()?);
             // The folder's own name tells too, in a path that was taken apart.
             let build = Path::new(&call.private).iter().rev().find(|part| *part != "test")?;
             (memmem::find(&bytes, build.as_encoded_bytes()).is_none() && !has_native_code(&bytes))
                 .then_some(())?;
-            fs::copy(&file, draft.path().join(name)).ok()?;
+            size += fs::copy(&file, draft.path().join(name)).ok()?;
             outputs.insert(name.to_str()?.to_owned(), digest_bytes(bytes));
         }
         let list = list.replace(&escaped(&call.private), MAPPED);
         let list = [list_file?.file_name()?.to_str()?.to_owned(), call.mapped(&list)];
         let manifest: Manifest = (files, variables, outputs, list, call.mapped(messages));
-        publish(draft.path(), &serde_json::to_vec(&manifest).ok()?).ok()
+        publish(draft.path(), &serde_json::to_vec(&manifest).ok()?).ok().map(|()| size)
     }
+}
+
+fn files_in(list: &str) -> impl Iterator<Item = String> {
+    let lines = list.lines().filter(|line| !line.starts_with('#'));
+    lines.filter_map(|line| Some(line.strip_suffix(':')?.replace("\\ ", " ")))
+}
+
+/// Whether rustc's list has all that was read. It lacks what inline assembly takes in, which the
+/// crate itself may ask for, or a macro of it in another crate.
+pub(super) fn is_whole(list: &Path) -> bool {
+    let is_plain = |text: Vec<u8>| {
+        let directives = [".incbin", ".include \"", ".include \\"];
+        directives.iter().all(|word| memmem::find(&text, word.as_bytes()).is_none())
+    };
+    fs::read_to_string(list)
+        .is_ok_and(|list| files_in(&list).all(|file| fs::read(file).is_ok_and(is_plain)))
+}
+
+/// It leaves no trace in a library that takes it in, and another build's may not be empty.
+fn has_empty_archive(folder: &Path) -> bool {
+    folder.read_dir().into_iter().flatten().flatten().any(|entry| {
+        entry.path().extension().is_some_and(|ending| ending == "a")
+            && entry.path().metadata().is_ok_and(|file| file.len() == MAGIC.len() as u64)
+    })
 }
 
 fn publish(draft: &Path, manifest: &[u8]) -> io::Result<()> {
