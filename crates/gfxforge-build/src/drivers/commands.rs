@@ -16,6 +16,7 @@ static PROCEDURE: Procedure = Procedure {
     name: "commands",
     tools: &[],
     prepare: |job, environment| {
+        conventions::require_plain_store(job)?;
         conventions::optimise(job, environment);
         Ok(())
     },

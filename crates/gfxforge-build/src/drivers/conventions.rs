@@ -8,6 +8,7 @@ use super::environment::{Environment, add_flags};
 use super::job::Job;
 use super::relay;
 use crate::Result;
+use crate::error::refuse;
 use crate::paths::{is_system, joined, library_folders};
 use crate::toolchain::Kind;
 
@@ -19,6 +20,17 @@ pub(super) fn add(job: &Job<'_>, environment: &mut Environment) -> Result<()> {
     }
     add_dependencies(job, environment);
     name_compilers(job, environment)
+}
+
+/// Cut at a space, the path in `rm -rf $(DESTDIR)$(PREFIX)` is another folder of the user's.
+pub(super) fn require_plain_store(job: &Job<'_>) -> Result<()> {
+    let is_plain = |c: &char| c.is_alphanumeric() || "/._-+@".contains(*c);
+    if let Some(odd) = job.store.root().to_string_lossy().chars().find(|c| !is_plain(c)) {
+        refuse!(
+            "the store's path has {odd:?}, and Makefiles and scripts seldom quote a path; choose another with --store"
+        );
+    }
+    Ok(())
 }
 
 /// Many projects ignore the flags, so compilers and linkers are told through their own variables too.

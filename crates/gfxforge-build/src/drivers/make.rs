@@ -21,13 +21,7 @@ pub(super) const SYSTEM: BuildSystem = BuildSystem {
 static PROCEDURE: Procedure = Procedure { name: "make", tools: &["make"], prepare, build };
 
 pub(super) fn prepare(job: &Job<'_>, environment: &mut Environment) -> Result<()> {
-    // Cut at a space, the path in `rm -rf $(DESTDIR)$(PREFIX)` is another folder of the user's.
-    let is_plain = |c: &char| c.is_alphanumeric() || "/._-+@".contains(*c);
-    if let Some(odd) = job.store.root().to_string_lossy().chars().find(|c| !is_plain(c)) {
-        refuse!(
-            "the store's path has {odd:?}, and Makefiles seldom quote a path; choose another with --store"
-        );
-    }
+    conventions::require_plain_store(job)?;
     conventions::optimise(job, environment);
     conventions::pass_targets(job, environment);
     Ok(())
@@ -46,8 +40,7 @@ pub(super) fn make_and_install(build: &Build<'_>, make: &Path, words: &[String])
     let program = make.canonicalize().unwrap_or_else(|_| make.to_owned());
     let make = || -> Command {
         let mut command = build.command(&program);
-        // On the command line, it wins over a Makefile's own `DESTDIR =`.
-        command.arg(format!("DESTDIR={}", build.job.destdir().display())).args(words);
+        command.args(words);
         command
     };
     (build.job.enter)(Phase::Compile);
@@ -55,7 +48,10 @@ pub(super) fn make_and_install(build: &Build<'_>, make: &Path, words: &[String])
 
     (build.job.enter)(Phase::Install);
     stage::create_prefix(build)?;
-    match stage::install(build, make().arg("install"), false) {
+    // On the command line, it wins over a Makefile's own `DESTDIR =`. While compiling, it would
+    // divert a bundled project that is installed into the source.
+    let destdir = format!("DESTDIR={}", build.job.destdir().display());
+    match stage::install(build, make().args([&destdir, "install"]), false) {
         Err(Error::Command { output, .. })
             if output.contains("make: *** No rule to make target 'install'.") =>
         {

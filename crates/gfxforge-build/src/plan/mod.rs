@@ -2,6 +2,7 @@
 
 mod choose;
 mod external;
+mod fortran;
 mod package;
 mod planner;
 mod prerequisite;

@@ -11,7 +11,7 @@ use gfxforge_recipe::{Resolved, Site, Source};
 use gfxforge_store::{Key, Memo, PackageId, Store, digest_bytes};
 
 use super::package::{Plan, Step, Work, is_for_build};
-use super::{Reading, choose, external, prerequisite};
+use super::{Reading, choose, external, fortran, prerequisite};
 use crate::drivers::{Driver, Equipment, Planning, SYSTEMS};
 use crate::error::refuse;
 use crate::paths::find_outside;
@@ -193,6 +193,7 @@ impl<'a> Planner<'a> {
         if compilers.device.is_some() {
             compilers.host.add_to(key, "host toolchain", store)?;
         }
+        fortran::add_to(key, memo, recipe, &self.passed_env)?;
         for (name, value) in &self.passed_env {
             key.set(format!("environment {name}"), disguised(value, store)?);
         }

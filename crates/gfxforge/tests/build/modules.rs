@@ -35,6 +35,11 @@ fn both_tools_load_a_module_with_its_dependencies_and_unload_it() {
         .read("recipes/my-app.toml")
         .replace("'A test package'", &format!("'''{ODD}\nmore'''"));
     project.write("recipes/my-app.toml", &recipe);
+    // A script is not run in a store with such a path, but what it made can move there.
+    for spec in ["my-app", "my-app~fast"] {
+        project.run(&["build", spec, "--store=../plain"]).expect(0);
+    }
+    std::fs::rename(project.path("../plain"), project.path("store")).unwrap();
     let lines = project.run(&["modules", "../modules"]).expect(0).stdout;
     let (name, report) = (lines.trim().rsplit(' ').next().unwrap(), project.json(&["build"], 0));
     let other = project.json(&["modules", "../modules", "my-app~fast"], 0)["roots"][0].clone();

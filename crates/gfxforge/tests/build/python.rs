@@ -95,3 +95,26 @@ fn a_backend_in_the_source_gets_the_defines_and_its_files_stay_in_the_prefix() {
     project.recipe("tool", "python", "defines.name = '../../../../note'");
     project.run(&["build"]).expect(1).says(&["outside its prefix"]);
 }
+
+#[test]
+fn a_backend_may_install_into_its_own_folders() {
+    let project = Project::new();
+    project.write(
+        "tool/pyproject.toml",
+        "[build-system]\nbuild-backend = 'own'\nbackend-path = ['.']\n",
+    );
+    project.write(
+        "tool/rules.cmake",
+        "file(INSTALL own.py DESTINATION ${CMAKE_CURRENT_LIST_DIR}/laid-out)",
+    );
+    project.write(
+        "tool/own.py",
+        "import subprocess, zipfile\ndef build_wheel(folder, settings):\n    \
+         subprocess.check_call(['cmake', '-P', 'rules.cmake'])\n    \
+         with zipfile.ZipFile(folder + '/t-1.whl', 'w') as wheel: wheel.write('laid-out/own.py', 'own.py')\n    \
+         return 't-1.whl'\n",
+    );
+    project.recipe("tool", "python", "");
+    let files = contents(prefix(&project.json(&["build"], 0), "tool"));
+    assert!(files.keys().any(|name| name.ends_with("site-packages/own.py")));
+}

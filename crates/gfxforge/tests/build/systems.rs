@@ -37,7 +37,7 @@ fn files_package(project: &Project, build: &str) {
 
 /// A library `base`, and the source of a program `app` that prints 40 plus its macro `EXTRA`.
 fn base_and_app() -> Project {
-    let project = Project::named("projé");
+    let project = Project::plain();
     project.write("base/base.c", "int base(void) { return 40; }");
     project.write("base/base.h", "int base(void);");
     project.write(
@@ -67,7 +67,7 @@ fn output_of_app(project: &Project) -> String {
 
 #[test]
 fn placeholders_are_filled_in_and_the_job_count_is_no_input() {
-    let project = Project::new();
+    let project = Project::plain();
     files_package(
         &project,
         r#"commands = [
@@ -93,7 +93,7 @@ fn placeholders_are_filled_in_and_the_job_count_is_no_input() {
 
 #[test]
 fn commands_that_fail_or_miss_the_prefix_leave_none() {
-    let project = Project::new();
+    let project = Project::plain();
     for (commands, message) in [
         ("[['false'], ['cp', 'note', '{destdir}{prefix}']]", "false exited with status 1"),
         ("[['no-such-tool']]", "the recipe runs `no-such-tool`"),
@@ -115,7 +115,7 @@ fn commands_that_fail_or_miss_the_prefix_leave_none() {
 
 #[test]
 fn the_programs_of_commands_are_inputs_and_the_users_variables_are_not() {
-    let project = Project::new();
+    let project = Project::plain();
     let helper = project.script("tools/helper", "echo one");
     let tool = |more| {
         project.script("tools/tool", &format!("'{}' >\"$1/made\"; {more}", helper.display()))
@@ -153,14 +153,69 @@ fn make_is_not_run_where_an_unquoted_path_would_be_another() {
     let project = Project::new();
     let beside = project.write("../my/keep", "");
     project.write("app/Makefile", "all:\n\trm -rf $(PREFIX)\n");
+    for (system, build) in [("make", ""), ("commands", "commands = [['make', 'PREFIX={prefix}']]")]
+    {
+        project.recipe("app", system, build);
+        let run = project.run(&["build"]);
+        assert!(beside.exists(), "{system}");
+        run.expect(1).says(&["the store's path has ' '"]);
+    }
+}
+
+#[test]
+fn a_makefile_may_install_a_bundled_project_into_its_own_folder() {
+    let project = Project::plain();
+    project.write(
+        "app/bundled/Makefile",
+        "install:\n\tinstall -D Makefile $(DESTDIR)$(prefix)/made\n",
+    );
+    project.write(
+        "app/Makefile",
+        "app: deps/made\n\techo 'int main(void) {}' | cc -xc - -o app\n\
+         deps/made:\n\t$(MAKE) -C bundled install prefix=$(CURDIR)/deps\n\ttest -f $@\n\
+         install: app\n\tinstall -D app $(DESTDIR)$(prefix)/bin/app\n",
+    );
     project.recipe("app", "make", "");
-    project.run(&["build"]).expect(1).says(&["the store's path has ' '"]);
-    assert!(beside.exists());
+    assert!(prefix(&project.json(&["build"], 0), "app").join("bin/app").exists());
+}
+
+#[test]
+fn builds_with_two_fortran_compilers_have_two_names_and_share_one_cache() {
+    let project = Project::plain();
+    let compiler = project.script("tools/fortran", "echo one");
+    files_package(
+        &project,
+        &format!(
+            "commands = [['sh', '-c', '$FC >$DESTDIR$0/made', '{{prefix}}']]\nenv.FC = {compiler:?}"
+        ),
+    );
+    let build = |version: &str, status| {
+        project.script("tools/fortran", &format!("echo {version}"));
+        let _ = fs::remove_dir_all(project.path("store"));
+        let report = project.json(&["build", "--cache=shared"], 0);
+        assert_eq!(with_status(&report, status), ["notes"], "{version}");
+        contents(prefix(&report, "notes"))["made"].clone()
+    };
+    assert_eq!([build("one", "built"), build("two", "built")], [b"one\n", b"two\n"]);
+    assert_eq!(build("one", "fetched"), b"one\n");
+}
+
+#[test]
+fn the_machines_fortran_compiler_is_keyed_only_for_a_source_with_fortran() {
+    let project = Project::plain();
+    files_package(&project, "commands = [['cp', 'note', '{destdir}{prefix}']]");
+    let is_keyed = || {
+        let record = prefix(&project.json(&["build"], 0), "notes").join(".gfxforge/record.json");
+        fs::read_to_string(record).unwrap().contains("\"tool gfortran\"")
+    };
+    assert!(!is_keyed());
+    project.write("notes/bindings.F90", "");
+    assert!(is_keyed());
 }
 
 #[test]
 fn a_makefile_gets_the_targets_and_shares_its_compiles() {
-    let project = Project::named("plain");
+    let project = Project::plain();
     project.write("blas/k.cpp", KERNEL);
     project.write(
         "blas/Makefile",
@@ -179,7 +234,7 @@ fn a_makefile_gets_the_targets_and_shares_its_compiles() {
 
 #[test]
 fn commands_that_leave_the_targets_out_are_caught() {
-    let project = Project::new();
+    let project = Project::plain();
     project.write("blas/k.cpp", KERNEL);
     for (flags, status) in [("'{gpu.flags}'", 0), ("'-O1'", 1)] {
         let commands = format!(
@@ -239,7 +294,7 @@ fn autotools_with_libtool_and_fortran() {
 
 #[test]
 fn fetched_files_have_one_time() {
-    let project = Project::new();
+    let project = Project::plain();
     (0..200).for_each(|number| drop(project.write(&format!("upstream/{number}"), "text")));
     let source = format!(
         "git = '{}'\ncommit = '{}'",

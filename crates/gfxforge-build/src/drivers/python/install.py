@@ -33,6 +33,8 @@ def build_wheel(order: Dict[str, Any]) -> Path:
         )
     backend: Any = functools.reduce(getattr, filter(None, inner.split(".")), imported)
     os.makedirs(order["wheels"])
+    # A backend that has CMake or Make install into a folder of its own must find the files there.
+    os.environ.pop("DESTDIR", None)
     return Path(order["wheels"], backend.build_wheel(order["wheels"], order["settings"] or None))
 
 
