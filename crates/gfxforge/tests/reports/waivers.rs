@@ -81,7 +81,7 @@ fn a_wrong_file_is_refused_with_the_place() {
         ("target =", "gpu =", "w.toml:11: unknown field `gpu`"),
         ("target = ", "target =\u{a0}", "\n  | target =\\u{a0}\"gfx1030\""),
         ("gfx1030", "gfx130", "w.toml:11: unknown"),
-        ("libsolver.so*", "lib[", "w.toml:5: error parsing glob"),
+        ("libsolver.so*", "lib[", "w.toml:5: the glob `lib[` has a `[` with no `]`"),
         ("\"libsolver.so*\"", "7", "w.toml:5: expected a string or a list"),
     ] {
         let run = verify(&folder, &ALL.replace(from, to), "");
