@@ -119,25 +119,28 @@ impl Scanner {
     }
 }
 
-/// The headers that `text` includes, less those under an `#if` about GPUs: only a setting turns those on.
+/// The headers that `text` includes while no macro about GPUs is defined: only a setting does that.
 fn includes(text: &str) -> impl Iterator<Item = &str> {
-    let (mut depth, mut gpu_depth) = (0usize, None);
+    // For each open `#if`, whether its branch is skipped, if it tests such a macro.
+    let (mut open, mut skipped) = (Vec::<Option<bool>>::new(), 0);
     text.lines().filter_map(move |line| {
         let directive = line.trim_start().strip_prefix('#')?.trim_start();
         if directive.starts_with("include") {
-            return directive.split(['"', '<', '>']).nth(1).filter(|_| gpu_depth.is_none());
+            return directive.split(['"', '<', '>']).nth(1).filter(|_| skipped == 0);
         }
-        if directive.starts_with("endif") {
-            gpu_depth = gpu_depth.filter(|start| *start < depth);
-            depth = depth.saturating_sub(1);
-        }
-        depth += usize::from(directive.starts_with("if"));
-        // An `#ifndef` is a header's guard, whatever its name.
-        let is_test =
-            ["if ", "if(", "ifdef", "elif"].iter().any(|start| directive.starts_with(start));
-        if is_test && GPU_WORDS.iter().any(|word| directive.contains(word)) {
-            gpu_depth.get_or_insert(depth);
-        }
+        let closes = directive.starts_with("el") || directive.starts_with("endif");
+        let before = closes.then(|| open.pop()).flatten().flatten();
+        skipped -= usize::from(before == Some(true));
+        let is_skipped = if directive.starts_with("else") {
+            before.map(|was_skipped| !was_skipped)
+        } else if directive.starts_with("if") || directive.starts_with("elif") {
+            let is_negated = directive.contains('!') || directive.starts_with("ifndef");
+            GPU_WORDS.iter().any(|word| directive.contains(word)).then_some(!is_negated)
+        } else {
+            return None;
+        };
+        skipped += usize::from(is_skipped == Some(true));
+        open.push(is_skipped);
         None
     })
 }

@@ -171,9 +171,9 @@ fn add_remarks(draft: &mut Draft, survey: &Survey) {
         )
     }));
     if survey.is_cut_short {
-        draft
-            .remarks
-            .push("the project's CMake code is too long or deep to follow to its end".into());
+        draft.remarks.push(
+            "the project's CMake code is too long or deep, so some options were not tried".into(),
+        );
     } else if installed.is_empty() && !has_gaps {
         draft
             .remarks

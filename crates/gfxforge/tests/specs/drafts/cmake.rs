@@ -161,8 +161,10 @@ fn hip_that_only_a_macro_turns_on_gives_no_targets() {
     let header = "#ifndef HIP_H\n#include <hip/hip_runtime.h>\n__global__ void k() {}\n#endif";
     let guarded = "#if defined(OMP)\n#elif defined(HIP)\n#if 1\n#endif\n#include \"k.h\"\n#endif\n";
     expect(&draft_of(&[cmake, ("a.cpp", guarded), ("k.h", header)]), &["host-code"], &["amdgpu"]);
-    let plain = format!("{guarded}#include \"k.h\"");
-    expect(&draft_of(&[cmake, ("a.cpp", &plain), ("k.h", header)]), &["device-code"], &[]);
+    let otherwise = |test: &str| format!("{guarded}#{test}\n#else\n#include \"k.h\"\n#endif");
+    for (test, contents) in [("ifdef __NVCC__", "device-code"), ("ifndef USE_HIP", "host-code")] {
+        expect(&draft_of(&[cmake, ("a.cpp", &otherwise(test)), ("k.h", header)]), &[contents], &[]);
+    }
 }
 
 #[test]
