@@ -14,7 +14,15 @@ use crate::problem::{Result, damaged};
 const KNOWN: &str = "solutions library index name kernelName sizeMapping sourceKernel type value \
     problemType globalSplitU globalAccumulation info \
     rows predicate table trees nullValue properties property distance speed Hardware Problem \
-    ProblemMap Matching DecisionTree Single Placeholder";
+    ProblemMap Matching DecisionTree Single Placeholder key \
+    AMDGPU ArithmeticUnitCompatible BatchSize BoundSize BoundSizeMultiple \
+    BufferLoadOffsetLimitCheck BufferStoreOffsetLimitCheck CUCount CUEfficiency DeterministicMode \
+    EqualityMatching ExperimentalDTree ExperimentalGrid F32XdlMathOp Fp16AltImpl Fp16AltImplRound \
+    Free0SizeMultiple Free1SizeMultiple FreeSizeA FreeSizeB GlobalSplitUCheckMinK \
+    HighPrecisionAccumulate KernelLanguageCompatible LeadingFree0SizesGreaterOrEqual \
+    LeadingFree1SizesGreaterOrEqual OperationIdentifier OperationIdentifierEqual \
+    PersistentKernelCheck Processor SizeGreaterThan SizeLessThan StochasticRounding StrideAEqual \
+    StrideBEqual StrideCEqual StrideDEqual StridedBatched TruePred TypesEqual WorkspaceCheck";
 /// Debian's rocBLAS has up to 150 in a file. These bound the cost of comparing them.
 const MOST_WORDS: usize = 1024;
 const MOST_SUSPECTS: usize = 16;
@@ -85,7 +93,8 @@ impl<'a> Spelling<'a> {
 /// `aType` and `eType`, `Float8` and `Float6`, `gfx908` and `gfx90a`.
 fn slip(odd: &[u8], usual: &[u8]) -> Option<u8> {
     let mut differences = odd.iter().zip(usual).enumerate().filter(|(_, (a, b))| a != b);
-    let (at, (&a, &b)) = differences.next().filter(|_| odd.len() >= 4)?;
+    // Short words are often alike by chance, but every row of a table needs its `key`.
+    let (at, (&a, &b)) = differences.next().filter(|_| odd.len() >= 4 || usual == b"key")?;
     let are_both = |test: fn(&u8) -> bool| test(&a) && test(&b);
     let is_own_part = odd[..at].last().is_none_or(|before| !before.is_ascii_lowercase())
         && odd.get(at + 1).is_none_or(|after| !after.is_ascii_lowercase());

@@ -335,12 +335,14 @@ fn an_overwritten_word_of_an_index_is_damage_and_a_rare_one_is_not() {
         bytes[at..][..to.len()].copy_from_slice(to);
         bytes
     };
-    for sound in [&[][..], &["StrideBEqual"], &["StrideAEquel"; 2], &["Größe"]] {
+    for sound in [&[][..], &["StrideBEqual"], &["StrideAEquel"; 2], &["Größe"], &["TruePred"]] {
         folder.write("p/TensileLibrary.dat", with_types(sound));
         expect(&folder, "p --target gfx90a", &[]);
     }
     for damaged in [
         with_types(&["StrideAEquel"]),
+        with_types(&["TruePrad"]),
+        with("key", b"kex"),
         with("problemPredicate", b"problem{"),
         with("problemPredicate", b"pro\0"),
         with("StrideAEqual", b"\x90"),
