@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs, io};
 
-const SOURCES: [&str; 8] =
-    ["ask", "code", "device", "errors", "extras", "launch", "memory", "streams"];
+const SOURCES: [&str; 10] = [
+    "ask", "code", "device", "errors", "extras", "graphs", "launch", "memory", "streams", "volumes",
+];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=native");

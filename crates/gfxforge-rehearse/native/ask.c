@@ -4,6 +4,7 @@
 #include "stand_in.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,9 +93,13 @@ static bool converse(int peer, const Question* question, Answer* answer) {
     return false;
 }
 
+// gfxforge answers one question at a time, so a second from within the first would wait for ever.
+static _Thread_local bool is_asking __attribute__((tls_model("initial-exec")));
+
 Answer ask(Question question) {
     const int earlier_errno = errno;
     note_use_of_hip();
+    is_asking = true;
     Answer answer = {no_device, 0};
     const int peer = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (!converse(peer, &question, &answer)) {
@@ -103,6 +108,7 @@ Answer ask(Question question) {
         _exit(125);
     }
     close(peer);
+    is_asking = false;
     errno = earlier_errno;
     return answer;
 }
@@ -112,6 +118,13 @@ Status unmodelled(const char* what) {
     return done(not_supported);
 }
 
+void note_crash(int signal, bool is_assertion) {
+    static _Atomic pid_t told;
+    if (uses_hip() && !is_asking && atomic_exchange(&told, getpid()) != getpid()) {
+        ASK("crashed", program_invocation_short_name, {signal, is_assertion && has_read_results()});
+    }
+}
+
 static _Atomic bool has_launched, shares_memory, has_told_of_results;
 
 void note_results_read(void) {
@@ -119,6 +132,10 @@ void note_results_read(void) {
         has_told_of_results = true;
         ASK("results");
     }
+}
+
+bool has_read_results(void) {
+    return has_told_of_results;
 }
 
 void note_launch(void) {

@@ -118,7 +118,7 @@ EXPORT Status hipGetFuncBySymbol(uint64_t* kernel, const void* host_function) {
     return done(registered_kernel(kernel, host_function, false));
 }
 
-EXPORT const char* hipKernelNameRefByPtr(const void* host_function) {
+const char* hipKernelNameRefByPtr(const void* host_function) {
     const Symbol* symbol = symbol_at((uintptr_t)host_function);
     return symbol != NULL ? symbol->name : NULL;
 }

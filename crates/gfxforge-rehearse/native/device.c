@@ -25,7 +25,6 @@ WITHOUT_EFFECT(hipDeviceReset)
 WITHOUT_EFFECT(hipSetDeviceFlags)
 WITHOUT_EFFECT(hipDeviceSetCacheConfig)
 WITHOUT_EFFECT(hipDeviceSetSharedMemConfig)
-WITHOUT_EFFECT(hipDeviceSetLimit)
 WITHOUT_EFFECT(hipFuncSetCacheConfig)
 WITHOUT_EFFECT(hipFuncSetSharedMemConfig)
 WITHOUT_EFFECT(hipMemAdvise)
@@ -33,6 +32,9 @@ WITHOUT_EFFECT(hipMemPrefetchAsync)
 WITHOUT_EFFECT(hipStreamAttachMemAsync)
 WITHOUT_EFFECT(hipMemPoolTrimTo)
 WITHOUT_EFFECT(hipMemPoolSetAttribute)
+WITHOUT_EFFECT(hipMemPoolSetAccess)
+WITHOUT_EFFECT(hipMemPoolDestroy)
+WITHOUT_EFFECT(hipDeviceSetMemPool)
 WITHOUT_EFFECT(hipGraphUpload)
 WITHOUT_EFFECT(hipCtxDestroy)
 WITHOUT_EFFECT(hipCtxSetCurrent)
@@ -86,6 +88,30 @@ EXPORT Status hipDeviceComputeCapability(int* major, int* minor, int device) {
     return hipDeviceGetAttribute(minor, minor_attribute, device);
 }
 
+EXPORT Status hipDeviceGetUuid(char* id, int device) {
+    REQUIRE(id != NULL, invalid_value);
+    ON_THE_GPU(device);
+    memset(id, 0, 16);
+    return done(success);
+}
+
+// The sizes of a thread's stack, of printf's buffer and of the heap.
+enum { limit_count = 3 };
+static _Atomic size_t limits[limit_count] = {1 << 10, 1 << 20, 8 << 20};
+
+EXPORT Status hipDeviceSetLimit(unsigned limit, size_t value) {
+    REQUIRE(limit < limit_count, success);
+    limits[limit] = value;
+    return done(success);
+}
+
+EXPORT Status hipDeviceGetLimit(size_t* value, unsigned limit) {
+    if (limit >= limit_count) {
+        return unmodelled("hipDeviceGetLimit for this limit");
+    }
+    GIVE(value, limits[limit]);
+}
+
 EXPORT Status hipDeviceTotalMem(size_t* bytes, int device) {
     ON_THE_GPU(device);
     GIVE(bytes, device_attribute(memory_attribute));
@@ -105,6 +131,10 @@ EXPORT Status hipGetDevice(int* device) {
 }
 ALIAS(hipCtxGetDevice, hipGetDevice);
 ALIAS(hipGetDeviceFlags, hipGetDevice);
+ALIAS(hipDeviceGetCacheConfig, hipGetDevice);
+ALIAS(hipChooseDevice, hipGetDevice);
+ALIAS(hipChooseDeviceR0000, hipGetDevice);
+ALIAS(hipChooseDeviceR0600, hipGetDevice);
 
 EXPORT Status hipSetDevice(int device) {
     ON_THE_GPU(device);
@@ -121,6 +151,11 @@ EXPORT Status hipDeviceCanAccessPeer(int* can, int device, int peer) {
     GIVE(can, 0);
 }
 
+// The one GPU has no peer.
+EXPORT Status hipDeviceEnablePeerAccess(void) {
+    return done(invalid_device);
+}
+
 EXPORT Status hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
     if (least != NULL) {
         *least = 1;
@@ -131,12 +166,13 @@ EXPORT Status hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
     return done(success);
 }
 
-// The one context and the one memory pool are only ever handed back.
+// The one context and the memory pools are only ever handed back.
 EXPORT Status hipCtxGetCurrent(void** handle) {
     static char only;
     GIVE(handle, &only);
 }
 ALIAS(hipCtxPopCurrent, hipCtxGetCurrent);
+ALIAS(hipMemPoolCreate, hipCtxGetCurrent);
 
 EXPORT Status hipDevicePrimaryCtxRetain(void** handle, int device) {
     ON_THE_GPU(device);

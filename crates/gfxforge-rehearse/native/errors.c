@@ -50,11 +50,13 @@ static const Error errors[] = {
     {401, "hipErrorIllegalState", "the call is not allowed in this state"},
     {500, "hipErrorNotFound", "named symbol not found"},
     {600, "hipErrorNotReady", "device not ready"},
+    {709, "hipErrorContextIsDestroyed", "the stream is destroyed"},
     {713, "hipErrorHostMemoryNotRegistered", "the memory is not registered"},
     {719, "hipErrorLaunchFailure", "launch failure"},
     {720, "hipErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"},
     {801, "hipErrorNotSupported", "gfxforge rehearse does not model this call"},
     {900, "hipErrorStreamCaptureUnsupported", "the call is not allowed during stream capture"},
+    {910, "hipErrorGraphExecUpdateFailure", "the graph is too different for an update"},
 };
 
 static Error error_of(int code) {

@@ -11,20 +11,46 @@ typedef struct {
     Stream* stream;
 } Shape;
 
+static void run_kernel(const Work* work) {
+    (void)work;
+}
+
 static Status launch(uint64_t kernel, Way way, Shape shape, void** arguments, void** extra) {
     const Dim3 grid = shape.grid, block = shape.block;
     const uint64_t argument_lists = (arguments != NULL) + (extra != NULL);
-    TRY(ASK("launch", .numbers = {kernel, way, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                  shape.shared_bytes, argument_lists})
+    const char* stream_state = is_destroyed(shape.stream) ? "destroyed" : NULL;
+    TRY(ASK("launch", stream_state,
+            .numbers = {kernel, way, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                        shape.shared_bytes, argument_lists})
             .status);
     note_launch();
-    return done(success);
+    return submit(shape.stream, (Work){run_kernel});
 }
 
 static Status launch_registered(const void* host_function, Way way, Shape shape, void** arguments) {
     uint64_t kernel = 0;
     TRY(registered_kernel(&kernel, host_function, true));
     return launch(kernel, way, shape, arguments, NULL);
+}
+
+struct KernelNode {
+    Dim3 block;
+    void** extra;
+    const void* function;
+    Dim3 grid;
+    void** arguments;
+    unsigned shared_bytes;
+};
+
+// A node names a host function or a module's kernel.
+Status launch_node(const KernelNode* node, Stream* stream) {
+    REQUIRE(node != NULL, invalid_value);
+    uint64_t kernel = (uintptr_t)node->function;
+    if (hipKernelNameRefByPtr(node->function) != NULL) {
+        TRY(registered_kernel(&kernel, node->function, true));
+    }
+    const Shape shape = {node->grid, node->block, node->shared_bytes, stream};
+    return launch(kernel, by_host_function, shape, node->arguments, node->extra);
 }
 
 static void record(Event* event, Stream* stream) {

@@ -125,7 +125,7 @@ EXPORT Status hipMallocManaged(void** pointer, size_t size) {
     return allocate(pointer, size, managed_memory);
 }
 
-EXPORT Status hipMallocPitch(void** pointer, size_t* pitch, size_t width, size_t rows) {
+Status hipMallocPitch(void** pointer, size_t* pitch, size_t width, size_t rows) {
     REQUIRE(pitch != NULL, invalid_value);
     *pitch = (width + 255) / 256 * 256;
     size_t size = 0;
@@ -199,6 +199,43 @@ EXPORT Status hipPointerGetAttributes(PointerAttributes* attributes, const void*
     return done(success);
 }
 
+EXPORT Status hipPointerGetAttribute(void* value, int attribute, const void* pointer) {
+    // The values of hipPointer_attribute.
+    enum { type = 2, on_device = 3, on_host = 4, is_managed = 8, device = 9, start = 11 };
+    const Block block = block_at(pointer);
+    REQUIRE(value != NULL && block.size != 0, invalid_value);
+    PointerAttributes all;
+    TRY(hipPointerGetAttributes(&all, pointer));
+    switch (attribute) {
+    case type:
+        *(int*)value = all.type;
+        break;
+    case on_device:
+        *(const void**)value = all.on_device;
+        break;
+    case on_host:
+        *(const void**)value = all.on_host;
+        return done(all.on_host != NULL ? success : invalid_value);
+    case is_managed:
+        *(int*)value = all.is_managed;
+        break;
+    case device:
+        *(int*)value = all.device;
+        break;
+    case start:
+        *(void**)value = block.start;
+        break;
+    default:
+        return unmodelled("hipPointerGetAttribute for this attribute");
+    }
+    return done(success);
+}
+
+EXPORT Status hipMemPtrGetInfo(void* pointer, size_t* size) {
+    REQUIRE(size != NULL && hipMemGetAddressRange(NULL, size, pointer) == success, invalid_value);
+    return done(success);
+}
+
 // Whether the rows end inside the block in which they start, if there is one.
 static bool fits(const char* start, size_t pitch, size_t width, size_t rows) {
     const Block block = block_at(start);
@@ -217,8 +254,8 @@ static void copy_rows(const Work* work) {
     }
 }
 
-EXPORT Status hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
-                               size_t width, size_t rows, int kind, Stream* stream) {
+Status hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                        size_t width, size_t rows, int kind, Stream* stream) {
     (void)kind;
     REQUIRE(width != 0 && rows != 0, success);
     REQUIRE(width <= to_pitch && width <= from_pitch, invalid_pitch);
@@ -253,6 +290,17 @@ EXPORT Status hipMemcpyDtoDAsync(void* to, const void* from, size_t size, Stream
 ALIAS(hipMemcpyHtoDAsync, hipMemcpyDtoDAsync);
 ALIAS(hipMemcpyDtoHAsync, hipMemcpyDtoDAsync);
 
+EXPORT Status hipMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                                 size_t size, Stream* stream) {
+    REQUIRE(to_device == 0 && from_device == 0, invalid_device);
+    return hipMemcpyDtoDAsync(to, from, size, stream);
+}
+
+EXPORT Status hipMemcpyPeer(void* to, int to_device, const void* from, int from_device,
+                            size_t size) {
+    return hipMemcpyPeerAsync(to, to_device, from, from_device, size, NULL);
+}
+
 // Whole pages are given back, so a program can clear more memory than this machine has.
 static void clear(char* start, size_t size) {
     const size_t page = sysconf(_SC_PAGESIZE);
@@ -281,8 +329,8 @@ static void fill_rows(const Work* work) {
     }
 }
 
-static Status fill(void* to, size_t pitch, uint32_t pattern, uint32_t pattern_bytes, size_t count,
-                   size_t rows, Stream* stream) {
+Status fill(void* to, size_t pitch, uint32_t pattern, uint32_t pattern_bytes, size_t count,
+            size_t rows, Stream* stream) {
     REQUIRE(count != 0 && rows != 0, success);
     const size_t width = count * pattern_bytes;
     REQUIRE(block_at(to).size != 0 && fits(to, pitch, width, rows), invalid_value);

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +17,9 @@
 #define REPLACED(X)                                                                                \
     X(dlopen)                                                                                      \
     X(abort)                                                                                       \
-    X(__assert_fail) X(open) X(open64) X(openat) X(openat64) X(fopen) X(fopen64) X(access) X(stat) \
-        X(stat64) X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp)
+    X(__assert_fail)                                                                               \
+    X(open) X(open64) X(openat) X(openat64) X(fopen) X(fopen64) X(access) X(stat) X(stat64)        \
+        X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp) X(fexecve) X(system) X(popen)
 #define DECLARE(name) static void* _Atomic real_##name;
 #define FIND(name) real_##name = dlsym(RTLD_NEXT, #name);
 REPLACED(DECLARE)
@@ -83,7 +85,30 @@ bool uses_hip(void) {
     return is_in_use;
 }
 
+static void on_crash(int number) {
+    note_crash(number, false);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+// The script that started the program may not look at its status. A program's own handlers stay.
+static void watch_for_crashes(void) {
+    static const int crashes[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    for (size_t at = 0; at < sizeof crashes / sizeof *crashes; at++) {
+        struct sigaction action;
+        if (sigaction(crashes[at], NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+            sigaction(crashes[at],
+                      &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK}, NULL);
+        }
+    }
+}
+
 void note_use_of_hip(void) {
+    static _Atomic bool is_watching;
+    if (!is_watching) {
+        is_watching = true;
+        watch_for_crashes();
+    }
     is_in_use = true;
 }
 
@@ -105,21 +130,14 @@ REPLACE(void*, dlopen, const char* path, int flags) {
     return REAL(dlopen)(path != NULL && take_as_hip(path) ? own_path() : path, flags);
 }
 
-// The script that started the program may not look at its status.
-static void note_abort(void) {
-    if (uses_hip()) {
-        ASK("aborted", program_invocation_short_name);
-    }
-}
-
 REPLACE(void, abort, void) {
-    note_abort();
+    note_crash(SIGABRT, false);
     REAL(abort)();
 }
 
 REPLACE(void, __assert_fail, const char* claim, const char* file, unsigned line,
         const char* function) {
-    note_abort();
+    note_crash(SIGABRT, true);
     REAL(__assert_fail)(claim, file, line, function);
 }
 
@@ -266,6 +284,66 @@ REPLACE(int, execv, const char* path, char* const* words) {
 
 REPLACE(int, execvp, const char* name, char* const* words) {
     return own_execvpe(name, words, environ);
+}
+
+REPLACE(int, fexecve, int file, char* const* words, char* const* environment) {
+    START(fexecve, file, words);
+}
+
+// Makes `words` of the arguments up to a null, and leaves `rest` behind that.
+#define GATHER_WORDS(first)                                                                        \
+    va_list rest;                                                                                  \
+    va_start(rest, first);                                                                         \
+    size_t count = 1;                                                                              \
+    for (const char* word = (first); word != NULL; word = va_arg(rest, char*)) {                   \
+        count++;                                                                                   \
+    }                                                                                              \
+    va_end(rest);                                                                                  \
+    va_start(rest, first);                                                                         \
+    char* words[count];                                                                            \
+    words[0] = (first);                                                                            \
+    for (size_t at = 1; at < count; at++) {                                                        \
+        words[at] = va_arg(rest, char*);                                                           \
+    }
+
+REPLACE(int, execl, const char* path, char* first, ...) {
+    GATHER_WORDS(first)
+    va_end(rest);
+    return own_execv(path, words);
+}
+
+REPLACE(int, execlp, const char* name, char* first, ...) {
+    GATHER_WORDS(first)
+    va_end(rest);
+    return own_execvp(name, words);
+}
+
+REPLACE(int, execle, const char* path, char* first, ...) {
+    GATHER_WORDS(first)
+    char* const* environment = va_arg(rest, char* const*);
+    va_end(rest);
+    return own_execve(path, words, environment);
+}
+
+// The next two take no environment but the process's own.
+static void restore_preload(void) {
+    size_t count = 0;
+    const char* given = preload_of(environ, &count) + strlen(preload_start);
+    if (strstr(given, preload_list()) == NULL) {
+        char preload[strlen(given) + strlen(preload_list()) + 2];
+        stpcpy(stpcpy(stpcpy(preload, given), ":"), preload_list());
+        setenv("LD_PRELOAD", preload, true);
+    }
+}
+
+REPLACE(int, system, const char* line) {
+    restore_preload();
+    return REAL(system)(line);
+}
+
+REPLACE(void*, popen, const char* line, const char* mode) {
+    restore_preload();
+    return REAL(popen)(line, mode);
 }
 
 REPLACE(int, posix_spawn, pid_t* child, const char* path, const void* actions, const void* options,

@@ -29,9 +29,11 @@ typedef enum {
     invalid_handle = 400,
     illegal_state = 401,
     not_found = 500,
+    stream_destroyed = 709,
     not_registered = 713,
     not_supported = 801,
     capture_unsupported = 900,
+    update_failed = 910,
 } Status;
 
 typedef struct {
@@ -80,9 +82,13 @@ int hip_major(void);
 bool uses_hip(void);
 void note_use_of_hip(void);
 
+// Tells gfxforge that the process ends by this signal.
+void note_crash(int signal, bool is_assertion);
+
 // Whether the program may have acted on what a kernel should have written.
 void note_launch(void);
 void note_results_read(void);
+bool has_read_results(void);
 void note_memory_shared_with_host(void);
 
 typedef enum { device_memory, pinned_memory, managed_memory, registered_memory } MemoryKind;
@@ -100,16 +106,42 @@ typedef struct Work {
     struct Work* next;
 } Work;
 
-typedef struct Stream Stream;
+typedef struct {
+    Work *first, *last;
+    // Whether it is being captured.
+    bool is_open;
+} Graph;
+Status add_node(Graph* graph, Work work);
+
+typedef struct {
+    unsigned flags;
+    int priority;
+    Graph* capture;
+    bool is_destroyed;
+} Stream;
+
 typedef struct Event Event;
 Status submit(Stream* stream, Work work);
 bool is_capturing(Stream* stream);
+bool is_destroyed(Stream* stream);
 
 EXPORT Status hipEventRecord(Event* event, Stream* stream);
 EXPORT Status hipMemcpyAsync(void* to, const void* from, size_t size, int kind, Stream* stream);
+EXPORT Status hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                               size_t width, size_t rows, int kind, Stream* stream);
+typedef struct VolumeCopy VolumeCopy;
+EXPORT Status hipMemcpy3DAsync(const VolumeCopy* copy, Stream* stream);
+EXPORT Status hipMallocPitch(void** pointer, size_t* pitch, size_t width, size_t rows);
+EXPORT Status hipLaunchHostFunc(Stream* stream, void (*function)(void), void* data);
+Status fill(void* to, size_t pitch, uint32_t pattern, uint32_t pattern_bytes, size_t count,
+            size_t rows, Stream* stream);
+
+typedef struct KernelNode KernelNode;
+Status launch_node(const KernelNode* node, Stream* stream);
 
 // The handle that gfxforge has for the kernel that a host function stands for.
 Status registered_kernel(uint64_t* kernel, const void* host_function, bool is_launched);
+EXPORT const char* hipKernelNameRefByPtr(const void* host_function);
 
 // The value of a hipDeviceAttribute_t.
 enum { compute_units_attribute = 63, memory_attribute = 84 };

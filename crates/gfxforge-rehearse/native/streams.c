@@ -1,21 +1,9 @@
-// Streams, events and captured graphs. Work is done as it is submitted, so nothing ever waits.
+// Streams, events and capture. Work is done as it is submitted, so nothing ever waits.
 
 #include "stand_in.h"
 
 #include <stdlib.h>
 #include <time.h>
-
-// A graph serves as its own executable form, so it is never freed.
-typedef struct {
-    Work *first, *last;
-    bool is_open;
-} Graph;
-
-struct Stream {
-    unsigned flags;
-    int priority;
-    Graph* capture;
-};
 
 struct Event {
     unsigned flags;
@@ -34,17 +22,16 @@ bool is_capturing(Stream* stream) {
     return graph != NULL && graph->is_open;
 }
 
+bool is_destroyed(Stream* stream) {
+    return stream_of(stream)->is_destroyed;
+}
+
 Status submit(Stream* stream, Work work) {
-    if (!is_capturing(stream)) {
-        work.run(&work);
-        return done(success);
+    REQUIRE(!is_destroyed(stream), stream_destroyed);
+    if (is_capturing(stream)) {
+        return add_node(stream_of(stream)->capture, work);
     }
-    Work* kept = malloc(sizeof work);
-    REQUIRE(kept != NULL, out_of_memory);
-    *kept = work;
-    Graph* graph = stream_of(stream)->capture;
-    *(graph->last != NULL ? &graph->last->next : &graph->first) = kept;
-    graph->last = kept;
+    work.run(&work);
     return done(success);
 }
 
@@ -52,7 +39,7 @@ EXPORT Status hipStreamCreateWithPriority(Stream** stream, unsigned flags, int p
     REQUIRE(stream != NULL, invalid_value);
     *stream = malloc(sizeof **stream);
     REQUIRE(*stream != NULL, out_of_memory);
-    **stream = (Stream){flags, priority, NULL};
+    **stream = (Stream){flags, priority};
     return done(success);
 }
 
@@ -63,10 +50,13 @@ EXPORT Status hipStreamCreateWithFlags(Stream** stream, unsigned flags) {
 EXPORT Status hipStreamCreate(Stream** stream) {
     return hipStreamCreateWithFlags(stream, 0);
 }
+ALIAS(hipExtStreamCreateWithCUMask, hipStreamCreate);
 
+// It is kept, so that a later use is seen.
 EXPORT Status hipStreamDestroy(Stream* stream) {
     REQUIRE(stream_of(stream) == stream, invalid_handle);
-    free(stream);
+    REQUIRE(!stream->is_destroyed, stream_destroyed);
+    stream->is_destroyed = true;
     return done(success);
 }
 
@@ -106,7 +96,7 @@ static void call_function(const Work* work) {
     ((void (*)(void*))work->function)(work->data);
 }
 
-EXPORT Status hipLaunchHostFunc(Stream* stream, void (*function)(void), void* data) {
+Status hipLaunchHostFunc(Stream* stream, void (*function)(void), void* data) {
     REQUIRE(function != NULL, invalid_value);
     return submit(stream, (Work){call_function, .function = function, .data = data});
 }
@@ -208,6 +198,24 @@ EXPORT Status hipStreamGetCaptureInfo(Stream* stream, int* state, unsigned long 
 }
 PER_THREAD(hipStreamGetCaptureInfo);
 
+EXPORT Status hipStreamGetCaptureInfo_v2(Stream* stream, int* state, unsigned long long* id,
+                                         Graph** graph, Work*** latest, size_t* count) {
+    TRY(hipStreamGetCaptureInfo(stream, state, id));
+    REQUIRE(*state != 0, success);
+    Graph* capture = stream_of(stream)->capture;
+    if (graph != NULL) {
+        *graph = capture;
+    }
+    if (latest != NULL) {
+        *latest = &capture->last;
+    }
+    if (count != NULL) {
+        *count = capture->last != NULL;
+    }
+    return done(success);
+}
+PER_THREAD(hipStreamGetCaptureInfo_v2);
+
 EXPORT Status hipStreamIsCapturing(Stream* stream, int* state) {
     return hipStreamGetCaptureInfo(stream, state, NULL);
 }
@@ -221,27 +229,3 @@ EXPORT Status hipThreadExchangeStreamCaptureMode(int* mode) {
     *mode = earlier;
     return done(success);
 }
-
-EXPORT Status hipGraphInstantiate(Graph** executable, Graph* graph) {
-    REQUIRE(executable != NULL && graph != NULL, invalid_value);
-    *executable = graph;
-    return done(success);
-}
-ALIAS(hipGraphInstantiateWithFlags, hipGraphInstantiate);
-
-// Its launches were checked and counted as they were captured.
-EXPORT Status hipGraphLaunch(Graph* graph, Stream* stream) {
-    REQUIRE(graph != NULL, invalid_value);
-    for (const Work* each = graph->first; each != NULL; each = each->next) {
-        Work work = *each;
-        work.next = NULL;
-        TRY(submit(stream, work));
-    }
-    return done(success);
-}
-PER_THREAD(hipGraphLaunch);
-
-EXPORT Status hipGraphDestroy(Graph* graph) {
-    return done(graph != NULL ? success : invalid_value);
-}
-ALIAS(hipGraphExecDestroy, hipGraphDestroy);

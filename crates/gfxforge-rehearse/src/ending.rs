@@ -7,7 +7,7 @@ use gfxforge_target::{Target, TargetId};
 use gfxforge_verify::names::shorten;
 use gfxforge_verify::{Code, Finding, Severity};
 
-use crate::record::Record;
+use crate::record::{Crash, Record};
 
 const CRASHES: [i32; 5] = [libc::SIGABRT, libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
 
@@ -27,6 +27,8 @@ const LOADER_COMPLAINTS: [&str; 9] = [
 pub(crate) struct Ending {
     pub(crate) program: String,
     pub(crate) status: ExitStatus,
+    /// Whether the rehearsal itself was told to stop, as by Ctrl-C.
+    pub(crate) is_interrupted: bool,
     /// The end of what it wrote to stderr.
     pub(crate) messages: String,
 }
@@ -71,8 +73,14 @@ impl Ending {
 
     fn failure(&self, record: &Record) -> Option<String> {
         let program = &self.program;
-        match (record.aborted.first(), self.status.code()) {
-            (Some(aborted), _) => Some(format!("{aborted} aborts")),
+        match (record.crashes.first(), self.status.code()) {
+            (Some(Crash { program, signal: libc::SIGABRT, .. }), _) => {
+                Some(format!("{program} aborts"))
+            }
+            (Some(Crash { program, signal, .. }), _) => {
+                Some(format!("{program} crashes with {}", ExitStatus::from_raw(*signal)))
+            }
+            (None, _) if self.is_interrupted => Some(format!("{program} is interrupted")),
             (None, Some(0)) => None,
             (None, Some(code)) => Some(format!("{program} exits with status {code}")),
             (None, None) => Some(format!("{program} is ended by {}", self.status)),
@@ -83,14 +91,19 @@ impl Ending {
     fn excuse(&self, record: &Record) -> Option<String> {
         // A shell gives a child's signal as 128 more.
         let signal = self.status.signal().or(self.status.code().map(|code| code - 128));
-        let is_crash = !record.aborted.is_empty() || signal.is_some_and(|s| CRASHES.contains(&s));
+        let is_crash = match record.crashes.first() {
+            Some(crash) => !crash.may_check_results,
+            None => signal.is_some_and(|signal| CRASHES.contains(&signal)),
+        };
         if record.has_doubt() {
             Some("after something that is not modelled".to_owned())
         } else if let Some(bytes) = record.refused_bytes {
             Some(format!("after it was refused {bytes} bytes, which another board may have"))
         } else if is_crash {
             None
-        } else if self.status.signal().is_some() {
+        } else if record.crashes.is_empty()
+            && (self.is_interrupted || self.status.signal().is_some())
+        {
             Some("before its end".to_owned())
         } else {
             let why = "after reading results, which a rehearsal does not compute";

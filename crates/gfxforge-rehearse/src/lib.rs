@@ -7,6 +7,7 @@
 mod code;
 mod ending;
 mod gpu;
+mod interrupt;
 mod launch;
 mod misses;
 mod protocol;
@@ -16,4 +17,5 @@ mod session;
 mod source;
 mod stand_in;
 
+pub use interrupt::pass_on_interrupt;
 pub use run::rehearse;

@@ -7,13 +7,14 @@
 //! | `unload` | code | |
 //! | `kernel` | name; code, and whether it is about to be launched | handle of the kernel |
 //! | `variable` | name; code | a number for it; its size |
-//! | `launch` | kernel, way, grid, block, shared bytes, lists of arguments | |
+//! | `launch` | any text if its stream is destroyed; kernel, way, grid, block, shared bytes, lists of arguments | |
 //! | `describe` | kernel | ; each `hipFunction_attribute` |
 //! | `occupancy` | kernel, threads, shared bytes | blocks on a compute unit |
 //! | `properties` | whether in HIP 6's layout | ; `hipDeviceProp_t` |
 //! | `attribute`, `version` | a `hipDeviceAttribute_t`, or nothing | its value |
 //! | `opened`, `absent` | path | |
-//! | `unmodelled`, `aborted` | name of the call, or of the program | |
+//! | `unmodelled` | name of the call | |
+//! | `crashed` | name of the program; signal, and whether it is an assertion after reading results | |
 //! | `results`, `exhausted` | nothing, or the size of an allocation | |
 
 use std::ffi::OsString;
@@ -34,6 +35,7 @@ pub(crate) enum HipError {
     FileNotFound = 301,
     InvalidHandle = 400,
     NotFound = 500,
+    StreamDestroyed = 709,
     LaunchFailure = 719,
     CooperativeLaunchTooLarge = 720,
     NotSupported = 801,

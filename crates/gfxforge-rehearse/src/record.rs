@@ -22,12 +22,20 @@ pub(crate) struct Record {
     /// The number of launches, by file and kernel.
     pub(crate) counts: BTreeMap<(String, String), usize>,
     pub(crate) files: BTreeSet<PathBuf>,
-    /// The programs that called `abort`.
-    pub(crate) aborted: BTreeSet<String>,
+    pub(crate) crashes: BTreeSet<Crash>,
     /// Whether the host may have acted on what a kernel should have written.
     pub(crate) has_read_results: bool,
     /// The size of an allocation that was refused.
     pub(crate) refused_bytes: Option<u64>,
+}
+
+/// The end of a process that uses HIP. Those that are surely the program's own fault sort first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Crash {
+    /// Whether it is a failed assertion, after the process has read what a kernel should have written.
+    pub(crate) may_check_results: bool,
+    pub(crate) program: String,
+    pub(crate) signal: i32,
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{ChildStderr, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, UNIX_EPOCH};
@@ -18,17 +18,21 @@ use gfxforge_verify::policy::Policy;
 
 use crate::ending::Ending;
 use crate::gpu::Gpu;
+use crate::interrupt;
 use crate::protocol::Question;
 use crate::session::Session;
 use crate::stand_in::StandIn;
 
 /// How long the processes that a command leaves behind are waited for.
 const GRACE: Duration = Duration::from_secs(5);
+/// How long an interrupted command has to end by itself.
+const LAST_CALL: Duration = Duration::from_secs(1);
+const PAUSE: Duration = Duration::from_millis(5);
 const MESSAGE_BYTES_KEPT: usize = 16 << 10;
 const GPU_OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
 /// Runs `command` as if `target`, which is no generic family, were this machine's one GPU. An error
-/// means that it could not be started.
+/// means that it could not be started. After the report, call [`crate::pass_on_interrupt`].
 pub fn rehearse(mut command: Command, target: TargetId, policy: &Policy) -> io::Result<Rehearsal> {
     let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     let name = format!("gfxforge-rehearse-{}-{now}", std::process::id());
@@ -39,6 +43,7 @@ pub fn rehearse(mut command: Command, target: TargetId, policy: &Policy) -> io::
 
     let (session, is_over) = (Mutex::new(Session::new(target)), AtomicBool::new(false));
     let messages = Arc::new(Mutex::new(Vec::new()));
+    let held = interrupt::Held::new();
     let (status, is_left_running) = thread::scope(|scope| {
         scope.spawn(|| {
             for stream in listener.incoming().take_while(|_| !is_over.load(Ordering::SeqCst)) {
@@ -55,14 +60,16 @@ pub fn rehearse(mut command: Command, target: TargetId, policy: &Policy) -> io::
         let _ = UnixStream::connect_addr(&address);
         ended
     })?;
+    drop(held);
+    let is_interrupted = interrupt::received().is_some();
 
     let mut record = session.into_inner().unwrap_or_else(PoisonError::into_inner).finish();
     let program = Path::new(command.get_program()).file_name().unwrap_or_default().display();
-    if is_left_running {
+    if is_left_running && !is_interrupted {
         record.doubt(format!("{program} left a process running that uses HIP"));
     }
     let messages = String::from_utf8_lossy(&locked(&messages)).into_owned();
-    let ending = Ending { program: program.to_string(), status, messages };
+    let ending = Ending { program: program.to_string(), status, is_interrupted, messages };
     let mut rehearsal = Rehearsal::new(
         ending.program.clone(),
         Target::Amd(target),
@@ -111,13 +118,33 @@ fn wait_for(
     let mut child = command.spawn()?;
     let (stderr, kept) = (child.stderr.take(), messages.clone());
     let relay = thread::spawn(move || stderr.map(|stderr| relay(stderr, &kept)));
-    let status = child.wait()?;
+    let status = wait_or_stop(&mut child)?;
     let is_in_use = || locked(session).processes().any(is_running);
     let ended = Instant::now();
-    while (!relay.is_finished() || is_in_use()) && ended.elapsed() < GRACE {
-        thread::sleep(Duration::from_millis(5));
+    let grace = || if interrupt::received().is_some() { LAST_CALL } else { GRACE };
+    while (!relay.is_finished() || is_in_use()) && ended.elapsed() < grace() {
+        thread::sleep(PAUSE);
     }
     Ok((status, is_in_use()))
+}
+
+fn wait_or_stop(child: &mut Child) -> io::Result<ExitStatus> {
+    let mut told: Option<Instant> = None;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        match (interrupt::received(), told) {
+            (Some(signal), None) => {
+                // SAFETY: the child has not been waited for, so the number is still its own.
+                unsafe { libc::kill(child.id() as i32, signal) };
+                told = Some(Instant::now());
+            }
+            (_, Some(told)) if told.elapsed() > LAST_CALL => child.kill()?,
+            _ => {}
+        }
+        thread::sleep(PAUSE);
+    }
 }
 
 fn relay(mut stderr: ChildStderr, kept: &Mutex<Vec<u8>>) {

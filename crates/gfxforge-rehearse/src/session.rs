@@ -13,7 +13,7 @@ use crate::gpu::{Gpu, LARGEST_GRID};
 use crate::launch::{self, Shape, spelled};
 use crate::misses::Sought;
 use crate::protocol::{Answer, HipError, Question};
-use crate::record::Record;
+use crate::record::{Crash, Record};
 use crate::source::{self, Binaries, Identity, Source};
 
 type Reply = Result<Answer, HipError>;
@@ -101,7 +101,14 @@ impl Session {
             }
             "opened" => self.note_opened(question.process, &path()),
             "absent" => self.note_absent(question.process, gpu, &path(), false),
-            "aborted" => _ = self.record.aborted.insert(question.name()),
+            "crashed" => {
+                let (program, signal) = (question.name(), first as i32);
+                self.record.crashes.insert(Crash {
+                    may_check_results: second != 0,
+                    program,
+                    signal,
+                });
+            }
             "results" => self.record.has_read_results = true,
             "exhausted" => self.record.refused_bytes = Some(first),
             _ => return Err(self.unmodelled(&question.name())),
@@ -294,7 +301,11 @@ impl Session {
         let about = |kind, what: String| {
             code.finding(kind, format!("kernel {name} of {file} {what}")).symbol(name)
         };
-        if let Some((error, why)) = shape.fault(&kernel.needs, code.gpu, question.hip_major) {
+        let fault = shape.fault(&kernel.needs, code.gpu, question.hip_major).or_else(|| {
+            let why = "its stream was destroyed";
+            (!question.text.is_empty()).then(|| (HipError::StreamDestroyed, why.to_owned()))
+        });
+        if let Some((error, why)) = fault {
             let finding =
                 about(Code::InvalidLaunch, format!("cannot be launched on {target}: {why}"));
             self.record.add_once(finding);

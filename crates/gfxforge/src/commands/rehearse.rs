@@ -43,6 +43,7 @@ pub(crate) fn run(args: &Args, global: &Global) -> Result<Status> {
         let rehearsal = gfxforge_rehearse::rehearse(command, target, &policy)
             .with_context(|| format!("cannot run `{}`", args.command[0].display()))?;
         args.reports.emit(&rehearsal, global)?;
+        gfxforge_rehearse::pass_on_interrupt();
         Ok(rehearsal.verdict.into())
     })
 }

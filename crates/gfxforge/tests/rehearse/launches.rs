@@ -68,3 +68,20 @@ fn only_hip_7_remembers_an_error_past_the_next_call() {
         assert_eq!(report["said"], format!("hipErrorInvalidDevice\n{last}\n"));
     }
 }
+
+#[test]
+fn a_graphs_node_is_checked_when_it_is_added_and_when_it_is_changed() {
+    let folder = programs();
+    let report = expect(&folder, "gfx90a", "./kernels node 128 64", &[]);
+    assert_eq!(report["launches"][1]["block"][0], 64);
+    for line in ["./kernels node 129 64", "./kernels node 128 129"] {
+        expect(&folder, "gfx90a", line, &["invalid-launch bounded"]);
+    }
+}
+
+#[test]
+fn a_destroyed_stream_takes_no_launch() {
+    let folder = programs();
+    expect(&folder, "gfx90a", "./kernels stream 1", &[]);
+    expect(&folder, "gfx90a", "./kernels stream 0", &["invalid-launch scale"]);
+}

@@ -26,6 +26,8 @@ static void describe(void) {
     CHECK(units > 0 && units == gpu.multiProcessorCount && wave == gpu.warpSize);
     CHECK(gpu.maxThreadsPerBlock == 1024 && gpu.maxGridSize[1] == 65536 && gpu.arch.hasDoubles);
     CHECK(gpu.arch.has3dGrid && !gpu.arch.hasDynamicParallelism && gpu.totalGlobalMem >> 34);
+    size_t heap = 0;
+    CHECK(hipDeviceGetLimit(&heap, hipLimitMallocHeapSize) == hipSuccess && heap > 0);
     hipRuntimeGetVersion(&version);
     printf("%s %d.%d wave %d shared %zu HIP %d\n", gpu.gcnArchName, gpu.major, gpu.minor, wave,
            gpu.sharedMemPerBlock, version / 10000000);
@@ -57,6 +59,71 @@ static void use_memory(void) {
     hipGraphInstantiate(&ready, graph, NULL, NULL, 0);
     CHECK(hipGraphLaunch(ready, stream) == hipSuccess && small[0] == 'z');
     CHECK(hipFree(small + 1) == hipErrorInvalidValue && hipFree(small) == hipSuccess);
+}
+
+static hipGraph_t capture_fills(char* place, int byte, int count) {
+    hipStream_t stream = NULL;
+    hipGraph_t graph = NULL;
+    hipStreamCreate(&stream);
+    hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal);
+    for (int at = 0; at < count; at++) {
+        hipMemsetAsync(place + at, byte, 1, stream);
+    }
+    CHECK(hipStreamEndCapture(stream, &graph) == hipSuccess);
+    return graph;
+}
+
+static void add_one(void* byte) {
+    ++*(char*)byte;
+}
+
+static void use_graphs(void) {
+    char *place = NULL, text[5] = "";
+    hipGraphExec_t ready = NULL;
+    hipGraphNode_t nodes[3] = {NULL};
+    hipGraphExecUpdateResult result = hipGraphExecUpdateError;
+    hipMalloc((void**)&place, 4);
+    hipGraph_t graph = capture_fills(place, 'a', 1);
+    CHECK(hipGraphInstantiate(&ready, graph, NULL, NULL, 0) == 0 && hipGraphDestroy(graph) == 0);
+    graph = capture_fills(place, 'b', 2);
+    CHECK(hipGraphExecUpdate(ready, graph, nodes, &result) == hipErrorGraphExecUpdateFailure);
+    CHECK(result == hipGraphExecUpdateErrorTopologyChanged);
+    CHECK(hipGraphLaunch(ready, NULL) == hipSuccess && strcmp(place, "a") == 0);
+    CHECK(hipGraphExecUpdate(ready, capture_fills(place, 'c', 1), nodes, &result) == hipSuccess);
+    CHECK(hipGraphLaunch(ready, NULL) == hipSuccess && strcmp(place, "c") == 0);
+
+    const hipMemsetParams fill = {
+        .dst = place, .elementSize = 2, .height = 1, .value = 'x' << 8 | 'x', .width = 2};
+    const hipHostNodeParams call = {add_one, text};
+    size_t count = 0;
+    CHECK(hipGraphCreate(&graph, 0) == hipSuccess);
+    CHECK(hipGraphAddMemsetNode(nodes, graph, NULL, 0, &fill) == hipSuccess);
+    CHECK(hipGraphAddMemcpyNode1D(nodes + 1, graph, nodes, 1, text, place, 4, hipMemcpyDefault) ==
+          0);
+    CHECK(hipGraphAddHostNode(nodes + 2, graph, NULL, 0, &call) == hipSuccess);
+    CHECK(hipGraphAddDependencies(graph, nodes + 1, nodes + 2, 1) == hipSuccess);
+    CHECK(hipGraphGetNodes(graph, NULL, &count) == hipSuccess && count == 3 && *text == 0);
+    CHECK(hipGraphInstantiate(&ready, graph, NULL, NULL, 0) == hipSuccess);
+    CHECK(hipGraphLaunch(ready, NULL) == hipSuccess && strcmp(text, "yxxx") == 0);
+}
+
+static void use_volumes(void) {
+    char text[9] = "abcdefgh";
+    hipPitchedPtr volume;
+    const hipExtent all = {3, 3, 3};
+    CHECK(hipMalloc3D(&volume, all) == hipSuccess && hipMemset3D(volume, '.', all) == hipSuccess);
+    hipMemcpy3DParms copy = {
+        .srcPtr = {text, 2, 2, 2}, .dstPtr = volume, .dstPos = {1, 1, 1}, .extent = {2, 2, 2}};
+    CHECK(hipMemcpy3D(&copy) == hipSuccess);
+    char* last_row = (char*)volume.ptr + 8 * volume.pitch;
+    CHECK(strcmp(last_row, ".gh") == 0);
+    copy.dstPos = (hipPos){1, 2, 2};
+    CHECK(hipMemcpy3D(&copy) == hipErrorInvalidValue);
+    CHECK(hipMemcpyPeer(volume.ptr, 1, last_row, 0, 3) == hipErrorInvalidDevice);
+    CHECK(hipMemcpyPeer(volume.ptr, 0, last_row, 0, 3) == 0 && strcmp(volume.ptr, last_row) == 0);
+    void* start = NULL;
+    CHECK(hipPointerGetAttribute(&start, HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, last_row) == 0);
+    CHECK(start == volume.ptr);
 }
 
 static void convert_halves(void) {
@@ -111,6 +178,8 @@ int main(int count, char** word) {
             describe();
         } else if (strcmp(step, "memory") == 0) {
             use_memory();
+            use_graphs();
+            use_volumes();
         } else if (strcmp(step, "halves") == 0) {
             convert_halves();
         } else {

@@ -3,6 +3,7 @@
 #include <hip/hip_runtime.h>
 
 #include <assert.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,23 @@ extern "C" __global__ void guarded(float* x) {
     *x = 2;
 }
 #endif
+
+// Starts `./kernels guarded` with no environment.
+static void start_bare(const char* call) {
+    char* none[] = {nullptr};
+    clearenv();
+    if (strcmp(call, "execl") == 0) {
+        execl("./kernels", "kernels", "guarded", nullptr);
+    } else if (strcmp(call, "execlp") == 0) {
+        execlp("./kernels", "kernels", "guarded", nullptr);
+    } else if (strcmp(call, "execle") == 0) {
+        execle("./kernels", "kernels", "guarded", nullptr, none);
+    } else if (strcmp(call, "system") == 0) {
+        (void)!system("./kernels guarded");
+    } else {
+        pclose(popen("./kernels guarded", "r"));
+    }
+}
 
 int main(int, char** word) {
     float* x = nullptr;
@@ -93,6 +111,34 @@ int main(int, char** word) {
             abort();
         } else if (is("assert")) {
             assert(!"out of luck");
+        } else if (is("raise")) {
+            raise(int(number()));
+        } else if (is("start")) {
+            start_bare(*++word);
+        } else if (is("hang")) {
+            signal(SIGTERM, number() != 0 ? SIG_IGN : SIG_DFL);
+            fputs("waiting\n", stderr);
+            pause();
+        } else if (is("stream")) {
+            hipStream_t stream = nullptr;
+            (void)hipStreamCreate(&stream);
+            if (number() == 0) {
+                (void)hipStreamDestroy(stream);
+            }
+            scale<<<1, 1, 0, stream>>>(x);
+        } else if (is("node")) {
+            hipGraph_t graph = nullptr;
+            hipGraphExec_t ready = nullptr;
+            hipGraphNode_t node = nullptr;
+            void* arguments[] = {&x};
+            hipKernelNodeParams launch{number(), nullptr,   reinterpret_cast<void*>(bounded),
+                                       3,        arguments, 0};
+            (void)hipGraphCreate(&graph, 0);
+            (void)hipGraphAddKernelNode(&node, graph, nullptr, 0, &launch);
+            (void)hipGraphInstantiate(&ready, graph, nullptr, nullptr, 0);
+            launch.blockDim = number();
+            (void)hipGraphExecKernelNodeSetParams(ready, node, &launch);
+            (void)hipGraphLaunch(ready, nullptr);
         } else if (is("exit")) {
             return int(number());
         }
