@@ -43,7 +43,7 @@ impl<'a> Spelling<'a> {
         let is_stray = |c: char| c.is_control() && !c.is_ascii_whitespace();
         if str::from_utf8(word).ok().is_none_or(|word| word.contains(is_stray)) {
             self.garbled = Some(word);
-        } else if self.words.len() < MOST_WORDS && !word.first().is_some_and(u8::is_ascii_digit) {
+        } else if self.words.len() < MOST_WORDS && !is_number_like(word) {
             self.words.insert(word);
         }
     }
@@ -86,6 +86,11 @@ impl<'a> Spelling<'a> {
         }
         Ok(())
     }
+}
+
+/// A word whose first letter alone was overwritten by a digit is not.
+fn is_number_like(word: &[u8]) -> bool {
+    matches!(word, [b'0'..=b'9', rest @ ..] if rest.len() < 2 || !rest.iter().all(u8::is_ascii_alphabetic))
 }
 
 /// The one byte of `odd` that is not as in `usual`, unless real words differ in that way:

@@ -335,7 +335,9 @@ fn an_overwritten_word_of_an_index_is_damage_and_a_rare_one_is_not() {
         bytes[at..][..to.len()].copy_from_slice(to);
         bytes
     };
-    for sound in [&[][..], &["StrideBEqual"], &["StrideAEquel"; 2], &["Größe"], &["TruePred"]] {
+    for sound in
+        [&[][..], &["StrideBEqual"], &["StrideAEquel"; 2], &["Größe"], &["TruePred", "64x64"]]
+    {
         folder.write("p/TensileLibrary.dat", with_types(sound));
         expect(&folder, "p --target gfx90a", &[]);
     }
@@ -343,6 +345,7 @@ fn an_overwritten_word_of_an_index_is_damage_and_a_rare_one_is_not() {
         with_types(&["StrideAEquel"]),
         with_types(&["TruePrad"]),
         with("key", b"kex"),
+        with("properties", b"3"),
         with("problemPredicate", b"problem{"),
         with("problemPredicate", b"pro\0"),
         with("StrideAEqual", b"\x90"),
