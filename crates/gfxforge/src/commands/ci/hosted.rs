@@ -81,12 +81,12 @@ fn remote(global: &Global, site: &Site, ci: &Ci) -> Result<Option<Remote>> {
             "the pipeline would publish the login or query of {shown}; leave it out"
         );
     }
-    let takes_builds = |cache: &String| {
+    let is_only_read = |cache: &String| {
         let is_closed = |each: &SiteCache| !each.push && each.address.as_os_str() == &**cache;
-        !cache.to_lowercase().starts_with("http")
-            && !(named.is_empty() && site.caches.iter().any(is_closed))
+        cache.to_lowercase().starts_with("http")
+            || named.is_empty() && site.caches.iter().any(is_closed)
     };
-    if !caches.iter().any(takes_builds) {
+    if caches.iter().all(is_only_read) {
         output::note(
             "warning: jobs can add to none of their caches, so each builds the shared packages again; \
              list an s3:// or oci:// `cache` under [ci]",
