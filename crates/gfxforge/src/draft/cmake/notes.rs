@@ -61,7 +61,12 @@ impl<'a> Notes<'a> {
             ("enable_language", languages) => self.languages(languages),
             ("set" | "unset", [variable, rest @ ..]) => self.set(variable, rest),
             ("option", [option, about, rest @ ..]) => {
-                self.switch(option, about, rest.first().unwrap_or(&"OFF"))
+                // Unlike `if()`, `option()` takes any word but these for off.
+                let is_on = |word: &str| {
+                    ["1", "ON", "YES", "TRUE", "Y"].iter().any(|on| on.eq_ignore_ascii_case(word))
+                };
+                let default = rest.first().filter(|word| is_on(word) || !is_known(word));
+                self.switch(option, about, default.unwrap_or(&"OFF"))
             }
             ("set_property", ["CACHE", entry, "PROPERTY", "STRINGS", values @ ..]) => {
                 self.choice(entry, &values.join(";"))

@@ -49,6 +49,21 @@ fn draft(code: &str) -> String {
 }
 
 #[test]
+fn an_option_is_on_only_where_cmake_takes_it_so() {
+    let recipe = draft(
+        "set(OUTER ON)\noption(SWAPPED OFF \"Help\")\noption(NAMED x OUTER)\noption(TWO x 2)\n\
+         option(EXPANDED x ${OUTER})\noption(SHORT x y)",
+    );
+    for (names, default) in
+        [(&["swapped", "named", "two"][..], false), (&["expanded", "short"], true)]
+    {
+        for name in names {
+            expect(&recipe, &[&format!("[variants.{name}]\ndefault = {default}")], &[]);
+        }
+    }
+}
+
+#[test]
 fn included_files_and_subfolders_are_followed() {
     let recipe = draft_of(&[
         (
