@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use gfxforge_build::Plan;
+use gfxforge_recipe::Repository;
+use gfxforge_spec::Spec;
 use gfxforge_verify::policy::Scope;
 
 use super::{BuildOptions, Judge, RequestArgs, Workshop};
@@ -35,6 +37,9 @@ impl WholeCell {
         let request = self.request.request(global)?;
         let judge = Judge { policy: self.policy.load()?, scope: Scope::Whole, test: false };
         let workshop = Workshop::open(global)?;
+        if request.roots.iter().all(|root| root.name.is_none()) {
+            check_not_a_package(folder, &workshop.repository)?;
+        }
         let folder = resolved(folder)
             .with_context(|| format!("cannot use the folder {}", folder.display()))?;
         if folder.starts_with(workshop.store.root()) {
@@ -50,6 +55,18 @@ impl WholeCell {
         }
         Ok(status)
     }
+}
+
+/// With the folder left out, the spec takes its place, and all the default roots would be built.
+fn check_not_a_package(folder: &Path, repository: &Repository) -> Result<()> {
+    let word = folder.to_string_lossy();
+    let name = word.parse::<Spec>().ok().and_then(|spec| spec.name);
+    if !word.contains('/') && name.is_some_and(|name| repository.has(&name)) {
+        bail!(
+            "`{word}` is a package, and the folder to write comes before it; for a folder of that name, write ./{word}"
+        );
+    }
+    Ok(())
 }
 
 /// The real path of a folder that may not exist yet.

@@ -193,3 +193,17 @@ fn links_that_run_in_a_circle_are_taken_in_once() {
     fs::remove_dir_all(project.path("store")).unwrap();
     assert_eq!(project.read("out/share/made/there/back/there/table"), "made\n");
 }
+
+#[test]
+fn a_package_is_not_taken_for_the_folder() {
+    let project = Project::new();
+    scripted(&project, "app", "touch share/file", "");
+    for command in ["view", "modules"] {
+        for words in [&["app"][..], &["app@1"], &["app", "--target=cpu"]] {
+            project.run(&[&[command], words].concat()).expect(2).says(&["is a package", "./app"]);
+        }
+    }
+    assert_eq!(contents(&project.path("app")).len(), 1);
+    project.run(&["view", "./app@1"]).expect(0);
+    project.run(&["modules", "app@2", "app"]).expect(0);
+}
