@@ -21,6 +21,9 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Writes a new secret key to `file` and its public half beside it. Gives that file, and the
 /// key's fingerprint. No file is overwritten.
 pub fn generate_key(file: &Path) -> Result<(PathBuf, String)> {
+    if file.extension().is_some_and(|end| end.eq_ignore_ascii_case("pub")) {
+        return Err(unusable(file, "the secret key would pass for a public one; leave out `.pub`"));
+    }
     let public_file = file.with_added_extension("pub");
     if let Some(old) = [file, &public_file].iter().find(|each| each.symlink_metadata().is_ok()) {
         return Err(unusable(old, "it exists already; remove it, or choose another name"));

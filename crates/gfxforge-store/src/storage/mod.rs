@@ -8,6 +8,7 @@ mod payload;
 mod s3;
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 pub use folder::Folder;
 pub(crate) use interface::{INDEX, read_small, read_small_while};
@@ -36,7 +37,10 @@ pub(crate) fn open(address: &OsStr) -> Result<Box<dyn Storage>> {
     let Some((scheme, rest)) = text.split_once("://") else {
         return match text.split_once(':').and_then(|(scheme, _)| find(scheme)) {
             Some((scheme, _)) => Err(bad(&format!("`{scheme}:` must be followed by `//`"))),
-            None => Ok(Box::new(Folder(address.into()))),
+            None => match mistake_in(Path::new(address)) {
+                Some(reason) => Err(bad(&format!("{reason}, or create that folder first"))),
+                None => Ok(Box::new(Folder(address.into()))),
+            },
         };
     };
     if scheme.eq_ignore_ascii_case("file") && rest.starts_with('/') {
@@ -54,4 +58,20 @@ pub(crate) fn open(address: &OsStr) -> Result<Box<dyn Storage>> {
         return Err(bad("in a password, write `/` as %2F; in a path, write `@` as %40"));
     }
     open(url)
+}
+
+/// Why a folder that would have to be made is likely not what was meant. A push to it would
+/// succeed, and reach no other machine.
+fn mistake_in(folder: &Path) -> Option<String> {
+    let is_missing = |each: &&Path| !each.as_os_str().is_empty() && !each.exists();
+    let first_missing = folder.ancestors().take_while(is_missing).last()?;
+    let name = first_missing.file_name()?.to_str()?;
+    let starts_a_name = |c: char| c.is_ascii_alphabetic() || c == '{';
+    if name == "~" || name.strip_prefix('$').is_some_and(|rest| rest.starts_with(starts_a_name)) {
+        return Some(format!("`{name}` is not expanded here; write the path in full"));
+    }
+    let has_port = name.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let has_domain = [".io", ".com", ".org", ".net"].iter().any(|end| name.ends_with(end));
+    ((has_port || has_domain) && first_missing != folder)
+        .then(|| format!("`{name}` looks like a server; start with oci:// or https://"))
 }

@@ -98,6 +98,16 @@ fn a_job_logs_in_to_its_engines_own_registry() {
 }
 
 #[test]
+fn a_key_that_would_fail_every_job_is_named_when_the_pipeline_is_printed() {
+    let (project, secret) = with_key("cache = 's3://a'");
+    project.write("secret", &secret);
+    let print = |key: &str| project.run(&["ci", "github", "--trust-key", key]);
+    print("secret").expect(2).says(&["it is a secret key"]);
+    print("kye.pub").expect(0).says(&["there is no key kye.pub"]);
+    assert!(!print("key.pub").expect(0).stderr.contains("no key"));
+}
+
+#[test]
 fn a_site_files_cache_counts_and_no_login_is_printed() {
     let (project, _) = with_key("");
     let site = "format = 1\ntrust_keys = ['../key.pub']\n";

@@ -19,11 +19,20 @@ pub(super) struct Args {
     #[arg(long, group = "limit", value_name = "DAYS")]
     older_than: Option<u32>,
     /// Removes the oldest until the rest is no larger than this, such as 200G
-    #[arg(long, group = "limit", value_name = "SIZE")]
+    #[arg(long, group = "limit", value_name = "SIZE", value_parser = size_with_unit)]
     max_size: Option<Size>,
     /// Only lists what would be removed
     #[arg(short = 'n', long)]
     dry_run: bool,
+}
+
+/// `200` where `200G` was meant would empty the cache.
+fn size_with_unit(text: &str) -> Result<Size, String> {
+    let size: Size = text.parse()?;
+    if size.0 > 0 && !text.trim_end().ends_with(char::is_alphabetic) {
+        return Err(format!("give a unit, as in {text}G, or {text}B for bytes"));
+    }
+    Ok(size)
 }
 
 pub(super) fn run(args: &Args, caches: &[&Cache], is_json: bool) -> Result<Status> {

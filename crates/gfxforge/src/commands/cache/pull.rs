@@ -41,6 +41,10 @@ pub(super) fn run(
     if report.errors.len() == caches.len() {
         bail!("{}", report.errors.join("\n"));
     }
+    if offers.is_empty() && report.errors.is_empty() {
+        let names: Vec<String> = caches.iter().map(ToString::to_string).collect();
+        bail!("there are no builds in {}; check the address", names.join(" or "));
+    }
     let builds = Builds::new(summaries(&offers, &specs, &mut report.packages));
     let mut chosen = builds.with_dependencies(&builds.matching(&specs)?);
     if chosen.is_empty() && report.packages.is_empty() && report.errors.is_empty() {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use gfxforge_ci::{COMMITTED_PROGRAMS, Hosted, Invocation, Origin, Remote, portable_option};
 use gfxforge_recipe::{Ci, Site, SiteCache, hide_credentials};
+use gfxforge_store::Trust;
 
 use crate::global::Global;
 use crate::output;
@@ -99,6 +100,15 @@ fn remote(global: &Global, site: &Site, ci: &Ci) -> Result<Option<Remote>> {
             "warning: a job with no private key, as for a fork, will fetch nothing; name the public \
              key as `trust_key` under [ci]",
         );
+    }
+    for key in keys.iter().chain(&site.trust_keys) {
+        // A runner of one's own may have a key that this machine lacks.
+        if key.exists() {
+            Trust::load(None, std::slice::from_ref(key))?;
+        } else {
+            let key = key.display();
+            output::note(&format!("warning: there is no key {key} here, and jobs fail without it"));
+        }
     }
     let options = named.iter().map(|cache| Ok(format!("--cache={cache}")));
     let options = options.chain(keys.iter().map(|key| portable_option("trust-key", key)));

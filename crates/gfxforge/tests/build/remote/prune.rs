@@ -56,8 +56,9 @@ fn the_oldest_go_first_but_never_from_under_a_newer_build() {
     fleet.fetches(&["--cache=www", TRUST], &["blas", "solver"]);
 
     let kept = report["caches"][0]["kept_bytes"].as_u64().unwrap();
-    prune(&[&format!("--max-size={kept}")]).expect(0).says(&["freed 0 B"]);
-    prune(&[&format!("--max-size={}", kept - 1)]).expect(0).says(&["solver-"]);
+    prune(&["--max-size=200"]).expect(2).says(&["give a unit, as in 200G"]);
+    prune(&[&format!("--max-size={kept}B")]).expect(0).says(&["freed 0 B"]);
+    prune(&[&format!("--max-size={}B", kept - 1)]).expect(0).says(&["solver-"]);
     fleet.fetches(&["--cache=www", TRUST], &["blas"]);
 
     let newer = fs::read_to_string(&entries[0]).unwrap().replace("\"format\": 1", "\"format\": 2");

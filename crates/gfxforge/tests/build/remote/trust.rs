@@ -94,12 +94,35 @@ fn the_site_file_lists_caches_and_a_sound_one_stands_in_for_a_damaged_one() {
 }
 
 #[test]
+fn no_folder_is_made_of_an_address_that_meant_another_place() {
+    let fleet = Fleet::with(&["blas"]);
+    for (first, reason) in [
+        ("~", "not expanded"),
+        ("$SCRATCH", "not expanded"),
+        ("ghcr.io", "looks like a server"),
+        ("localhost:5000", "looks like a server"),
+    ] {
+        let site = format!("format = 1\n[[cache]]\nurl = '{first}/builds'");
+        fleet.write("recipes/site.toml", &site);
+        fleet.run(&["cache", "push"]).expect(2).says(&[first, reason]);
+        let push = ["cache", "push", &format!("--cache={first}/builds")];
+        fleet.run(&push).expect(2).says(&[first, reason]);
+        std::fs::create_dir(fleet.path(first)).unwrap();
+        fleet.run(&push).expect(0).says(&["pushed"]);
+    }
+    fleet.run(&["cache", "pull", "--cache=wwx"]).expect(2).says(&["wwx", "check the address"]);
+    fleet.run(&["cache", "pull", "--cache=www", "other"]).expect(2).says(&["no such build"]);
+}
+
+#[test]
 fn a_bad_key_or_address_is_named_and_no_secret_is_shown() {
     let fleet = Fleet::with(&["blas"]);
     let (secret, before) = (fleet.read("ours"), contents(&fleet.path("www")));
     assert_eq!(fleet.path("ours").metadata().unwrap().permissions().mode() & 0o077, 0);
     fleet.run(&["cache", "keygen", "ours"]).expect(2).says(&["exists already"]);
     assert_eq!(fleet.read("ours"), secret);
+    fleet.run(&["cache", "keygen", "new.pub"]).expect(2).says(&["leave out `.pub`"]);
+    assert!(!fleet.path("new.pub").exists());
     fleet.write("empty", "");
     for (option, reason) in [
         ("--sign-key=ours.pub", "it is a public key"),
