@@ -196,7 +196,7 @@ fn links_that_run_in_a_circle_are_taken_in_once() {
 
 #[test]
 fn a_package_is_not_taken_for_the_folder() {
-    let project = Project::new();
+    let project = Project::plain();
     scripted(&project, "app", "touch share/file", "");
     for command in ["view", "modules"] {
         for words in [&["app"][..], &["app@1"], &["app", "--target=cpu"]] {
