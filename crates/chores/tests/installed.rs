@@ -50,8 +50,13 @@ fn from_git(shell: &Shell) -> Result<PathBuf> {
     cmd!(shell, "git -C {clone} pull --quiet --update-shallow {checkout} HEAD").run()?;
     // In the tests' own target folder, the dependencies are already built.
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("");
+    // Installing moves that folder's binary away, and the other crates' tests still need it.
+    let (binary, kept) = (target.join("debug/gfxforge"), shell.current_dir().join("kept"));
+    shell.copy_file(&binary, &kept)?;
     let installed = cmd!(shell, "cargo install --locked --debug --git file://{clone} gfxforge --root cargo-root --target-dir {target}").run();
 
+    shell.remove_path(&binary)?;
+    shell.copy_file(&kept, &binary)?;
     shell.remove_path(&clone)?;
     for kind in ["git/db", "git/checkouts"] {
         for folder in shell.read_dir(tool_home("CARGO_HOME", ".cargo").join(kind))? {

@@ -83,7 +83,7 @@ fn remote(global: &Global, site: &Site, ci: &Ci) -> Result<Option<Remote>> {
         );
     }
     let is_only_read = |cache: &String| {
-        let is_closed = |each: &SiteCache| !each.push && each.address.as_os_str() == &**cache;
+        let is_closed = |each: &SiteCache| !each.push && each.address.to_str() == Some(cache);
         cache.to_lowercase().starts_with("http")
             || named.is_empty() && site.caches.iter().any(is_closed)
     };
