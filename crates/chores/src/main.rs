@@ -29,6 +29,11 @@ enum Chore {
 }
 
 fn main() -> ExitCode {
+    // With the alias's flags, each `cargo` that a chore starts would undo the user's own compiles.
+    if std::env::var("HOST_CFLAGS").is_ok_and(|flags| flags.starts_with("-DZSTD_EXCLUDE")) {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::remove_var("HOST_CFLAGS") };
+    }
     let first = std::env::args_os().nth(1).unwrap_or_else(|| "help".into());
     let is_ours =
         |word: &str| Chore::has_subcommand(word) || ["help", "--help", "-h"].contains(&word);
