@@ -14,13 +14,14 @@
 #include <string.h>
 #include <unistd.h>
 
+// clang-format off
 #define REPLACED(X)                                                                                \
     X(dlopen)                                                                                      \
     X(abort)                                                                                       \
     X(__assert_fail)                                                                               \
-    X(open)                                                                                        \
-    X(open64) X(openat) X(openat64) X(fopen) X(fopen64) X(access) X(stat) X(stat64) X(execve)      \
-        X(execvpe) X(posix_spawn) X(posix_spawnp) X(fexecve) X(system) X(popen)
+    X(open) X(open64) X(openat) X(openat64) X(fopen) X(fopen64) X(access) X(stat) X(stat64)        \
+        X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp) X(fexecve) X(system) X(popen)
+// clang-format on
 #define DECLARE(name) static void* _Atomic real_##name;
 #define FIND(name) real_##name = dlsym(RTLD_NEXT, #name);
 REPLACED(DECLARE)
