@@ -122,7 +122,8 @@ static void use_volumes(void) {
     CHECK(hipMemcpyPeer(volume.ptr, 1, last_row, 0, 3) == hipErrorInvalidDevice);
     CHECK(hipMemcpyPeer(volume.ptr, 0, last_row, 0, 3) == 0 && strcmp(volume.ptr, last_row) == 0);
     void* start = NULL;
-    CHECK(hipPointerGetAttribute(&start, HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, last_row) == 0);
+    CHECK(hipPointerGetAttribute((void*)&start, HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, last_row) ==
+          0);
     CHECK(start == volume.ptr);
 }
 
