@@ -1,11 +1,9 @@
 //! Tests for GPUs that the machine lacks, and the stack's own host code on the stand-in runtime.
 
-use std::process::Command;
-
 use serde_json::Value;
 
-use crate::project::{Project, items, prefix, succeed};
-use crate::stack::{empty_folder, store};
+use crate::project::{Project, items, succeed};
+use crate::stack::{compile_solve, empty_folder, store};
 
 /// Launches its kernel with as many threads as its argument says.
 const PROGRAM: &str = r#"
@@ -110,20 +108,8 @@ fn solver_on(options: &[&str]) -> Project {
     let project = empty_folder();
     let build = ["build", "--target", "gfx90a", "--store", store()];
     let report = project.json(&[&build, options].concat(), 0);
-    let mut compile = Command::new("cc");
-    compile.arg(project.write("solve.c", SOLVE)).arg("-o").arg(project.path("solve"));
-    for name in ["forgesolver-mixed", "forgesolver", "forgeblas"] {
-        let (include, lib) =
-            (prefix(&report, name).join("include"), prefix(&report, name).join("lib"));
-        compile
-            .arg("-I")
-            .arg(include)
-            .arg("-L")
-            .arg(&lib)
-            .arg(format!("-l{}", name.replace('-', "_")));
-        compile.arg(format!("-Wl,-rpath,{}", lib.display()));
-    }
-    succeed(compile.arg("-lamdhip64"));
+    let packages = ["forgesolver-mixed", "forgesolver", "forgeblas"];
+    succeed(compile_solve(&project, &report, SOLVE, &packages).arg("-lamdhip64"));
     project
 }
 

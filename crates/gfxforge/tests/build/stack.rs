@@ -129,6 +129,24 @@ int main(void) {
 }
 "#;
 
+/// The command that makes `./solve` from C, on the report's prefixes of these packages.
+pub(crate) fn compile_solve(
+    project: &Project,
+    report: &Value,
+    source: &str,
+    packages: &[&str],
+) -> Command {
+    let mut compile = Command::new("cc");
+    compile.arg(project.write("solve.c", source)).arg("-o").arg(project.path("solve"));
+    for name in packages {
+        let lib = prefix(report, name).join("lib");
+        compile.arg("-I").arg(prefix(report, name).join("include")).arg("-L").arg(&lib);
+        compile.arg(format!("-l{}", name.replace('-', "_")));
+        compile.arg(format!("-Wl,-rpath,{}", lib.display()));
+    }
+    compile
+}
+
 #[test]
 fn a_solver_from_the_cache_runs_on_the_kernel_library_with_the_first_store_out_of_reach() {
     let project = empty_folder();
@@ -153,20 +171,7 @@ fn a_solver_from_the_cache_runs_on_the_kernel_library_with_the_first_store_out_o
 
     assert_eq!(findings(&report, "missing-target", "file"), [""; 0]);
 
-    let mut compile = Command::new("cc");
-    compile.arg(project.write("solve.c", SOLVE)).arg("-o").arg(project.path("solve"));
-    for name in ["forgesolver", "forgeblas"] {
-        let (include, lib) =
-            (prefix(&report, name).join("include"), prefix(&report, name).join("lib"));
-        compile
-            .arg("-I")
-            .arg(include)
-            .arg("-L")
-            .arg(&lib)
-            .arg(format!("-l{name}"))
-            .arg(format!("-Wl,-rpath,{}", lib.display()));
-    }
-    succeed(&mut compile);
+    succeed(&mut compile_solve(&project, &report, SOLVE, &["forgesolver", "forgeblas"]));
     let run = Run::of(Command::new(project.path("solve")).env_clear()).expect(0);
     assert!(run.stdout.starts_with("gemm_") && run.stderr.is_empty(), "{run:?}");
 }
