@@ -34,6 +34,7 @@ const QUICK: &[Tool] = &[
     "git",
     "curl",
     "patch",
+    "patchelf",
     "pkg-config",
     "bzip2",
     "python3",
