@@ -1,6 +1,6 @@
 //! Make-style dependency files.
 
-use crate::bytes::{Word, is_one_of};
+use gfxforge_scan::bytes::{Word, is_one_of};
 
 /// The dependency file that a compile asks for.
 #[derive(Default)]

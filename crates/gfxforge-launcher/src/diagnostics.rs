@@ -1,8 +1,8 @@
 //! Stores a compiler's messages with indices for paths, so that a replay names the files of the
 //! build that asked.
 
-use crate::bytes::{contains, split_once};
-use crate::preprocessed::Origin;
+use gfxforge_scan::bytes::{contains, split_once};
+use gfxforge_scan::preprocessed::Origin;
 
 /// Surrounds an index. Compilers print it as `<U+0000>` when a source holds one.
 const MARK: u8 = 0;

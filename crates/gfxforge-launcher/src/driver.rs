@@ -6,8 +6,9 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use gfxforge_scan::bytes::{Word, as_path, contains, is_one_of, split_once};
+
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::{Word, as_path, contains, is_one_of, split_once};
 use crate::request::Request;
 
 /// Lines that the drivers print only because of `-###`.

@@ -3,8 +3,9 @@
 //! An option that no table names goes into the key as it stands, with the contents of any file
 //! that it names.
 
+use gfxforge_scan::bytes::{Word, as_path, contains_any, is_one_of};
+
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::{Word, as_path, contains_any, is_one_of};
 use crate::depfile::Depfile;
 use crate::driver::Job;
 use crate::prefix_map::PrefixMaps;

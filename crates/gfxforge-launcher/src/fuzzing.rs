@@ -3,7 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use crate::bytes::{Word, as_path};
+use gfxforge_scan::bytes::{Word, as_path};
+
 use crate::depfile::{Depfile, prerequisites};
 use crate::driver::{self, Job};
 use crate::plan::Plan;

@@ -9,12 +9,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use gfxforge_scan::bytes::{Word, as_path, contains, contains_any, is_one_of, to_word};
+use gfxforge_scan::digest::Digest;
+use gfxforge_scan::preprocessed::Unit;
+
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::{Word, as_path, contains, contains_any, is_one_of, to_word};
-use crate::digest::Digest;
 use crate::driver::Job;
 use crate::flags::{Family, Flags};
-use crate::preprocessed::Unit;
 use crate::{depfile, diagnostics};
 
 const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];

@@ -6,11 +6,12 @@
 use std::collections::HashMap;
 use std::io;
 
+use gfxforge_scan::bytes::{Word, as_path, contains, contains_any, file_name, to_word};
+use gfxforge_scan::digest::{Digest, Hasher};
+
 use crate::bypass::Attempt;
-use crate::bytes::{Word, as_path, contains, contains_any, file_name, to_word};
 use crate::cache::{Cache, Entry};
 use crate::diagnostics;
-use crate::digest::{Digest, Hasher};
 use crate::flags::{Family, Flags};
 use crate::inputs::Inputs;
 use crate::pass::Pass;

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
+use gfxforge_scan::bytes::{as_path, contains, to_word};
+
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::{as_path, contains, to_word};
 use crate::cache::{Cache, Counters, Entry, Lookup};
 use crate::diagnostics;
 use crate::inputs::Inputs;

@@ -6,10 +6,10 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
+use gfxforge_scan::bytes::as_path;
 use gfxforge_util::write_atomically;
 
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::as_path;
 use crate::cache::{Cache, Counters};
 use crate::key::Digests;
 use crate::keyed::{Context, KeyedPass, Product};

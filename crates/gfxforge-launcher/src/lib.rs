@@ -11,11 +11,9 @@
 //! 5. `launch` bundles the device code, `embed`s it in the host object, and writes the `depfile`.
 
 mod bypass;
-mod bytes;
 mod cache;
 mod depfile;
 mod diagnostics;
-mod digest;
 mod driver;
 mod embed;
 mod flags;
@@ -29,7 +27,6 @@ mod new_driver;
 mod pass;
 mod plan;
 mod prefix_map;
-mod preprocessed;
 mod request;
 mod role;
 mod tally;

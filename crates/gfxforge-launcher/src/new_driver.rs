@@ -8,10 +8,11 @@
 use std::fs;
 use std::path::Path;
 
+use gfxforge_scan::bytes::{Word, as_path, file_name, split_once, to_word};
+use gfxforge_scan::digest::{Digest, Hasher};
+
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::{Word, as_path, file_name, split_once, to_word};
 use crate::cache::Cache;
-use crate::digest::{Digest, Hasher};
 use crate::driver::{self, Job, Listing};
 use crate::tools;
 

@@ -1,6 +1,7 @@
 //! One pass: the unit that is cached.
 
-use crate::bytes::Word;
+use gfxforge_scan::bytes::Word;
+
 use crate::driver::Job;
 use crate::flags::Flags;
 use crate::role::Role;

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use gfxforge_scan::bytes::{Word, as_path, file_name, to_word};
+use gfxforge_scan::digest::Hasher;
+
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::{Word, as_path, file_name, to_word};
 use crate::depfile::Depfile;
-use crate::digest::Hasher;
 use crate::driver::Job;
 use crate::flags::{Family, Flags, GPU_BINARY_OPTION};
 use crate::pass::Pass;

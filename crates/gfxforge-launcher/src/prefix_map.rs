@@ -1,6 +1,6 @@
 //! Paths as `-ffile-prefix-map` and its relatives make the compiler write them.
 
-use crate::bytes::{Word, split_once};
+use gfxforge_scan::bytes::{Word, split_once};
 
 /// The maps of one pass, each in command-line order.
 #[derive(Default)]

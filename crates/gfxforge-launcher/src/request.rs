@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
+use gfxforge_scan::bytes::{Word, as_path, contains, contains_any, is_one_of, to_word};
+
 use crate::bypass::{Attempt, Bypass};
-use crate::bytes::{Word, as_path, contains, contains_any, is_one_of, to_word};
 
 const COMPILE_OPTIONS: &[&str] = &["-c", "--genco", "--cuda-device-only", "--offload-device-only"];
 const OTHER_MODES: &[&str] =

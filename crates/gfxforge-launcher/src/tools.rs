@@ -8,9 +8,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::bytes::{as_path, to_word};
+use gfxforge_scan::bytes::{as_path, to_word};
+use gfxforge_scan::digest::{Digest, Hasher};
+
 use crate::cache::Cache;
-use crate::digest::{Digest, Hasher};
 use crate::request::is_elf;
 
 pub(crate) fn identify(program: &Path, cache: &Cache) -> io::Result<Digest> {

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::digest::{Digest, Hasher};
+use gfxforge_scan::digest::{Digest, Hasher};
 
 /// Keys change with the format, so an entry of another format is never looked up.
 const HEADER: &[u8] = b"gfxforge cc, format = 1\n";

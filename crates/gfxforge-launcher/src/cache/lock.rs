@@ -8,8 +8,9 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use gfxforge_scan::digest::Digest;
+
 use super::Cache;
-use crate::digest::Digest;
 
 /// Releases the lock when dropped.
 pub(crate) struct Lock(Option<(PathBuf, File)>);

@@ -27,13 +27,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
+use gfxforge_scan::digest::Digest;
+
 pub(crate) use entry::Entry;
 pub use shared::Shared;
 pub use size::Size;
 pub use stats::{Counters, PassCounts, Stats};
 pub use trim::Trimmed;
-
-use crate::digest::Digest;
 
 /// Why the cache could not be looked at or changed.
 #[derive(Debug, thiserror::Error)]

@@ -4,8 +4,9 @@ use std::fmt::Debug;
 use std::fs;
 use std::sync::atomic::Ordering;
 
+use gfxforge_scan::digest::Digest;
+
 use super::{Cache, Entry, write_with_folders};
-use crate::digest::Digest;
 
 /// The way to caches beyond this store. Keys are in hexadecimal, and passes as they are stored.
 pub trait Shared: Debug + Send + Sync {

@@ -1,5 +1,6 @@
 //! The driver for Cargo packages.
 
+mod messages;
 mod project;
 mod resolve;
 mod reuse;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{Artifact, Message, Package, Target, TargetKind};
 use gfxforge_recipe::{Cargo, CargoTarget};
 
+use super::messages::{Artifact, Package, Target};
 use super::tools::{MANIFEST, Rust, detach_from_outer_workspace, lend_logins, metadata};
 use crate::drivers::build::Build;
 use crate::drivers::driver::PROBE_FOLDER;
@@ -29,20 +29,21 @@ pub(super) fn build(build: &Build<'_>, options: &Cargo, rust: &Rust) -> Result<P
     let selected = project.selected(&options.targets)?;
     for target in &selected {
         let soname = format!("-Clink-arg=-Wl,-soname,lib{}.so", target.name.replace('-', "_"));
-        let flags: &[&str] = if target.is_cdylib() { &[&soname] } else { &[] };
+        let flags: &[&str] = if target.is("cdylib") { &[&soname] } else { &[] };
         let artifact = project.compile(target, "release", flags)?;
-        let wanted: &[&str] = if target.is_cdylib() { &["so", "a"] } else { &["so", "a", "rlib"] };
+        let wanted: &[&str] = if target.is("cdylib") { &["so", "a"] } else { &["so", "a", "rlib"] };
         for file in &artifact.filenames {
-            if file.extension().is_some_and(|extension| wanted.contains(&extension)) {
-                install(file.as_std_path(), &staged.join("lib"))?;
+            if file.extension().is_some_and(|extension| wanted.iter().any(|one| *one == extension))
+            {
+                install(file, &staged.join("lib"))?;
             }
         }
         if let Some(program) = &artifact.executable {
-            install(program.as_std_path(), &staged.join("bin"))?;
+            install(program, &staged.join("bin"))?;
         }
     }
     let is_consumer = !build.job.recipe.consumes.is_empty();
-    if is_consumer && selected.iter().any(|target| is_library(target) && !target.is_cdylib()) {
+    if is_consumer && selected.iter().any(|target| target.is_library() && !target.is("cdylib")) {
         project.link_probes(&staged.join(PROBE_FOLDER))?;
     }
     (build.job.enter)(Phase::Install);
@@ -64,7 +65,7 @@ impl<'a, 'job> Project<'a, 'job> {
                 names.join(", ")
             );
         };
-        let mut common = vec![format!("--manifest-path={}", package.manifest_path)];
+        let mut common = vec![format!("--manifest-path={}", package.manifest_path.display())];
         let switches = [
             ("--locked", workspace.workspace_root.join("Cargo.lock").exists()),
             ("--offline", build.job.offline),
@@ -79,9 +80,9 @@ impl<'a, 'job> Project<'a, 'job> {
 
     fn selected(&self, wanted: &[CargoTarget]) -> Result<Vec<&Target>> {
         let is_meant = |wanted: &CargoTarget, target: &Target| match wanted {
-            CargoTarget::Lib => is_library(target),
-            CargoTarget::Bins => target.is_bin() && self.has_features_of(target),
-            CargoTarget::Bin(name) => target.is_bin() && target.name == *name,
+            CargoTarget::Lib => target.is_library(),
+            CargoTarget::Bins => target.is("bin") && self.has_features_of(target),
+            CargoTarget::Bin(name) => target.is("bin") && target.name == *name,
         };
         let targets = &self.package.targets;
         for each in wanted {
@@ -127,21 +128,21 @@ impl<'a, 'job> Project<'a, 'job> {
             "-Clink-arg=-Wl,--export-dynamic",
         ];
         let is_probe =
-            |target: &&Target| is_library(target) || target.is_test() || target.is_example();
+            |target: &&Target| target.is_library() || target.is("test") || target.is("example");
         for target in
             self.package.targets.iter().filter(is_probe).filter(|t| self.has_features_of(t))
         {
             // The bench profile is the release one, in test mode.
-            let profile = if is_library(target) { "bench" } else { "release" };
+            let profile = if target.is_library() { "bench" } else { "release" };
             if let Some(program) = self.compile(target, profile, &flags)?.executable {
-                let kind = if target.is_example() {
+                let kind = if target.is("example") {
                     "example"
-                } else if target.is_test() {
+                } else if target.is("test") {
                     "test"
                 } else {
                     "unit-tests"
                 };
-                copy_all(program.as_std_path(), &folder.join(format!("{kind}-{}", target.name)))?;
+                copy_all(&program, &folder.join(format!("{kind}-{}", target.name)))?;
             }
         }
         Ok(())
@@ -151,8 +152,8 @@ impl<'a, 'job> Project<'a, 'job> {
     fn compile(&self, target: &Target, profile: &str, flags: &[&str]) -> Result<Artifact> {
         let mut command = self.build.command(&self.rust.cargo);
         command.args(["rustc", "--message-format=json-render-diagnostics", "--profile", profile]);
-        command.args(&self.common).arg(match target.kind.first() {
-            Some(kind @ (TargetKind::Bin | TargetKind::Test | TargetKind::Example)) => {
+        command.args(&self.common).arg(match target.kind.first().map(String::as_str) {
+            Some(kind @ ("bin" | "test" | "example")) => {
                 format!("--{kind}={}", target.name)
             }
             _ => "--lib".to_owned(),
@@ -164,27 +165,16 @@ impl<'a, 'job> Project<'a, 'job> {
         let remap = format!("--remap-path-prefix={}=/gfxforge/{name}/source", source.display());
         let messages =
             self.build.capture(command.args(["--", &runpath, &remap]).args(flags), MANIFEST)?;
-        let artifacts =
-            Message::parse_stream(messages.as_slice()).filter_map(|message| match message {
-                Ok(Message::CompilerArtifact(artifact)) => Some(artifact),
-                _ => None,
-            });
+        let artifacts = (messages.split(|&byte| byte == b'\n'))
+            .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
         let is_it = |each: &Artifact| {
             each.package_id == self.package.id && each.target.src_path == target.src_path
         };
-        match artifacts.filter(is_it).last() {
+        match artifacts.rev().find(is_it) {
             Some(artifact) => Ok(artifact),
             None => refuse!("Cargo reported no file for the target `{}`", target.name),
         }
     }
-}
-
-fn is_library(target: &Target) -> bool {
-    target.is_lib()
-        || target.is_rlib()
-        || target.is_cdylib()
-        || target.is_dylib()
-        || target.is_staticlib()
 }
 
 fn install(file: &Path, folder: &Path) -> Result<()> {

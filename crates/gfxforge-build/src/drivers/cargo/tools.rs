@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use cargo_metadata::{Metadata, MetadataCommand};
 use gfxforge_recipe::{hide_credentials, is_secret_name};
 use gfxforge_store::{At, Memo, Store, digest_bytes};
 use toml::Table;
 
+use super::messages::Metadata;
 use crate::error::refuse;
 use crate::process::ask;
 use crate::system::program;
@@ -118,11 +118,16 @@ pub(super) fn configuration(store: &Store) -> Result<Option<String>> {
 
 /// Reads a workspace's manifests. Nothing is resolved, so nothing is fetched or written.
 pub(super) fn metadata(rust: &Rust, folder: &Path) -> Result<Metadata> {
-    let mut command = MetadataCommand::new();
-    command.cargo_path(&rust.cargo).manifest_path(folder.join(MANIFEST)).no_deps();
-    command.env("RUSTC", &rust.rustc).current_dir("/").exec().map_err(|error| {
-        Error::Refused(format!("cannot read the Cargo project in {}: {error}", folder.display()))
-    })
+    let mut command = Command::new(&rust.cargo);
+    command.args(["metadata", "--format-version=1", "--no-deps", "--manifest-path"]);
+    command.arg(folder.join(MANIFEST)).env("RUSTC", &rust.rustc).current_dir("/");
+    let output = command.output().at("start", &rust.cargo)?;
+    let cause = match serde_json::from_slice(&output.stdout) {
+        Ok(metadata) => return Ok(metadata),
+        Err(error) if output.status.success() => error.to_string(),
+        Err(_) => String::from_utf8_lossy(&output.stderr).trim_end().to_owned(),
+    };
+    refuse!("cannot read the Cargo project in {}: {cause}", folder.display())
 }
 
 /// Cargo looks upwards for a workspace, and the store may lie inside one. `private` is a copy of a

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::DependencyKind;
 use gfxforge_recipe::hide_logins;
 use gfxforge_store::{At, Inputs, Memo, digest_bytes};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use super::messages;
 use super::tools::{LOCK, MANIFEST, Rust, metadata, read_table, unreadable};
 use crate::error::refuse;
 use crate::source::{File, Keyed, Tree, list};
@@ -103,7 +103,7 @@ impl Workspace {
                 continue;
             }
             let metadata = metadata(rust, &next)?;
-            let root = metadata.workspace_root.into_std_path_buf();
+            let root = metadata.workspace_root;
             if workspace.roots.is_empty() {
                 workspace.patches = patched_folders(&root)?;
                 pending.extend(workspace.patches.iter().cloned());
@@ -111,18 +111,18 @@ impl Workspace {
             }
             workspace.roots.insert(root);
             for package in metadata.packages {
-                let dependency = |each: cargo_metadata::Dependency| Dependency {
+                let dependency = |each: messages::Dependency| Dependency {
                     alias: each.rename.unwrap_or_else(|| each.name.clone()),
                     name: each.name,
-                    folder: each.path.map(Into::into),
-                    for_tests: each.kind == DependencyKind::Development,
+                    folder: each.path,
+                    for_tests: each.kind.as_deref() == Some("dev"),
                 };
                 let dependencies: Vec<_> =
                     package.dependencies.into_iter().map(dependency).collect();
                 pending.extend(dependencies.iter().filter_map(|each| each.folder.clone()));
-                let folder = package.manifest_path.into_std_path_buf().with_file_name("");
-                let has_cdylib = package.targets.iter().any(cargo_metadata::Target::is_cdylib);
-                let package = Package { name: package.name.to_string(), has_cdylib, dependencies };
+                let folder = package.manifest_path.with_file_name("");
+                let has_cdylib = package.targets.iter().any(|target| target.is("cdylib"));
+                let package = Package { name: package.name, has_cdylib, dependencies };
                 workspace.packages.insert(folder.components().collect(), package);
             }
         }

@@ -6,8 +6,10 @@ use crate::bytes::{Word, contains, is_one_of, split_once};
 use crate::digest::{Digest, Hasher};
 
 /// A name that line markers give, usually a file's path.
-pub(crate) struct Origin {
+pub struct Origin {
+    /// With its escapes undone.
     pub name: Word,
+    /// Whether any token came from it.
     pub has_tokens: bool,
     /// The numbers of its lines that gave tokens.
     pub token_lines: Vec<u32>,
@@ -17,12 +19,12 @@ pub(crate) struct Origin {
 
 impl Origin {
     /// As opposed to `<built-in>` and `<command line>`.
-    pub(crate) fn is_file(&self) -> bool {
+    pub fn is_file(&self) -> bool {
         !self.name.starts_with(b"<")
     }
 
     /// The lines of code in `text`, its content, less those between conditionals that gave no token.
-    pub(crate) fn live_code<'t>(&self, text: &'t [u8]) -> Vec<&'t [u8]> {
+    pub fn live_code<'t>(&self, text: &'t [u8]) -> Vec<&'t [u8]> {
         let directive = |line: &'t [u8]| {
             Some(
                 identifiers(line.trim_ascii_start().strip_prefix(b"#")?).next().unwrap_or_default(),
@@ -43,7 +45,7 @@ impl Origin {
 }
 
 /// A translation unit.
-pub(crate) struct Unit {
+pub struct Unit {
     /// In order of first appearance, so the source comes first.
     pub origins: Vec<Origin>,
     /// Each line of tokens, after its origin's index, its line number and whether it is a system
@@ -55,7 +57,7 @@ pub(crate) struct Unit {
 
 /// The `#define` and `#undef` lines of a unit.
 #[derive(Default)]
-pub(crate) struct Definitions<'a> {
+pub struct Definitions<'a> {
     lines: Vec<&'a [u8]>,
     /// Where each line stands, if it is in a file.
     positions: Vec<Option<[u8; 8]>>,
@@ -78,7 +80,7 @@ struct Reader<'a> {
 
 impl Unit {
     /// Gives `None` for text that does not start with a line marker.
-    pub(crate) fn read(mut text: &[u8]) -> Option<(Self, Definitions<'_>)> {
+    pub fn read(mut text: &[u8]) -> Option<(Self, Definitions<'_>)> {
         let mut reader = Reader::default();
         reader.tokens.reserve(text.len());
         while !text.is_empty() {
@@ -175,7 +177,7 @@ impl Definitions<'_> {
 
     /// The macros that `code` can expand. Compilers hold back warnings about tokens that come from a
     /// macro, so these count even where they leave the tokens as they were.
-    pub(crate) fn behind_code<'t>(&'t self, mut code: Vec<&'t [u8]>) -> Digest {
+    pub fn behind_code<'t>(&'t self, mut code: Vec<&'t [u8]>) -> Digest {
         // An option such as `-Dn=n` may be reached by a name that pasting forms.
         let options = self.lines.iter().zip(&self.positions).filter(|(_, at)| at.is_none());
         code.extend(options.map(|(line, _)| *line).filter(|line| {

@@ -2,21 +2,24 @@
 
 use sha2::{Digest as _, Sha256};
 
-pub(crate) type Digest = [u8; 32];
+/// A SHA-256.
+pub type Digest = [u8; 32];
 
 /// Hashes fields with their lengths, so that no two sequences read alike.
 #[derive(Clone, Default)]
-pub(crate) struct Hasher(Sha256);
+pub struct Hasher(Sha256);
 
 impl Hasher {
-    pub(crate) fn field(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
+    /// Adds one field.
+    pub fn field(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
         let bytes = bytes.as_ref();
         self.0.update((bytes.len() as u64).to_le_bytes());
         self.0.update(bytes);
         self
     }
 
-    pub(crate) fn list(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> &mut Self {
+    /// Adds a field for each item, and marks their end.
+    pub fn list(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> &mut Self {
         for item in items {
             self.field(item);
         }
@@ -24,7 +27,8 @@ impl Hasher {
         self
     }
 
-    pub(crate) fn digest(&self) -> Digest {
+    /// Of the fields so far.
+    pub fn digest(&self) -> Digest {
         self.0.clone().finalize().into()
     }
 }
