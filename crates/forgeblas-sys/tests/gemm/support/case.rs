@@ -3,7 +3,7 @@
 use forgeblas_sys::*;
 
 use super::matrix::Matrices;
-use super::{Args, Batching, Buffer, Function, Handle, Kind, Number, Types, last_error, ok};
+use super::{Args, Batching, Buffer, Function, Handle, Kind, Number, Types, expect_right, ok};
 
 pub(crate) const OPERATIONS: [rocblas_operation; 3] =
     [rocblas_operation_none, rocblas_operation_transpose, rocblas_operation_conjugate_transpose];
@@ -239,10 +239,7 @@ impl Trial {
     /// Asserts that a call succeeded with the right answer.
     #[track_caller]
     pub(crate) fn expect(&self, status: rocblas_status, what: &str) {
-        assert_eq!(status, rocblas_status_success, "{what}: {} in {:?}", last_error(), self.case);
-        if let Err(fault) = self.compare() {
-            panic!("{what}: {fault} in {:?}", self.case);
-        }
+        expect_right(status, what, &self.case, || self.compare());
     }
 
     #[track_caller]

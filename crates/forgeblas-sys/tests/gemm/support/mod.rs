@@ -8,10 +8,26 @@ mod number;
 pub(crate) mod solve;
 pub(crate) mod solve_functions;
 
+use forgeblas_sys::{rocblas_status, rocblas_status_success};
+
 pub(crate) use case::{Case, OPERATIONS, Trial};
 pub(crate) use device::{Buffer, Event, Handle, Stream, last_error, ok};
 pub(crate) use functions::{Args, Batching, FUNCTIONS, Function, Kind, function, solution_lister};
 pub(crate) use number::{ALL_TYPES, Number, Type, Types};
+
+/// Asserts that the call on `case` succeeded, and then that `compare` finds no fault in its answer.
+#[track_caller]
+fn expect_right(
+    status: rocblas_status,
+    what: &str,
+    case: &dyn std::fmt::Debug,
+    compare: impl FnOnce() -> Result<(), String>,
+) {
+    assert_eq!(status, rocblas_status_success, "{what}: {} in {case:?}", last_error());
+    if let Err(fault) = compare() {
+        panic!("{what}: {fault} in {case:?}");
+    }
+}
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("the setting is a number"))

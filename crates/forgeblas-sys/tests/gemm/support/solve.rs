@@ -5,7 +5,7 @@ use forgeblas_sys::*;
 use super::case::Scalars;
 use super::matrix::Matrices;
 use super::solve_functions::{SolveArgs, Solver};
-use super::{Batching, Buffer, Case, Handle, Number, OPERATIONS, Type, Types, last_error, ok};
+use super::{Batching, Buffer, Case, Handle, Number, OPERATIONS, Type, Types, expect_right, ok};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Solve {
@@ -193,10 +193,7 @@ impl SolveTrial {
     /// Asserts that a call succeeded with the right answer.
     #[track_caller]
     pub(crate) fn expect(&self, status: rocblas_status, what: &str) {
-        assert_eq!(status, rocblas_status_success, "{what}: {} in {:?}", last_error(), self.case);
-        if let Err(fault) = self.compare() {
-            panic!("{what}: {fault} in {:?}", self.case);
-        }
+        expect_right(status, what, &self.case, || self.compare());
     }
 
     #[track_caller]
