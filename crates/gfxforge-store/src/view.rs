@@ -3,16 +3,16 @@
 //! A prefix reaches a neighbour by a path that climbs out into the store, `../NAME-HASH`. In the
 //! merged one, that step is left out.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use memchr::memmem;
 use walkdir::WalkDir;
 
 use crate::contents::{self, Item};
 use crate::placement::{Content, above, is_empty, listed};
-use crate::relocate::{self, runpath};
+use crate::relocate::{self, packed, runpath};
 use crate::{Error, PRIVATE_FOLDER, PYTHON_CACHE, PackageId, Result, Store, relative_path};
 
 /// What to merge, and how.
@@ -62,6 +62,13 @@ impl View<'_> {
             while let Some(item) = pending.pop() {
                 if self.leaves_out(id, &item.name, &mut merged) {
                     continue;
+                }
+                if item.name.contains(char::REPLACEMENT_CHARACTER) && item.path.to_str().is_none() {
+                    return Err(Error::Placement(format!(
+                        "the name of a file is not UTF-8; leave it out with --exclude '{}:{}'",
+                        id.name(),
+                        item.name
+                    )));
                 }
                 let content = match item.path.read_link() {
                     Ok(target) => self.link(&item, target, &mut pending, &mut taken_in)?,
@@ -127,13 +134,7 @@ impl View<'_> {
         pending: &mut Vec<Item>,
         taken_in: &mut BTreeMap<String, PathBuf>,
     ) -> Result<Option<Content>> {
-        let mut reached = item.path.with_file_name("");
-        for part in target.components() {
-            match part {
-                Component::ParentDir => drop(reached.pop()),
-                part => reached.push(part),
-            }
-        }
+        let reached = beside(&item.path, &target);
         let inside =
             self.members.iter().find_map(|id| reached.strip_prefix(self.store.prefix(id)).ok());
         let name = Path::new(&item.name);
@@ -167,41 +168,15 @@ impl View<'_> {
     fn file(&self, item: &Item, merged: &mut Merged) -> Result<Content> {
         let data = relocate::read(item)?;
         let store = format!("{}/", self.store.root().display());
-        let names_member =
-            self.members.iter().any(|id| memmem::find(&data, id.hash().as_bytes()).is_some());
-        let text = Some(&**data).filter(|data| names_member && !data.contains(&0));
-        if let Some(text) = text.and_then(|data| str::from_utf8(data).ok()) {
-            let mut new = self.without_climbs(text);
-            for prefix in self.members.iter().map(|id| format!("{store}{id}")) {
-                if new.contains(&prefix) {
-                    // A script that never met a space or a `$` in the path need not have quoted it.
-                    let folder = self.folder.to_string_lossy();
-                    if folder
-                        .chars()
-                        .all(|c| c.is_alphanumeric() || "/._-".contains(c) || store.contains(c))
-                    {
-                        new = new.replace(&prefix, &folder);
-                        merged.tied_to_folder.push(item.name.clone());
-                    }
-                }
-            }
-            merged
-                .tied_to_store
-                .extend(relocate::names_store(new.as_bytes(), &store).then(|| item.name.clone()));
-            if new != text {
-                return Ok(Content::Bytes(new.into_bytes(), item.metadata.permissions().mode()));
-            }
-            return Ok(self.as_it_is(item));
+        if let Some(text) = str::from_utf8(&data).ok().filter(|_| !data.contains(&0)) {
+            return Ok(self.text(item, text, &store, merged));
         }
-        merged
-            .tied_to_store
-            .extend(relocate::names_store(&data, &store).then(|| item.name.clone()));
+        let is_tied = relocate::names_store(&data, &store)
+            || self.copies && packed::names_store(&data, &store);
+        merged.tied_to_store.extend(is_tied.then(|| item.name.clone()));
 
         let paths = runpath::search_paths(&data).unwrap_or_default();
-        // The loader takes $ORIGIN of a library from the link. That finds the merged `lib`, and no other.
-        let needs_more =
-            |entry: &str| self.without_climbs(entry) != entry && !entry.ends_with("/lib");
-        if !self.copies && !paths.iter().any(|(_, path)| path.split(':').any(needs_more)) {
+        if !self.copies && paths.iter().all(|(_, path)| self.serves_a_link(item, path)) {
             return Ok(self.as_it_is(item));
         }
         let edit = |(offset, old): (u64, String)| {
@@ -210,6 +185,57 @@ impl View<'_> {
             (new != old.as_bytes()).then_some((offset, new))
         };
         Ok(Content::Copy(item.path.clone(), paths.into_iter().filter_map(edit).collect()))
+    }
+
+    fn text(&self, item: &Item, text: &str, store: &str, merged: &mut Merged) -> Content {
+        // A script that never met a space or a `$` in the path need not have quoted it.
+        let is_plain = |path: &str| {
+            path.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c) || store.contains(c))
+        };
+        let folder = self.folder.to_string_lossy();
+        let mut new = Cow::Borrowed(text);
+        if self.members.iter().any(|id| text.contains(id.hash())) {
+            new = self.without_climbs(text).into();
+            for prefix in self.members.iter().map(|id| format!("{store}{id}")) {
+                if new.contains(&prefix) && is_plain(&folder) {
+                    new = new.replace(&prefix, &folder).into();
+                    merged.tied_to_folder.push(item.name.clone());
+                }
+            }
+        }
+        let outsiders = self.builds_climbed_to(&new);
+        if !outsiders.is_empty() || relocate::names_store(new.as_bytes(), store) {
+            merged.tied_to_store.push(item.name.clone());
+        }
+        for id in outsiders {
+            let way = relative_path(self.folder, &self.store.prefix(&id));
+            new = new.replace(&format!("/../{id}"), &format!("/{}", way.display())).into();
+        }
+        if new == text {
+            return self.as_it_is(item);
+        }
+        Content::Bytes(new.into_owned().into_bytes(), item.metadata.permissions().mode())
+    }
+
+    fn builds_climbed_to(&self, text: &str) -> BTreeSet<PackageId> {
+        let is_end = |c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c);
+        let names = text.split("../").skip(1).filter_map(|rest| rest.split(is_end).next());
+        let ids = names.flat_map(|name| PackageId::try_from(name.to_owned()));
+        ids.filter(|id| self.store.prefix(id).exists()).collect()
+    }
+
+    /// The loader takes $ORIGIN of a library from the link. An entry that climbs then leads nowhere,
+    /// so another must lead to the merged folder.
+    fn serves_a_link(&self, item: &Item, search_path: &str) -> bool {
+        let place = |entry: &str| {
+            let way = Path::new(entry).strip_prefix("$ORIGIN").ok()?;
+            Some(beside(&self.folder.join(&item.name), way))
+        };
+        let reached: Vec<PathBuf> = search_path.split(':').filter_map(place).collect();
+        search_path.split(':').all(|entry| {
+            let merged = self.without_climbs(entry);
+            merged == entry || place(&merged).is_some_and(|folder| reached.contains(&folder))
+        })
     }
 
     fn as_it_is(&self, item: &Item) -> Content {
@@ -225,6 +251,18 @@ impl View<'_> {
             text.replace(&format!("/../{id}"), "").replace(&format!("../{id}"), ".")
         })
     }
+}
+
+/// Where `way` leads from the folder of `file`, with no link followed.
+fn beside(file: &Path, way: &Path) -> PathBuf {
+    let mut reached = file.with_file_name("");
+    for part in way.components() {
+        match part {
+            Component::ParentDir => drop(reached.pop()),
+            part => reached.push(part),
+        }
+    }
+    reached
 }
 
 fn is_same(one: &Path, other: &Path) -> bool {

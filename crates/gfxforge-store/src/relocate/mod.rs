@@ -1,6 +1,6 @@
 //! Takes the store's absolute path out of a prefix, and rewrites what is left when it moves.
 
-mod packed;
+pub(crate) mod packed;
 pub(crate) mod runpath;
 
 use std::fs::{self, File};

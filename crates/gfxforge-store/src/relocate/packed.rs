@@ -7,7 +7,7 @@ const DEEPEST: usize = 4;
 /// What is larger is searched in parts of this size, and not unpacked further.
 const PART: u64 = 16 << 20;
 
-pub(super) fn names_store(data: &[u8], store_text: &str) -> bool {
+pub(crate) fn names_store(data: &[u8], store_text: &str) -> bool {
     search_packed(data, store_text, DEEPEST)
 }
 

@@ -79,6 +79,59 @@ fn links_outlive_gc_and_a_copy_outlives_the_store() {
 }
 
 #[test]
+fn a_library_whose_runpath_has_only_its_dependency_loads_from_a_view_of_links() {
+    let project = Project::plain();
+    app_on_base(&project);
+    let mid = r#"echo 'int base(void); int mid(void) { return base(); }' |
+        cc -xc - -shared -fPIC -lbase -Wl,-rpath,"$LIBRARY_PATH" -o lib/libmid.so"#;
+    scripted(&project, "mid", mid, "[[dependency]]\nspec = 'base'");
+    for (root, is_link) in [("app", true), ("mid", false)] {
+        project.run(&["view", "out", root]).expect(0);
+        let library = project.path("out/lib/libmid.so");
+        let loaded = succeed(Command::new("ldd").arg(&library).env_remove("LD_LIBRARY_PATH"));
+        assert!(loaded.contains("libbase.so => /"), "{root}: {loaded}");
+        assert_eq!(library.is_symlink(), is_link);
+    }
+}
+
+#[test]
+fn a_way_to_a_build_dependency_still_leads_there_and_ties_a_copy_to_the_store() {
+    let project = Project::plain();
+    scripted(&project, "headers", "mkdir include; touch include/h.h", "");
+    let app =
+        r#"printf 'Name: a\nDescription: a\nVersion: 1\nheaders=%s\n' "$CPATH" >share/app.pc"#;
+    scripted(&project, "app", app, "[[dependency]]\nspec = 'headers'\ntypes = ['build']");
+    project.run(&["view", "linked"]).expect(0);
+    project.run(&["view", "deep/copy", "--copy"]).expect(0).says(&["share/app.pc names the store"]);
+    for view in ["linked", "deep/copy"] {
+        let mut ask = Command::new("pkg-config");
+        ask.args(["--variable=headers", "app"]).env("PKG_CONFIG_PATH", format!("{view}/share"));
+        let folder = succeed(ask.current_dir(&project.root));
+        assert!(project.path(folder.trim()).join("h.h").exists(), "{folder}");
+    }
+}
+
+#[test]
+fn a_program_compiles_against_a_prefix_as_the_manual_says() {
+    let project = Project::plain();
+    app_on_base(&project);
+    project.append("base/script", "\nmkdir include; echo 'int base(void);' >include/base.h");
+    project.write("own.c", "#include <base.h>\nint main(void) { return base(); }");
+    let script = r#"cc -I"$BASE_PREFIX/include" own.c -lbase -o own && ./own"#;
+    project.run(&["run", "base", "--", "sh", "-c", script]).expect(41);
+}
+
+#[test]
+fn a_file_is_never_put_under_another_name() {
+    let project = Project::plain();
+    scripted(&project, "app", r#"touch share/file "share/caf$(printf '\351')""#, "");
+    let name = "app:share/caf\u{fffd}";
+    project.run(&["view", "out"]).expect(2).says(&["not UTF-8", name]);
+    project.run(&["view", "out", "--exclude", name]).expect(0);
+    assert_eq!(fs::read_dir(project.path("out/share")).unwrap().count(), 1);
+}
+
+#[test]
 fn conflicts_are_named_and_can_be_excluded() {
     let project = Project::plain();
     scripted(&project, "base", "echo base >share/README; echo file >share/doc", "");
@@ -144,11 +197,12 @@ fn a_copy_says_what_ties_it_to_a_place_and_takes_in_what_it_links_to() {
     scripted(
         &project,
         "app",
-        r#"echo "$P/share" >share/text; printf '\0%s/' "$P" >share/binary"#,
+        r#"echo "$P/share" >share/text; printf '\0%s/' "$P" >share/binary; gzip <share/text >share/packed"#,
         more,
     );
     let run = project.run(&["view", "out", "--copy"]).expect(0);
-    run.says(&["share/text names this folder", "share/binary names the store"]);
+    run.says(&["share/text names this folder", "share/binary names the store"])
+        .says(&["share/packed names the store"]);
     assert_eq!(
         project.read("out/share/text"),
         format!("{}\n", project.path("out/share").display())
