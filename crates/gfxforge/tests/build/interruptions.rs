@@ -126,16 +126,7 @@ fn a_full_disk_at_any_point_leaves_the_store_usable() {
         done
         echo $failures
     "#;
-    let mut command = Command::new("unshare");
-    command.args([
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        script,
-        env!("CARGO_BIN_EXE_gfxforge"),
-    ]);
-    let run = Run::of(command.current_dir(&project.root).env("GFXFORGE_STORE", "store")).expect(0);
+    let run = project.with_own_mounts(script).expect(0);
     assert!(run.stdout.trim().parse::<u32>().unwrap() >= 10, "too few of the disks were full");
     run.says(&["No space left on device"]);
 }

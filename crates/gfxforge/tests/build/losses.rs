@@ -3,9 +3,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Command;
 
-use crate::project::{Project, Run, commit_all, contents, items, prefix, with_status};
+use crate::project::{Project, commit_all, contents, items, prefix, with_status};
 
 fn overwrite_keeping_the_time(file: &Path, text: &str) {
     let time = file.metadata().unwrap().modified().unwrap();
@@ -190,18 +189,7 @@ fn what_is_built_can_be_used_on_a_full_disk() {
     let script = r#"mount -t tmpfs -o size=2m tmpfs store && cp -a first/. store || exit 9
         cat /dev/zero >store/filler
         "$0" build && "$0" run top -- true && "$0" find top && "$0" explain && "$0" gc"#;
-    let mut command = Command::new("unshare");
-    command.args([
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        script,
-        env!("CARGO_BIN_EXE_gfxforge"),
-    ]);
-    Run::of(command.current_dir(&project.root).env("GFXFORGE_STORE", "store"))
-        .expect(0)
-        .says(&["reused"]);
+    project.with_own_mounts(script).expect(0).says(&["reused"]);
 }
 
 #[test]

@@ -172,6 +172,14 @@ impl Project {
         Run::of(&mut self.command(arguments))
     }
 
+    /// Runs a shell script that may mount file systems. Its `$0` is the binary.
+    pub(crate) fn with_own_mounts(&self, script: &str) -> Run {
+        let mut command = Command::new("unshare");
+        command.args(["--map-root-user", "--mount", "sh", "-c", script]);
+        command.arg(env!("CARGO_BIN_EXE_gfxforge"));
+        Run::of(command.current_dir(&self.root).env("GFXFORGE_STORE", "store"))
+    }
+
     /// Builds with `--format json`, and calls `meanwhile` when the build is at [`Project::PAUSE`].
     pub(crate) fn while_paused(&self, meanwhile: impl FnOnce()) -> Run {
         let mut command = self.command(&["build", "--format=json"]);
