@@ -1,6 +1,6 @@
 //! Submits the jobs, waits for them and merges their reports.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,11 +24,13 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 /// A limit that the user still meets this often with no job in the queue allows none at all.
 const MOST_IDLE_REFUSALS: u32 = 6;
 const LOG_LINES_SHOWN: usize = 10;
+/// How a job's line about a failed push starts. Its report does not tell, as the cell may be whole.
+pub const FAILED_PUSH: &str = "error: cannot push";
 
 /// Runs the jobs of `plan`, which build `cells`. After one of `signals`, those left are unchecked.
 ///
 /// Scripts, logs and reports go under `runs`, which every node must see. `note` gets each line of
-/// progress.
+/// progress. With the cells come the jobs' lines about failed pushes.
 pub fn run(
     plan: &Plan,
     cluster: &Cluster,
@@ -36,7 +38,7 @@ pub fn run(
     runs: &Path,
     signals: &[i32],
     note: fn(&str),
-) -> Result<Cells> {
+) -> Result<(Cells, Vec<String>)> {
     let mut batch = Batch::new(plan, cluster, runs, note)?;
     for &signal in signals {
         signal_hook::flag::register(signal, Arc::clone(&batch.interrupted))?;
@@ -44,12 +46,12 @@ pub fn run(
     let waited = batch.write_scripts(plan).and_then(|()| batch.see_through());
     batch.cancel_the_rest();
     waited?;
-    let cells = batch.merge(cells);
-    if cells.as_expected() {
+    let (cells, failed_pushes) = (batch.merge(cells), batch.failed_pushes());
+    if cells.as_expected() && failed_pushes.is_empty() {
         // Only a run that went wrong has logs worth keeping.
         let _ = fs::remove_dir_all(&batch.folder);
     }
-    Ok(cells)
+    Ok((cells, failed_pushes))
 }
 
 struct Submitted<'a> {
@@ -256,6 +258,17 @@ impl<'a> Batch<'a> {
                 Err(error) => format!("warning: jobs are left; {error:#}"),
             });
         }
+    }
+
+    fn failed_pushes(&self) -> Vec<String> {
+        let mut lines = BTreeSet::new();
+        for log in self.jobs.iter().flat_map(|each| fs::read(&each.log)) {
+            let text = String::from_utf8_lossy(&log);
+            lines.extend(
+                text.lines().filter(|line| line.starts_with(FAILED_PUSH)).map(str::to_owned),
+            );
+        }
+        lines.into_iter().collect()
     }
 
     fn merge(&self, cells: &[Cell]) -> Cells {

@@ -1,10 +1,11 @@
 //! Prefixes as archives named by their content, found through their build key.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
 use std::path::Path;
-use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
+use std::sync::{MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -51,7 +52,11 @@ impl Cache {
     /// The entry for a build, if there is one. One that is not trusted is an error.
     pub fn entry(&self, id: &PackageId) -> Result<Option<Entry>> {
         let name = Entry::name(id);
-        let Some(bytes) = self.read(&name)? else { return Ok(None) };
+        let read = self.read(&name);
+        if let Err(error @ Error::Remote { .. }) = &read {
+            self.missed().insert(id.clone(), error.to_string());
+        }
+        let Some(bytes) = read? else { return Ok(None) };
         let entry: Entry = from_json(&bytes, &self.storage.address(&name))?;
         if entry.record.id != *id || entry.record.key.hash() != id.hash() {
             return Err(self.damaged(&name, "it describes another build"));
@@ -64,6 +69,19 @@ impl Cache {
 
     /// Adds an installed build, in place of any entry for it. One that has changed is refused.
     pub fn push(&self, store: &Store, record: &Record) -> Result<()> {
+        let pushed = self.send(store, record);
+        match &pushed {
+            Ok(()) => self.missed().remove(&record.id),
+            Err(error) => self.missed().insert(record.id.clone(), error.to_string()),
+        };
+        pushed
+    }
+
+    pub(super) fn missed(&self) -> MutexGuard<'_, BTreeMap<PackageId, String>> {
+        self.missed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn send(&self, store: &Store, record: &Record) -> Result<()> {
         self.check_writable()?;
         if let Err(error @ (Error::Newer { .. } | Error::Remote { .. })) = self.entry(&record.id) {
             return Err(error);

@@ -1,13 +1,13 @@
 //! The caches of one run, in the order in which they are asked.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use super::signed::Cache;
 use crate::memo::SharedFacts;
-use crate::{Error, Result, patience};
+use crate::{Error, PackageId, Result, patience};
 
 /// Any number of caches.
 #[derive(Debug, Default)]
@@ -27,6 +27,30 @@ impl Caches {
     pub fn is_news(&self, error: &Error) -> bool {
         !matches!(error, Error::Remote { .. })
             || self.told.lock().unwrap_or_else(PoisonError::into_inner).insert(error.to_string())
+    }
+
+    /// Whether the user gave a key to sign with.
+    pub fn signs(&self) -> bool {
+        self.all.iter().any(|cache| cache.trust.signs())
+    }
+
+    /// The names of those `builds` that some cache should have been given and was not, by the cause.
+    /// A server that is down does not count: that passes with nobody's help.
+    pub fn missed<'a>(&self, builds: &[&'a PackageId]) -> BTreeMap<String, BTreeSet<&'a str>> {
+        let mut by_cause = BTreeMap::<_, BTreeSet<_>>::new();
+        for cache in self.writable().filter(|cache| !cache.storage.is_down()) {
+            for id in builds {
+                if let Some(cause) = cache.missed().get(id) {
+                    by_cause.entry(cause.clone()).or_default().insert(id.name());
+                }
+            }
+        }
+        by_cause
+    }
+
+    /// Whether a server was found absent or too slow.
+    pub fn is_any_down(&self) -> bool {
+        self.all.iter().any(|cache| cache.storage.is_down())
     }
 
     /// Writes the index of each cache that was added to.

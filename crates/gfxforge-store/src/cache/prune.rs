@@ -10,8 +10,8 @@ use super::builds::{Entry, fact_names};
 use super::signed::Cache;
 use crate::files::{from_json, seconds_since_epoch};
 use crate::parallel::{REQUESTS, in_parallel};
-use crate::storage::read_small;
-use crate::{Error, Object, PackageId, Result};
+use crate::storage::{INDEX, read_small};
+use crate::{Error, Object, PackageId, Payload, Result};
 
 /// An archive that no entry names may be part of a push that is under way, for so many seconds.
 const GRACE: u64 = 24 * 60 * 60;
@@ -67,6 +67,9 @@ impl Cache {
         parts.extend(cut);
         let pass = |head| Item { head, id: None, parts: Vec::new(), dependencies: Vec::new() };
         items.extend(passes.into_iter().map(pass));
+        if items.is_empty() && parts.is_empty() && !self.storage.was_used()? {
+            return Err(self.refusal("nothing was ever pushed there; check the address"));
+        }
 
         let sizes: BTreeMap<&str, u64> =
             parts.iter().map(|part| (&*part.name, part.bytes)).collect();
@@ -98,6 +101,10 @@ impl Cache {
             for batch in heads.chunks(8 * REQUESTS).chain(parts.chunks(8 * REQUESTS)) {
                 let removals = in_parallel(batch, REQUESTS, |each| self.storage.remove(&each.name));
                 removals.into_iter().collect::<Result<()>>()?;
+            }
+            // A bucket that is emptied keeps nothing else to tell it from a wrong address.
+            if self.storage.is_servable() && !self.storage.was_used()? && !heads.is_empty() {
+                self.storage.put(INDEX, &Payload::Bytes(b""))?;
             }
             self.write_index()?;
         }

@@ -1,6 +1,6 @@
 //! A storage under the rule of trust. All but archives go through here; an entry vouches for those.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fmt;
 use std::sync::Mutex;
@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use crate::files::from_json;
 use crate::signing::is_sealed;
 use crate::storage::{self, read_small, read_small_while};
-use crate::{Error, Payload, Result, Storage, Trust, patience};
+use crate::{Error, PackageId, Payload, Result, Storage, Trust, patience};
 
 /// What a healthy server gives or takes.
 pub(super) const BYTES_PER_SECOND: f64 = 1e6;
@@ -29,6 +29,8 @@ pub struct Cache {
     pub(super) pushed_facts: Mutex<BTreeSet<String>>,
     pub(super) waited_for_facts: Mutex<Duration>,
     pub(super) has_new_entries: AtomicBool,
+    /// The builds that it could not be given, or not be asked about, and why.
+    pub(super) missed: Mutex<BTreeMap<PackageId, String>>,
 }
 
 impl Cache {
@@ -43,7 +45,7 @@ impl Cache {
     }
 
     fn on(storage: Box<dyn Storage>, trust: Trust) -> Self {
-        let (pushed_facts, waited_for_facts, has_new_entries) = Default::default();
+        let (pushed_facts, waited_for_facts, has_new_entries, missed) = Default::default();
         Self {
             storage,
             trust,
@@ -52,6 +54,7 @@ impl Cache {
             pushed_facts,
             waited_for_facts,
             has_new_entries,
+            missed,
         }
     }
 

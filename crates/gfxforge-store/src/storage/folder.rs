@@ -47,6 +47,10 @@ impl Storage for Folder {
         if name.is_empty() { self.0.clone() } else { self.0.join(name) }
     }
 
+    fn was_used(&self) -> Result<bool> {
+        Ok(["entries", "passes"].iter().any(|group| self.address(group).is_dir()))
+    }
+
     fn is_remote(&self) -> bool {
         false
     }

@@ -34,6 +34,16 @@ pub trait Storage: Send + Sync {
         in_parallel(&self.list(group)?, REQUESTS, describe).into_iter().flatten().collect()
     }
 
+    /// Whether it was a cache, when it holds none of a cache's objects now.
+    fn was_used(&self) -> Result<bool> {
+        Ok(self.describe(INDEX)?.is_some())
+    }
+
+    /// Whether its server was found absent or too slow, so that it is asked nothing more.
+    fn is_down(&self) -> bool {
+        false
+    }
+
     /// Whether it is reached over a network, so that only signed objects count.
     fn is_remote(&self) -> bool {
         true

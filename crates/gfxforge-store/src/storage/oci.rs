@@ -229,6 +229,15 @@ impl Storage for Repository {
         format!("{}:{}", self.session.client.cache, tag(name)).trim_end_matches(':').into()
     }
 
+    fn was_used(&self) -> Result<bool> {
+        let tags = Request::new("GET", self.root.child("tags/list").with_query("n=1"));
+        Ok(self.look_up(&tags)?.is_some())
+    }
+
+    fn is_down(&self) -> bool {
+        self.session.client.has_given_up()
+    }
+
     fn is_servable(&self) -> bool {
         false
     }

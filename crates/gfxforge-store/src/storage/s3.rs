@@ -195,6 +195,10 @@ impl Bucket {
 }
 
 impl Storage for Bucket {
+    fn is_down(&self) -> bool {
+        self.client.has_given_up()
+    }
+
     fn get(&self, name: &str) -> Result<Option<Box<dyn Read + '_>>> {
         let name = name.to_owned();
         download(&self.client, move |offset| {

@@ -68,6 +68,10 @@ impl Client {
         self.error(self.given_up.get_or_init(|| cause.to_owned()))
     }
 
+    pub(crate) fn has_given_up(&self) -> bool {
+        self.given_up.get().is_some()
+    }
+
     /// Any answer but a redirect, or one that says to try again.
     pub(crate) fn send(&self, request: &Request<'_>) -> Result<Response> {
         let mut request = request.clone();

@@ -18,4 +18,4 @@ pub(crate) use self::options::BuildOptions;
 pub(crate) use self::order::Order;
 pub(crate) use self::request::RequestArgs;
 pub(crate) use self::whole::WholeCell;
-pub(crate) use self::workshop::{Extent, Workshop};
+pub(crate) use self::workshop::{Extent, Workshop, after_pushes};

@@ -53,7 +53,7 @@ impl WholeCell {
             Status::Whole => write(&workshop, &plans[0], &folder)?,
             _ => Reports::default().emit(&cells, global)?,
         }
-        Ok(status)
+        Ok(workshop.conclude(status))
     }
 }
 

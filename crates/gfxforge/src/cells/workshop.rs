@@ -1,10 +1,13 @@
 //! The recipes, store and cache of one command, and the stages that use them.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use gfxforge_build::Status::{Built, Reused};
 use gfxforge_build::{Needs, Package, Plan, Planner, Settings, Supervisor};
+use gfxforge_ci::slurm::FAILED_PUSH;
 use gfxforge_concretize::{AutoTargets, Concretizer, Graph};
 use gfxforge_recipe::{AMDGPU_TARGET, Repository, Request};
 use gfxforge_report::Cell;
@@ -16,7 +19,7 @@ use super::progress::Progress;
 use super::{interrupt, timings};
 use crate::global::Global;
 use crate::installed::Builds;
-use crate::output;
+use crate::output::{self, Status};
 use crate::patience::with_details;
 use crate::sharing::with_relay;
 
@@ -34,6 +37,7 @@ pub(crate) struct Workshop<'a> {
     pub repository: Repository,
     pub store: Store,
     caches: Caches,
+    failed_pushes: OnceLock<Vec<String>>,
 }
 
 /// A concretizer for which `auto` means this machine's GPUs.
@@ -46,7 +50,7 @@ impl<'a> Workshop<'a> {
     pub(crate) fn open(global: &'a Global) -> Result<Self> {
         let (store, repository) = (global.open_store()?, global.repository()?);
         let caches = global.caches.open(&repository.site)?;
-        Ok(Self { global, repository, store, caches })
+        Ok(Self { global, repository, store, caches, failed_pushes: OnceLock::new() })
     }
 
     /// Concretizes a command line's request.
@@ -191,9 +195,7 @@ impl<'a> Workshop<'a> {
         let outcomes = interrupt::supervised(|supervisor| {
             with_relay(&self.caches, self.store.root(), |relay| run(supervisor, relay))
         })???;
-        if let Some(error) = self.caches.write_indices().err().filter(|e| self.caches.is_news(e)) {
-            output::note(&format!("warning: a cache's index is out of date: {error}"));
-        }
+        self.end_pushes(&outcomes);
         if let Some(file) = &options.timings {
             timings::show(
                 &outcomes,
@@ -202,6 +204,35 @@ impl<'a> Workshop<'a> {
         }
         Ok(outcomes)
     }
+
+    /// Only a key to sign with asks for the pushes. With none, a folder may be there just to be read.
+    fn end_pushes(&self, outcomes: &Outcomes) {
+        let index = self.caches.write_indices().err();
+        if let Some(error) = index.as_ref().filter(|error| self.caches.is_news(error)) {
+            output::note(&format!("warning: a cache's index is out of date: {error}"));
+        }
+        if self.caches.signs() {
+            let own = outcomes.iter().filter(|(_, each)| matches!(each.status, Built | Reused));
+            let missed = self.caches.missed(&own.map(|(id, _)| id).collect::<Vec<_>>());
+            let builds = missed.into_iter().map(|(cause, names)| {
+                format!("{FAILED_PUSH} {}: {cause}", Vec::from_iter(names).join(", "))
+            });
+            let index = index.filter(|_| !self.caches.is_any_down());
+            let index = index.map(|error| format!("{FAILED_PUSH} the index: {error}"));
+            let _ = self.failed_pushes.set(builds.chain(index).collect());
+        }
+    }
+
+    /// Ends a command whose builds and reports gave `status`.
+    pub(crate) fn conclude(&self, status: Status) -> Status {
+        after_pushes(status, self.failed_pushes.get().map_or(&[], Vec::as_slice))
+    }
+}
+
+/// Prints the lines of the pushes that `failed`, last of all, and fails the command for them.
+pub(crate) fn after_pushes(status: Status, failed: &[String]) -> Status {
+    failed.iter().for_each(|line| output::note(line));
+    if status == Status::Whole && !failed.is_empty() { Status::NotWhole } else { status }
 }
 
 /// What makes the same words ask for other builds: the GPUs of a machine that shares the store, a

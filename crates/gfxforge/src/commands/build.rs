@@ -31,6 +31,6 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         let plans = workshop.plan(&orders, Some(&args.options))?;
         let cells = judge.complete(&workshop, &orders, &plans, &args.options)?;
         args.reports.emit(&cells, global)?;
-        Ok(cells.outcome().into())
+        Ok(workshop.conclude(cells.outcome().into()))
     })
 }

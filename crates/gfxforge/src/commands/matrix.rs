@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::ci::slurm;
 use crate::cells::matrix::LoadedMatrix;
-use crate::cells::{BuildOptions, Extent, Judge, Order, Workshop, package_row};
+use crate::cells::{BuildOptions, Extent, Judge, Order, Workshop, after_pushes, package_row};
 use crate::global::Global;
 use crate::output::{self, Status};
 use crate::policy::PolicyArgs;
@@ -110,10 +110,10 @@ fn carry_out(args: &Args, global: &Global) -> Result<Status> {
         }
         // A mistake in a waiver should show before any job is queued.
         args.policy.and(&matrix.policy).load()?;
-        let cells =
+        let (cells, failed_pushes) =
             slurm::submit(global, &matrix, &args.options, &args.policy, args.test, args.locked)?;
         args.reports.emit(&cells, global)?;
-        return Ok(cells.outcome().into());
+        return Ok(after_pushes(cells.outcome().into(), &failed_pushes));
     }
     let plan = |matrix: &LoadedMatrix| workshop.plan(&matrix.orders, Some(&args.options));
     let check_lock = |matrix: &LoadedMatrix| -> Result<Vec<Plan>> {
@@ -145,7 +145,7 @@ fn carry_out(args: &Args, global: &Global) -> Result<Status> {
     let judge = Judge { policy, scope, test: args.test };
     let cells = judge.complete(&workshop, &matrix.orders, &plans, &args.options)?;
     args.reports.emit(&cells, global)?;
-    Ok(cells.outcome().into())
+    Ok(workshop.conclude(cells.outcome().into()))
 }
 
 fn select(orders: &mut Vec<Order>, args: &Args) -> Result<()> {
@@ -233,5 +233,5 @@ fn build_packages(
         };
         output::print(&output::columns(&rows.iter().map(line).collect::<Vec<_>>()))?;
     }
-    Ok(if failures.is_empty() { Status::Whole } else { Status::NotWhole })
+    Ok(workshop.conclude(if failures.is_empty() { Status::Whole } else { Status::NotWhole }))
 }

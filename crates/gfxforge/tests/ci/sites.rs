@@ -10,8 +10,10 @@ refuse() { printf 'sbatch: error: %s\n' "$@" >&2; exit 1; }
 . ./site
 echo "$*" >>taken
 id=$(wc -l <taken) last=0
-while case $1 in --array=*) last=${1##*-} ;; --*) ;; *) false ;; esac; do shift; done
-[ -e stalled ] || for task in $(seq 0 "$last"); do SLURM_ARRAY_TASK_ID=$task sh -e "$@" >>log 2>&1; done
+while case $1 in --array=*) last=${1##*-} ;; --output=*) out=${1#*=} ;; --*) ;; *) false ;; esac; do shift; done
+[ -e stalled ] || for task in $(seq 0 "$last"); do
+    SLURM_ARRAY_TASK_ID=$task sh -e "$@" 2>&1 | tee -a log >"$(echo "$out" | sed "s/%A_%a/${id}_$task/")"
+done
 printf 'Welcome\n%s\nMind your quota\n' "$id${answer:-}""#;
 
 const POLICY: &str = "'Batch job submission failed: Job violates accounting/QOS policy \
@@ -96,6 +98,15 @@ fn each_task_of_an_array_builds_its_own_cell() {
         assert_eq!(count(&project, "taken", "--array=0-4"), 1);
         assert_eq!(count(&project, "taken", "--dependency=afterany:1 "), 1);
     }
+}
+
+#[test]
+fn a_push_that_a_job_could_not_make_fails_the_run() {
+    let project = site("", "", "");
+    project.run(&["cache", "keygen", "key"]).expect(0);
+    project.write("cache/blobs", "no folder");
+    let run = Run::of(&mut at(&project, &format!("{WAITING} --cache=cache --sign-key=key")));
+    run.expect(1).says(&["5 of 5 cells as expected", "error: cannot push base: ", "cache/blobs"]);
 }
 
 #[test]

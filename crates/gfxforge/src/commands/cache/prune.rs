@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use gfxforge_launcher::Size;
 use gfxforge_store::{Cache, PrunePolicy};
 use serde_json::json;
@@ -41,9 +41,10 @@ pub(super) fn run(args: &Args, caches: &[&Cache], is_json: bool) -> Result<Statu
         max_bytes: args.max_size.map(|size| size.0),
         dry_run: args.dry_run,
     };
-    let mut results = Vec::new();
+    let (mut results, mut errors) = (Vec::new(), Vec::new());
     for cache in caches {
-        let pruned = cache.prune(policy)?;
+        let pruned = cache.prune(policy).map_err(|error| errors.push(error.to_string()));
+        let Ok(pruned) = pruned else { continue };
         let bytes: u64 = pruned.removed.iter().map(|object| object.bytes).sum();
         let names: Vec<&str> = pruned.removed.iter().map(|object| &*object.name).collect();
         if is_json {
@@ -62,8 +63,12 @@ pub(super) fn run(args: &Args, caches: &[&Cache], is_json: bool) -> Result<Statu
             Size(pruned.kept_bytes),
         ))?;
     }
+    ensure!(errors.len() < caches.len(), "{}", errors.join("\n"));
+    errors.iter().for_each(|error| output::note(&format!("error: {error}")));
     if is_json {
-        output::print_json(&json!({ "format": 1, "dry_run": args.dry_run, "caches": results }))?;
+        output::print_json(
+            &json!({ "format": 1, "dry_run": args.dry_run, "caches": results, "errors": errors }),
+        )?;
     }
-    Ok(Status::Whole)
+    Ok(if errors.is_empty() { Status::Whole } else { Status::NotWhole })
 }

@@ -25,7 +25,7 @@ pub(super) fn cluster(
     Ok(Cluster::new(ci, program, invocation))
 }
 
-/// Builds the cells of `matrix` on the cluster, and waits for them.
+/// Builds the cells of `matrix` on the cluster, and waits for them and for the lines of failed pushes.
 pub(crate) fn submit(
     global: &Global,
     matrix: &LoadedMatrix,
@@ -33,7 +33,7 @@ pub(crate) fn submit(
     policy: &PolicyArgs,
     test: bool,
     locked: bool,
-) -> Result<Cells> {
+) -> Result<(Cells, Vec<String>)> {
     let flags = [
         ("--locked", locked),
         ("--install-deps", options.install_deps),

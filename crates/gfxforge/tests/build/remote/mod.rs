@@ -5,6 +5,7 @@ mod mock;
 mod passes;
 mod protocols;
 mod prune;
+mod pushes;
 mod real;
 mod servers;
 mod trust;

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::fleet::{Fleet, SIGN, TRUST};
-use crate::project::{Project, contents};
+use super::mock::{Mock, answer};
+use crate::project::{Project, Run, contents};
 
 fn age(file: &Path, days: u64) {
     let then = SystemTime::now() - Duration::from_hours(24 * days);
@@ -83,4 +84,26 @@ fn files_that_only_look_like_a_caches_stay() {
     assert_eq!(contents(&fleet.path("other")), before);
     fleet.run(&["cache", "push", "--cache=other"]).expect(0).says(&["no list of entries"]);
     assert_eq!(fleet.read("other/index.txt"), "mine");
+}
+
+#[test]
+fn a_wrong_address_is_an_error_and_an_emptied_cache_is_none() {
+    let mut fleet = Fleet::with(&["blas"]);
+    let server = Mock::new(|asked| match &*asked.path {
+        path if path.contains("list-type") => answer(200, &[], "<ListBucketResult/>"),
+        path if path.starts_with("/v2/emptied/") => answer(200, &[], r#"{"tags": null}"#),
+        _ => answer(404, &[], ""),
+    });
+    fleet.set("AWS_ENDPOINT_URL", &format!("http://{}", server.host));
+    let prune = |caches: &[&str]| {
+        let caches: Vec<String> = caches.iter().map(|each| format!("--cache={each}")).collect();
+        Run::of(fleet.command(&["cache", "prune", "--max-size=0", "--format=json"]).args(caches))
+    };
+    for wrong in ["wwww", ".", "store", "s3://fleet/typo", &format!("oci://{}/typo", server.host)] {
+        prune(&[wrong]).expect(2).says(&["check the address"]);
+    }
+    let report = prune(&["wwww", "www"]).expect(1).says(&["blas-"]).json();
+    assert!(report["errors"][0].as_str().unwrap().contains("wwww"), "{report}");
+    assert!(fleet.files("www/entries").is_empty() && !fleet.path("wwww").exists());
+    prune(&["www", &format!("oci://{}/emptied", server.host)]).expect(0);
 }

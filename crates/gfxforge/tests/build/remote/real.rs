@@ -116,7 +116,8 @@ fn forged_entries_and_wrong_logins_are_refused(kind: Kind) {
     fleet.fetches(&[cache, TRUST], &["blas", "fft"]);
 
     server.log_in(&mut fleet, "not-the-password");
-    let built = fleet.fetches(&[cache, SIGN], &[]).says(&["access was refused"]);
+    let built = fleet.elsewhere(&["build", cache, SIGN]).expect(1);
+    let built = built.says(&["complete: ", "cannot push blas, fft", "access was refused"]);
     assert_eq!(warnings(&built), 1, "{built:?}");
     let pushed = fleet.run(&["cache", "push", cache, SIGN]).expect(1).says(&["access was refused"]);
     [built, pushed].iter().for_each(|run| hides(run, &["not-the-password", PASSWORD]));
@@ -183,6 +184,8 @@ fn two_pushers_leave_one_whole_entry_and_pruning_leaves_none(kind: Kind) {
         .expect(0)
         .says(&["freed 0 B"]);
     fleet.run(&["cache", "prune", cache, "--max-size=0"]).expect(0).says(&["blas-"]);
+    fleet.run(&["cache", "prune", cache, "--max-size=0"]).expect(0).says(&["freed 0 B"]);
+    fleet.run(&["cache", "prune", &format!("{cache}x/y"), "--max-size=0"]).expect(2);
     assert_eq!(warnings(&fleet.fetches(&[cache, TRUST], &[])), 0);
 }
 

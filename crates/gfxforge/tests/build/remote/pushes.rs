@@ -1,0 +1,64 @@
+//! What a build makes of a cache that does not take its packages.
+
+use std::fs;
+
+use super::fleet::{Fleet, SIGN, TRUST};
+use super::mock::{Mock, answer};
+use crate::project::{Project, with_status};
+
+#[test]
+fn a_failed_push_fails_the_command_after_its_work_if_a_key_asked_for_it() {
+    let fleet = Fleet::new(Project::new());
+    fleet.quick_package("blas", "");
+    fleet.write("recipes/matrix.toml", "format = 1\n[[cell]]\nname = 'one'\nspec = 'blas'");
+    let obstacle = fleet.write("www/blobs", "no folder");
+
+    let run = fleet.run(&["build", "--cache=www", "--cache=sound", SIGN, "--report=json=out.json"]);
+    let run = run.expect(1).says(&["complete: "]);
+    let last = run.stderr.lines().last().unwrap();
+    assert!(last.starts_with("error: cannot push blas: ") && last.contains("www/blobs"), "{last}");
+    assert_eq!(with_status(&fleet.read("out.json").parse().unwrap(), "built"), ["blas"]);
+    fleet.fetches(&["--cache=sound", TRUST], &["blas"]);
+    for words in [&["build"][..], &["matrix"], &["matrix", "--package=blas"], &["view", "out"]] {
+        fleet.run(&[words, &["--cache=www", SIGN]].concat()).expect(1).says(&["cannot push blas"]);
+    }
+    assert!(fleet.path("out/lib").is_dir());
+
+    fleet.run(&["build", "--cache=www"]).expect(0).says(&["not added to the cache"]);
+    fs::remove_file(obstacle).unwrap();
+    fs::create_dir(fleet.path("www/index.txt")).unwrap();
+    fleet.run(&["build", "--cache=www", SIGN]).expect(1).says(&["cannot push the index"]);
+}
+
+#[test]
+fn a_server_that_refuses_fails_only_the_command_that_had_a_build_for_it() {
+    let mut fleet = Fleet::with(&["blas"]);
+    let server = Mock::new(|_| answer(403, &[], ""));
+    fleet.set("AWS_ENDPOINT_URL", &format!("http://{}", server.host));
+    let words = ["build", "--cache=s3://fleet", SIGN];
+    for run in [fleet.run(&words), fleet.elsewhere(&words)] {
+        run.expect(1).says(&["complete: ", "error: cannot push blas: ", "HTTP 403"]);
+    }
+    fleet.fetches(&["--cache=s3://fleet", "--cache=www", SIGN], &["blas"]);
+    fleet.fetches(&["--cache=s3://fleet", TRUST], &[]);
+}
+
+#[test]
+fn a_server_that_is_down_fails_no_build() {
+    let mut fleet = Fleet::with(&["blas"]);
+    let server = Mock::new(|_| answer(503, &[], ""));
+    fleet.set("AWS_ENDPOINT_URL", &format!("http://{}", server.host));
+    for cache in ["--cache=s3://fleet", &format!("--cache=oci://{}/fleet", server.host)] {
+        fleet.elsewhere(&["build", cache, SIGN]).expect(0).says(&["complete: ", "HTTP 503"]);
+        fleet.run(&["cache", "push", cache, SIGN]).expect(1).says(&["HTTP 503"]);
+    }
+}
+
+#[test]
+fn passes_that_cannot_be_shared_fail_nothing() {
+    let fleet = Fleet::new(Project::new());
+    fleet.c_package("blas", "int blas;", None, "");
+    fleet.write("www/passes", "no folder");
+    fleet.run(&["build", "--cache=www", SIGN]).expect(0).says(&["www/passes"]);
+    assert_eq!(fleet.files("www/entries").len(), 1);
+}
