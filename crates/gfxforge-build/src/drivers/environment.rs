@@ -82,7 +82,10 @@ fn tool_folders(job: &Job<'_>, tools: &[&Path]) -> Vec<PathBuf> {
     let programs =
         tools.iter().copied().chain([&*compilers.main().compiler, &*compilers.host.compiler]);
     let system: Vec<PathBuf> = env::split_paths(SYSTEM_PATH).collect();
-    let own = programs.filter_map(|program| program.parent()).map(Path::to_owned);
+    // Kernel generators call `clang++` and `clang-offload-bundler` by these names. The system's
+    // folders have them only with a version after the name, or from another LLVM.
+    let llvm = compilers.device.iter().flat_map(|device| device.facts.llvm_folder.as_deref());
+    let own = programs.filter_map(|program| program.parent()).chain(llvm).map(Path::to_owned);
     own.filter(|folder| !system.contains(folder)).chain(system.clone()).collect()
 }
 

@@ -22,7 +22,7 @@ use crate::toolchain::{Candidate, Compilers, Toolchains};
 use crate::{Error, Needs, Result, Toolchain};
 
 /// Raised whenever the drivers come to make different files from the same inputs.
-const DRIVER_REVISION: &str = "4";
+const DRIVER_REVISION: &str = "5";
 
 /// Chooses tools and computes keys.
 pub struct Planner<'a> {

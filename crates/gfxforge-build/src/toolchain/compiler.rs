@@ -66,6 +66,8 @@ pub(crate) struct Facts {
     /// The clang behind hipcc, and the flags with which that finds ROCm.
     pub clang: PathBuf,
     pub rocm_flags: Vec<String>,
+    /// The folder of that clang's real program, where its LLVM has its tools under their plain names.
+    pub llvm_folder: Option<PathBuf>,
     /// The processors or `sm_` architectures that it can build.
     pub devices: Vec<String>,
     /// Those among them for which it has ROCm's device libraries.

@@ -30,7 +30,7 @@ const ROCM_FLAGS: [&str; 5] = [
 pub(super) fn probe(memo: &Memo<'_>, store: &Store, candidate: Candidate) -> Result<Toolchain> {
     let Candidate { compiler, flags, env, .. } = &candidate;
     // The digest of the question names a file in the cache.
-    let mut question = format!("toolchain 6 {}", compiler.display());
+    let mut question = format!("toolchain 7 {}", compiler.display());
     let mut secrets = Secrets::default();
     for (name, value) in env {
         question += &format!(" {name}={}", disguised(value, store)?);
@@ -91,6 +91,7 @@ impl Probe<'_> {
             clang: compiler.clone(),
             c_compiler: None,
             rocm_flags: Vec::new(),
+            llvm_folder: None,
             devices: Vec::new(),
             with_device_libraries: Vec::new(),
             pairing: None,
@@ -196,6 +197,8 @@ impl Probe<'_> {
         let jobs = jobs(&steps);
         let mut programs: Vec<String> =
             jobs.iter().filter_map(|job| job.first()).cloned().collect();
+        let clang = programs.first().and_then(|program| Path::new(program).canonicalize().ok());
+        facts.llvm_folder = clang.and_then(|clang| Some(clang.parent()?.to_owned()));
         // The new offload driver's last step starts these by itself.
         if let Some(wrapper) = programs.iter().find(|name| name.ends_with("clang-linker-wrapper")) {
             let beside = |name| Path::new(wrapper).with_file_name(name).display().to_string();

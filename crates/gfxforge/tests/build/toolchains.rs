@@ -103,6 +103,22 @@ fn a_toolchain_without_device_libraries_yields_or_says_so() {
 }
 
 #[test]
+fn a_build_for_a_gpu_finds_the_tools_of_its_own_llvm_by_their_plain_names() {
+    let project = Project::plain();
+    let script = "for tool in clang++ clang-offload-bundler; do $tool --version; done \
+                  >\"$DESTDIR$1/versions\"";
+    project.write("generator/script", script);
+    let build = "commands = [['sh', '-e', 'script', '{prefix}']]\n\
+                 [variants.amdgpu_target]\nauto = ['gfx90a']";
+    project.recipe("generator", "commands", build);
+    let recipe = project.read("recipes/generator.toml");
+    project.write("recipes/generator.toml", &format!("contains = 'files'\n{recipe}"));
+    let report = project.json(&["build", "generator %clang@22"], 0);
+    let versions = fs::read_to_string(prefix(&report, "generator").join("versions")).unwrap();
+    assert_eq!(versions.matches(" version 22.").count(), 2, "{versions}");
+}
+
+#[test]
 fn a_compiler_is_named_for_a_language() {
     let project = Project::new();
     project.quick_package("app", "[variants.amdgpu_target]\nauto = ['gfx90a']");
