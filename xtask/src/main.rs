@@ -2,6 +2,7 @@
 //!
 //! The other commands are in `chores`, which is compiled when one of them is first asked for.
 
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -20,16 +21,23 @@ fn main() -> ExitCode {
         Err(usage)
             if usage.kind() == ErrorKind::InvalidSubcommand && arguments.iter().any(is_more) =>
         {
-            let error = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
-                .args(["run", "--quiet", "--profile=quick", "--package=chores", "--manifest-path"])
-                .arg(checkout.join("Cargo.toml"))
-                .arg("--")
-                .args(arguments)
-                .exec();
-            eprintln!("error: cannot start cargo, which compiles this command: {error}");
-            ExitCode::from(2)
+            hand_over(&checkout, &arguments)
+        }
+        Ok(line) if line.subcommand_matches("matrix").is_some_and(|its| its.get_flag("slurm")) => {
+            hand_over(&checkout, &arguments)
         }
         Err(help) if !help.use_stderr() || arguments.is_empty() => help.exit(),
         _ => gfxforge::main(OwnRecipes::Folder(checkout.join("recipes"))),
     }
+}
+
+fn hand_over(checkout: &Path, arguments: &[OsString]) -> ExitCode {
+    let error = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+        .args(["run", "--quiet", "--profile=quick", "--package=chores", "--manifest-path"])
+        .arg(checkout.join("Cargo.toml"))
+        .arg("--")
+        .args(arguments)
+        .exec();
+    eprintln!("error: cannot start cargo, which compiles this command: {error}");
+    ExitCode::from(2)
 }

@@ -18,6 +18,11 @@ fn cargo_xtask_reaches_every_command() -> Result<()> {
     let more = front.lines().last().unwrap().split_whitespace();
     assert_eq!(commands(&all), commands(&front).into_iter().chain(more).collect());
 
+    // Cargo repeats the compiler's warnings, and nothing else compiles with so few features.
+    assert_eq!(cmd!(shell, "cargo xtask -h").read_stderr()?, "");
+    let queued = cmd!(shell, "cargo xtask matrix --slurm --deny=all --waivers=absent.toml");
+    assert!(queued.ignore_status().read_stderr()?.contains("absent.toml"));
+
     assert!(cmd!(shell, "cargo xtask help audit").read()?.contains("--spack-root"));
     let misuse = cmd!(shell, "cargo xtask --format json audit").ignore_status().output()?;
     assert_eq!(misuse.status.code(), Some(2));

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use gfxforge_concretize::Graph as Concrete;
-use gfxforge_recipe::{AMDGPU_TARGET, BACKEND, CUDA_ARCH};
 
 /// The packages of a whole matrix. One that several cells use stands once.
 #[derive(Debug, Clone, Default)]
@@ -68,19 +67,4 @@ impl Graph {
         }
         graph
     }
-}
-
-/// Names for the work that cells can share: each build, and each target's device passes.
-pub fn shared_work(cell: &Concrete) -> Vec<String> {
-    let nodes = &cell.nodes;
-    let build = |index: usize| {
-        let below = cell.below(index).into_iter().chain([index]);
-        below.map(|each| nodes[each].to_string()).collect::<Vec<_>>().join(" ^")
-    };
-    let passes = nodes.iter().flat_map(|node| {
-        let targets = [AMDGPU_TARGET, CUDA_ARCH, BACKEND].map(|variant| node.values(variant));
-        let targets = targets.into_iter().find(|values| !values.is_empty()).unwrap_or_default();
-        targets.into_iter().map(|target| format!("{} for {target}", node.name))
-    });
-    (0..nodes.len()).map(build).chain(passes).collect()
 }

@@ -12,15 +12,13 @@ pub mod merge;
 mod origin;
 mod plan;
 mod remote;
-mod shard;
 pub mod slurm;
 
 pub use github::github;
 pub use gitlab::gitlab;
-pub use graph::{Graph, PackageNode, PlannedCell, shared_work};
+pub use graph::{Graph, PackageNode, PlannedCell};
 pub use hosted::{COMMITTED_PROGRAMS, Hosted};
 pub use invocation::{Invocation, path_option, portable_option};
 pub use origin::Origin;
 pub use plan::{Job, MAX_JOBS, Plan};
 pub use remote::Remote;
-pub use shard::split;

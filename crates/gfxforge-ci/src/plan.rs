@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::graph::Graph;
-use crate::shard::split;
 
 /// With the shared jobs, the first and the last, this stays within GitHub's 256 for a run.
 pub const MAX_JOBS: u16 = 200;
@@ -49,7 +48,7 @@ impl Plan {
     /// A job for each cell, or for each even group of cells if there are more than `max_jobs`.
     pub fn new(graph: &Graph, max_jobs: usize) -> Self {
         let work: Vec<Vec<usize>> = graph.cells.iter().map(|cell| cell.packages.clone()).collect();
-        let groups = split(&work, max_jobs.clamp(1, work.len().max(1)));
+        let groups = gfxforge_concretize::split(&work, max_jobs.clamp(1, work.len().max(1)));
         let packages_of =
             |group: &Vec<usize>| group.iter().flat_map(|&c| &work[c]).copied().collect();
         let built: Vec<BTreeSet<usize>> = groups.iter().map(packages_of).collect();

@@ -15,6 +15,7 @@ mod lock;
 mod logic;
 mod model;
 mod remedy;
+mod shard;
 
 pub use concretizer::Concretizer;
 pub use error::{Error, Result};
@@ -23,3 +24,4 @@ pub use gfxforge_recipe::Request;
 pub use graph::{AutoTargets, Edge, Graph, Node};
 pub use lock::Lock;
 pub use remedy::Remedy;
+pub use shard::{shared_work, split};

@@ -2,6 +2,7 @@
 
 mod audit;
 mod concretize;
+mod first_compile;
 mod gemm;
 mod launcher;
 mod measure;
@@ -34,6 +35,7 @@ enum Suite {
     Store(store::Args),
     Pull(pull::Args),
     Launcher(launcher::Args),
+    FirstCompile(first_compile::Args),
     Gemm(gemm::Args),
 }
 
@@ -42,7 +44,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if let Some(suite) = args.suite {
         return suite.run(&shell);
     }
-    // `store` has the quick part of `rebuild`, and the others need an install or a GPU.
+    // `store` has the quick part of `rebuild`, and the others need an install, a GPU or the history.
     ["audit", "concretize", "store", "pull", "launcher"].into_iter().try_for_each(|name| {
         println!("\n== {name}");
         Suite::try_parse_from(["bench", name])?.run(&shell)
@@ -60,6 +62,7 @@ impl Suite {
             Self::Store(args) => store::run(args, shell),
             Self::Pull(args) => pull::run(args, shell),
             Self::Launcher(args) => launcher::run(args, shell),
+            Self::FirstCompile(args) => first_compile::run(&args, shell),
             Self::Gemm(args) => gemm::run(args, shell),
         }
     }

@@ -24,19 +24,18 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 /// A limit that the user still meets this often with no job in the queue allows none at all.
 const MOST_IDLE_REFUSALS: u32 = 6;
 const LOG_LINES_SHOWN: usize = 10;
-/// How a job's line about a failed push starts. Its report does not tell, as the cell may be whole.
-pub const FAILED_PUSH: &str = "error: cannot push";
 
 /// Runs the jobs of `plan`, which build `cells`. After one of `signals`, those left are unchecked.
 ///
 /// Scripts, logs and reports go under `runs`, which every node must see. `note` gets each line of
-/// progress. With the cells come the jobs' lines about failed pushes.
+/// progress. With the cells come the lines of the jobs' logs that start with `alarm`.
 pub fn run(
     plan: &Plan,
     cluster: &Cluster,
     cells: &[Cell],
     runs: &Path,
     signals: &[i32],
+    alarm: &str,
     note: fn(&str),
 ) -> Result<(Cells, Vec<String>)> {
     let mut batch = Batch::new(plan, cluster, runs, note)?;
@@ -46,12 +45,12 @@ pub fn run(
     let waited = batch.write_scripts(plan).and_then(|()| batch.see_through());
     batch.cancel_the_rest();
     waited?;
-    let (cells, failed_pushes) = (batch.merge(cells), batch.failed_pushes());
-    if cells.as_expected() && failed_pushes.is_empty() {
+    let (cells, alarms) = (batch.merge(cells), batch.logged(alarm));
+    if cells.as_expected() && alarms.is_empty() {
         // Only a run that went wrong has logs worth keeping.
         let _ = fs::remove_dir_all(&batch.folder);
     }
-    Ok((cells, failed_pushes))
+    Ok((cells, alarms))
 }
 
 struct Submitted<'a> {
@@ -260,13 +259,11 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn failed_pushes(&self) -> Vec<String> {
+    fn logged(&self, start: &str) -> Vec<String> {
         let mut lines = BTreeSet::new();
         for log in self.jobs.iter().flat_map(|each| fs::read(&each.log)) {
             let text = String::from_utf8_lossy(&log);
-            lines.extend(
-                text.lines().filter(|line| line.starts_with(FAILED_PUSH)).map(str::to_owned),
-            );
+            lines.extend(text.lines().filter(|line| line.starts_with(start)).map(str::to_owned));
         }
         lines.into_iter().collect()
     }

@@ -4,5 +4,5 @@ mod batch;
 mod cluster;
 mod queue;
 
-pub use batch::{FAILED_PUSH, run};
+pub use batch::run;
 pub use cluster::Cluster;

@@ -4,6 +4,7 @@ mod brute_force;
 mod explanations;
 mod lock;
 mod rules;
+mod shards;
 mod targets;
 
 use gfxforge_concretize::{Concretizer, Graph, Request};

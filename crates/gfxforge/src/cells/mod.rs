@@ -18,4 +18,6 @@ pub(crate) use self::options::BuildOptions;
 pub(crate) use self::order::Order;
 pub(crate) use self::request::RequestArgs;
 pub(crate) use self::whole::WholeCell;
-pub(crate) use self::workshop::{Extent, Workshop, after_pushes};
+pub(crate) use self::workshop::{Extent, Workshop};
+#[cfg(feature = "orchestrator")]
+pub(crate) use self::workshop::{FAILED_PUSH, after_pushes};

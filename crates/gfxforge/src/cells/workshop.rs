@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use gfxforge_build::Status::{Built, Reused};
 use gfxforge_build::{Needs, Package, Plan, Planner, Settings, Supervisor};
-use gfxforge_ci::slurm::FAILED_PUSH;
 use gfxforge_concretize::{AutoTargets, Concretizer, Graph};
 use gfxforge_recipe::{AMDGPU_TARGET, Repository, Request};
 use gfxforge_report::Cell;
@@ -22,6 +21,9 @@ use crate::installed::Builds;
 use crate::output::{self, Status};
 use crate::patience::with_details;
 use crate::sharing::with_relay;
+
+/// How a line about a failed push starts. A Slurm job's report does not tell, so its log is read.
+pub(crate) const FAILED_PUSH: &str = "error: cannot push";
 
 /// How much of each cell to build.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,9 +9,8 @@ use gfxforge_build::Plan;
 use gfxforge_verify::policy::Scope;
 use serde_json::json;
 
-use super::ci::slurm;
 use crate::cells::matrix::LoadedMatrix;
-use crate::cells::{BuildOptions, Extent, Judge, Order, Workshop, after_pushes, package_row};
+use crate::cells::{BuildOptions, Extent, Judge, Order, Workshop, package_row};
 use crate::global::Global;
 use crate::output::{self, Status};
 use crate::policy::PolicyArgs;
@@ -104,16 +103,7 @@ fn carry_out(args: &Args, global: &Global) -> Result<Status> {
         Ok(matrix)
     };
     if args.slurm {
-        let mut matrix = load(false)?;
-        if !args.locked {
-            matrix.follow_lock(&workshop.repository)?;
-        }
-        // A mistake in a waiver should show before any job is queued.
-        args.policy.and(&matrix.policy).load()?;
-        let (cells, failed_pushes) =
-            slurm::submit(global, &matrix, &args.options, &args.policy, args.test, args.locked)?;
-        args.reports.emit(&cells, global)?;
-        return Ok(after_pushes(cells.outcome().into(), &failed_pushes));
+        return on_slurm(args, global, &workshop, load(false)?);
     }
     let plan = |matrix: &LoadedMatrix| workshop.plan(&matrix.orders, Some(&args.options));
     let check_lock = |matrix: &LoadedMatrix| -> Result<Vec<Plan>> {
@@ -148,6 +138,35 @@ fn carry_out(args: &Args, global: &Global) -> Result<Status> {
     Ok(workshop.conclude(cells.outcome().into()))
 }
 
+#[cfg(feature = "orchestrator")]
+fn on_slurm(
+    args: &Args,
+    global: &Global,
+    workshop: &Workshop<'_>,
+    mut matrix: LoadedMatrix,
+) -> Result<Status> {
+    if !args.locked {
+        matrix.follow_lock(&workshop.repository)?;
+    }
+    // A mistake in a waiver should show before any job is queued.
+    args.policy.and(&matrix.policy).load()?;
+    let (cells, failed_pushes) = super::ci::slurm::submit(
+        global,
+        &matrix,
+        &args.options,
+        &args.policy,
+        args.test,
+        args.locked,
+    )?;
+    args.reports.emit(&cells, global)?;
+    Ok(crate::cells::after_pushes(cells.outcome().into(), &failed_pushes))
+}
+
+#[cfg(not(feature = "orchestrator"))]
+fn on_slurm(_: &Args, _: &Global, _: &Workshop<'_>, _: LoadedMatrix) -> Result<Status> {
+    bail!("--slurm needs a gfxforge that was compiled with the feature `orchestrator`")
+}
+
 fn select(orders: &mut Vec<Order>, args: &Args) -> Result<()> {
     if let Some(name) =
         args.cells.iter().find(|name| orders.iter().all(|order| order.cell.name != **name))
@@ -159,8 +178,8 @@ fn select(orders: &mut Vec<Order>, args: &Args) -> Result<()> {
     orders.retain(|order| args.cells.is_empty() || args.cells.contains(&order.cell.name));
     if let Some(Shard { number, count }) = args.shard {
         let work: Vec<Vec<String>> =
-            orders.iter().map(|order| gfxforge_ci::shared_work(&order.graph)).collect();
-        let shard = gfxforge_ci::split(&work, count).into_iter().nth(number - 1);
+            orders.iter().map(|order| gfxforge_concretize::shared_work(&order.graph)).collect();
+        let shard = gfxforge_concretize::split(&work, count).into_iter().nth(number - 1);
         let shard = shard.unwrap_or_default();
         let kept =
             std::mem::take(orders).into_iter().enumerate().filter(|(at, _)| shard.contains(at));

@@ -1,8 +1,10 @@
 //! One module for each of the orchestrator's commands.
 
 mod build;
+#[cfg(feature = "orchestrator")]
 mod cache;
 mod cc;
+#[cfg(feature = "orchestrator")]
 mod ci;
 mod doctor;
 mod explain;
@@ -43,7 +45,9 @@ pub(crate) enum Command {
     Recipe(recipe::Args),
     #[cfg(feature = "orchestrator")]
     Site(site::Args),
+    #[cfg(feature = "orchestrator")]
     Ci(ci::Args),
+    #[cfg(feature = "orchestrator")]
     Cache(cache::Args),
     Cc(cc::Args),
     #[command(hide = true)]
@@ -75,7 +79,9 @@ impl Command {
             Self::Recipe(args) => recipe::run(args, global),
             #[cfg(feature = "orchestrator")]
             Self::Site(args) => site::run(args, global),
+            #[cfg(feature = "orchestrator")]
             Self::Ci(args) => ci::run(args, global),
+            #[cfg(feature = "orchestrator")]
             Self::Cache(args) => cache::run(args, global),
             Self::Cc(args) => cc::run(args, global),
             Self::Rustc(args) => rustc::run(&args),

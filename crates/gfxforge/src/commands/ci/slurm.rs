@@ -7,8 +7,8 @@ use gfxforge_recipe::Ci;
 use gfxforge_report::Cells;
 
 use super::jobs;
-use crate::cells::BuildOptions;
 use crate::cells::matrix::LoadedMatrix;
+use crate::cells::{BuildOptions, FAILED_PUSH};
 use crate::global::Global;
 use crate::output;
 use crate::policy::PolicyArgs;
@@ -55,5 +55,5 @@ pub(crate) fn submit(
     plan.add_to_cell_jobs(&denied.chain(waivers).collect::<Result<Vec<_>>>()?);
     let runs = global.open_store()?.root().join("slurm");
     let signals = gfxforge_archive::ending_signals();
-    slurm::run(&plan, &cluster, &matrix.cells(), &runs, &signals, output::note)
+    slurm::run(&plan, &cluster, &matrix.cells(), &runs, &signals, FAILED_PUSH, output::note)
 }

@@ -2,6 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
+use gfxforge_recipe::{AMDGPU_TARGET, BACKEND, CUDA_ARCH};
+
+use crate::Graph;
+
+/// Names for the work that cells can share: each build, and each target's device passes.
+pub fn shared_work(cell: &Graph) -> Vec<String> {
+    let nodes = &cell.nodes;
+    let build = |index: usize| {
+        let below = cell.below(index).into_iter().chain([index]);
+        below.map(|each| nodes[each].to_string()).collect::<Vec<_>>().join(" ^")
+    };
+    let passes = nodes.iter().flat_map(|node| {
+        let targets = [AMDGPU_TARGET, CUDA_ARCH, BACKEND].map(|variant| node.values(variant));
+        let targets = targets.into_iter().find(|values| !values.is_empty()).unwrap_or_default();
+        targets.into_iter().map(|target| format!("{} for {target}", node.name))
+    });
+    (0..nodes.len()).map(build).chain(passes).collect()
+}
+
 /// Splits cells into `shards` lists of indexes whose lengths differ by one at most.
 ///
 /// `work[i]` names what cell `i` builds. Work that few cells share binds them more tightly than
