@@ -12,6 +12,7 @@ pub mod elf;
 pub mod host;
 mod msgpack;
 mod problem;
+mod repeats;
 mod spelling;
 pub mod tensile;
 

@@ -4,6 +4,25 @@ use rmp::decode;
 
 use crate::problem::{Problem, Result, damaged};
 
+/// The bytes that a number or a constant takes, by its first. For other values it is 0.
+static PLAIN_SIZES: [u8; 256] = {
+    let (mut sizes, mut marker) = ([0; 256], 0);
+    while marker < sizes.len() {
+        sizes[marker] = match marker {
+            0x00..=0x7f | 0xe0..=0xff | 0xc0 | 0xc2 | 0xc3 => 1,
+            0xca..=0xd3 => 1 + (1 << (marker & 3)),
+            _ => 0,
+        };
+        marker += 1;
+    }
+    sizes
+};
+
+#[inline]
+pub(crate) fn plain_size(marker: u8) -> usize {
+    PLAIN_SIZES[marker as usize] as usize
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Reader<'a> {
     rest: &'a [u8],
@@ -13,6 +32,15 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(crate) fn new(data: &'a [u8]) -> Self {
         Self { rest: data, size: data.len() }
+    }
+
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    /// Skips a value whose size is known.
+    pub(crate) fn advance(&mut self, size: usize) {
+        self.rest = &self.rest[size..];
     }
 
     #[cold]
@@ -31,7 +59,20 @@ impl<'a> Reader<'a> {
         matches!(self.rest.first(), Some(0x90..=0x9f | 0xdc | 0xdd))
     }
 
+    #[inline]
     pub(crate) fn integer(&mut self) -> Result<u64> {
+        let (number, rest) = match *self.rest {
+            [small @ ..0x80, ref rest @ ..] => (small.into(), rest),
+            [0xcd, a, b, ref rest @ ..] => (u16::from_be_bytes([a, b]).into(), rest),
+            [0xce, a, b, c, d, ref rest @ ..] => (u32::from_be_bytes([a, b, c, d]).into(), rest),
+            _ => return self.any_integer(),
+        };
+        self.rest = rest;
+        Ok(number)
+    }
+
+    #[inline(never)]
+    fn any_integer(&mut self) -> Result<u64> {
         decode::read_int(&mut self.rest).map_err(|_| self.expected("a number"))
     }
 
@@ -39,7 +80,19 @@ impl<'a> Reader<'a> {
         decode::read_bool(&mut self.rest).map_err(|_| self.expected("true or false"))
     }
 
+    #[inline]
     pub(crate) fn string(&mut self) -> Result<&'a [u8]> {
+        if let [marker @ 0xa0..=0xbf, rest @ ..] = self.rest
+            && let Some((string, rest)) = rest.split_at_checked(usize::from(marker & 0x1f))
+        {
+            self.rest = rest;
+            return Ok(string);
+        }
+        self.any_string()
+    }
+
+    #[inline(never)]
+    fn any_string(&mut self) -> Result<&'a [u8]> {
         let size = decode::read_str_len(&mut self.rest).map_err(|_| self.expected("a string"))?;
         self.rest.split_off(..size as usize).ok_or_else(|| damaged("a string is cut short"))
     }
@@ -52,13 +105,32 @@ impl<'a> Reader<'a> {
     /// Calls `item` at each element of an array. It must read or skip one value.
     pub(crate) fn array(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         let count = decode::read_array_len(&mut self.rest).map_err(|_| self.expected("a list"))?;
-        (0..count).try_for_each(|_| item(self))
+        for _ in 0..count {
+            item(self)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn map_length(&mut self) -> Result<u32> {
+        if let [marker @ 0x80..=0x8f, rest @ ..] = self.rest {
+            self.rest = rest;
+            return Ok(u32::from(marker & 0xf));
+        }
+        self.any_map_length()
+    }
+
+    #[inline(never)]
+    fn any_map_length(&mut self) -> Result<u32> {
+        decode::read_map_len(&mut self.rest).map_err(|_| self.expected("a map"))
     }
 
     /// Calls `pair` at each key of a map. It must read or skip the key and its value.
     pub(crate) fn pairs(&mut self, mut pair: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        let count = decode::read_map_len(&mut self.rest).map_err(|_| self.expected("a map"))?;
-        (0..count).try_for_each(|_| pair(self))
+        for _ in 0..self.map_length()? {
+            pair(self)?;
+        }
+        Ok(())
     }
 
     /// Calls `field` at each value of a map with string keys. It must read or skip that value.
@@ -66,10 +138,11 @@ impl<'a> Reader<'a> {
         &mut self,
         mut field: impl FnMut(&mut Self, &'a [u8]) -> Result<()>,
     ) -> Result<()> {
-        self.pairs(|reader| {
-            let key = reader.string()?;
-            field(reader, key)
-        })
+        for _ in 0..self.map_length()? {
+            let key = self.string()?;
+            field(self, key)?;
+        }
+        Ok(())
     }
 
     /// Skips one value, and returns a reader that can read it later.
@@ -78,8 +151,25 @@ impl<'a> Reader<'a> {
         self.skip().map(|()| here)
     }
 
+    #[inline]
     pub(crate) fn skip(&mut self) -> Result<()> {
-        self.skip_with(|_| {})
+        if self.skip_plain() { Ok(()) } else { self.skip_with(|_| {}) }
+    }
+
+    /// Skips a number, a constant or a short list of those, if that is what comes next.
+    #[inline]
+    pub(crate) fn skip_plain(&mut self) -> bool {
+        let (mut at, count) = match self.rest {
+            [marker @ 0x90..=0x9f, ..] => (1, marker & 0xf),
+            _ => (0, 1),
+        };
+        for _ in 0..count {
+            match self.rest.get(at).map(|&marker| plain_size(marker)) {
+                None | Some(0) => return false,
+                Some(size) => at += size,
+            }
+        }
+        self.rest.split_off(..at).is_some()
     }
 
     /// Lets `read` take one value, unless it has the same bytes as the `last` that was so taken.
@@ -98,7 +188,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Skips one value of any depth without recursion, and shows `see` each string of up to 255
-    /// bytes. Most of an index's bytes pass through here.
+    /// bytes.
+    #[inline(never)]
     pub(crate) fn skip_with(&mut self, mut see: impl FnMut(&'a [u8])) -> Result<()> {
         let data = self.rest;
         let cut_short = || damaged("its MessagePack data is cut short");

@@ -9,6 +9,7 @@ use memchr::memmem;
 use crate::bytes::text;
 use crate::msgpack::Reader;
 use crate::problem::{Result, damaged};
+use crate::repeats::{Records, Words};
 
 /// The words that are known to be right, though a file may use them once.
 const KNOWN: &str = "solutions library index name kernelName sizeMapping sourceKernel type value \
@@ -31,12 +32,22 @@ const MOST_SUSPECTS: usize = 16;
 pub(crate) struct Spelling<'a> {
     words: foldhash::HashSet<&'a [u8]>,
     garbled: Option<&'a [u8]>,
+    recent_words: Words,
+    recent_records: Records,
     /// The last value of each key, by the key's length. Solutions repeat most of theirs.
     last_values: [&'a [u8]; 32],
 }
 
 impl<'a> Spelling<'a> {
+    #[inline]
     pub(crate) fn note(&mut self, word: &'a [u8]) {
+        if !self.recent_words.repeats(word) {
+            self.learn(word);
+        }
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, word: &'a [u8]) {
         if self.words.contains(word) {
             return;
         }
@@ -51,11 +62,40 @@ impl<'a> Spelling<'a> {
     /// Skips the value of a key that is of no other use here.
     pub(crate) fn skip(&mut self, key: &'a [u8], reader: &mut Reader<'a>) -> Result<()> {
         self.note(key);
+        if reader.skip_plain() {
+            return Ok(());
+        }
         let slot = key.len() % self.last_values.len();
         let mut last = self.last_values[slot];
-        reader.unless_repeated(&mut last, |reader| reader.skip_with(|word| self.note(word)))?;
+        reader.unless_repeated(&mut last, |reader| {
+            if !reader.at_map() {
+                return self.skip_part(reader);
+            }
+            reader.pairs(|reader| self.skip_part(reader).and_then(|()| self.skip_part(reader)))
+        })?;
         self.last_values[slot] = last;
         Ok(())
+    }
+
+    /// Lists hold the nodes of trees and the parts of predicates, which are most of an index.
+    fn skip_part(&mut self, reader: &mut Reader<'a>) -> Result<()> {
+        if !reader.at_array() {
+            return self.skip_words(reader);
+        }
+        reader.array(|reader| {
+            let start = reader.rest();
+            if let Some(size) = self.recent_records.size_of_repeat(start) {
+                reader.advance(size);
+            } else {
+                self.skip_words(reader)?;
+                self.recent_records.keep(start, start.len() - reader.rest().len());
+            }
+            Ok(())
+        })
+    }
+
+    fn skip_words(&mut self, reader: &mut Reader<'a>) -> Result<()> {
+        reader.skip_with(|word| self.note(word))
     }
 
     /// `data` is what the words came from.

@@ -249,7 +249,12 @@ impl<'a> Node<'a> {
                 spelling.note(operation);
                 self.read(reader, depth, spelling)
             }),
-            b"table" | b"trees" => reader.array(|reader| self.read_choice(reader, depth, spelling)),
+            b"table" | b"trees" => {
+                let first = self.solutions.len();
+                reader.array(|reader| self.read_choice(reader, depth, spelling))?;
+                thin_out(&mut self.solutions, first);
+                Ok(())
+            }
             b"nullValue" if reader.at_map() => self.read(reader, depth, spelling),
             _ => spelling.skip(key, reader),
         })?;
@@ -280,9 +285,6 @@ impl<'a> Node<'a> {
             b"library" => node.read(reader, depth, spelling),
             _ => spelling.skip(key, reader),
         })?;
-        // A table names each solution many times.
-        node.solutions.sort_unstable();
-        node.solutions.dedup();
         if let Some(processors) = processors {
             self.rows.push((processors, node));
         } else {
@@ -311,6 +313,21 @@ impl<'a> Node<'a> {
             _ => spelling.skip(key, reader),
         })
     }
+}
+
+/// Drops most repeats from `first` on, for less than sorting costs: a table names each solution
+/// many times.
+fn thin_out(numbers: &mut Vec<u64>, first: usize) {
+    let mut seen = vec![None; (numbers.len() - first).next_power_of_two().min(1 << 14)];
+    let (mask, mut kept) = (seen.len() - 1, first);
+    for at in first..numbers.len() {
+        let number = numbers[at];
+        if seen[number as usize & mask].replace(number) != Some(number) {
+            numbers[kept] = number;
+            kept += 1;
+        }
+    }
+    numbers.truncate(kept);
 }
 
 fn predicate<'a>(reader: &mut Reader<'a>, depth: usize) -> Result<Processors<'a>> {

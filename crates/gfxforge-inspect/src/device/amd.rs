@@ -30,8 +30,8 @@ pub(super) fn read(file: &Elf<'_>, query: &Query<'_>) -> Result<CodeObject> {
     } else {
         // The metadata notes list the kernels too, in six times the bytes.
         let symbols = file.visible_symbols()?;
-        let data = symbols.iter().filter(|symbol| symbol.is_defined() && !symbol.is_function());
-        query.answer(&mut object, data.filter_map(|symbol| symbol.name().strip_suffix(b".kd")));
+        let kernels = symbols.kernel_names();
+        query.answer(&mut object, kernels.iter().copied());
         let hollow = symbols.iter().filter(|symbol| is_hollow(file, symbol, &object.target));
         let mut hollow: Vec<_> =
             hollow.filter_map(|kernel| query.position(kernel.name())).collect();
@@ -43,7 +43,7 @@ pub(super) fn read(file: &Elf<'_>, query: &Query<'_>) -> Result<CodeObject> {
             let is_hollow = |symbol: &Symbol<'_>| is_hollow(file, symbol, &object.target);
             object.contents = Some(Box::new(Contents::read(file, symbols, &is_hollow)?));
         } else if query.checks_metadata {
-            read_metadata(file, symbols)?;
+            read_metadata(file, &kernels)?;
         }
         if file.is_loadable() {
             object.is_stripped = file.section(".strtab").is_none();

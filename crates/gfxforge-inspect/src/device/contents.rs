@@ -55,7 +55,7 @@ impl Contents {
             }
         }
         contents.hollow = hollow.into_iter().collect();
-        for (kernel, needs) in read_metadata(file, symbols)? {
+        for (kernel, needs) in read_metadata(file, &symbols.kernel_names())? {
             contents.kernels.entry(text(kernel)).and_modify(|known| *known = needs);
         }
         Ok(contents)
@@ -66,9 +66,10 @@ impl Contents {
 /// must be whole.
 pub(super) fn read_metadata<'a>(
     file: &Elf<'a>,
-    symbols: SymbolTable<'_>,
+    names: &[&[u8]],
 ) -> Result<foldhash::HashMap<&'a [u8], KernelNeeds>> {
     let (mut kernels, mut last_arguments) = (foldhash::HashMap::default(), (&[][..], false));
+    kernels.reserve(names.len());
     // An object that was linked from many has a note for each.
     for mut notes in file.notes() {
         while !notes.is_empty() {
@@ -88,9 +89,7 @@ pub(super) fn read_metadata<'a>(
             read.map_err(|problem| problem.within("its metadata"))?;
         }
     }
-    let data = symbols.iter().filter(|symbol| symbol.is_defined() && !symbol.is_function());
-    let mut names = data.filter_map(|symbol| symbol.name().strip_suffix(b".kd"));
-    match names.find(|name| !kernels.is_empty() && !kernels.contains_key(name)) {
+    match names.iter().find(|&name| !kernels.is_empty() && !kernels.contains_key(name)) {
         Some(name) => Err(damaged(format!("its metadata lacks kernel {}", text(name)))),
         None => Ok(kernels),
     }

@@ -41,6 +41,12 @@ impl<'a> SymbolTable<'a> {
         })
     }
 
+    /// The names of the kernels that it defines, which are those of their descriptors less `.kd`.
+    pub(crate) fn kernel_names(self) -> Vec<&'a [u8]> {
+        let data = self.iter().filter(|symbol| symbol.is_defined() && !symbol.is_function());
+        data.filter_map(|symbol| symbol.name().strip_suffix(b".kd")).collect()
+    }
+
     /// Every symbol after the null one.
     pub fn iter(self) -> impl Iterator<Item = Symbol<'a>> {
         (1..=u32::MAX).map_while(move |index| self.get(index))
