@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::measure::children_cpu_seconds;
+use super::measure::{children_cpu_seconds, median};
 use crate::tools::{self, Tool};
 use crate::{checkout, current};
 
@@ -79,10 +79,7 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
         let mut libraries = Vec::new();
         for mode in &mut modes {
             let build = work.join(format!("{} {number}", mode.name));
-            configure(shell, &args, cell, mode, &build)?;
-            let before = children_cpu_seconds()?;
-            cmd!(shell, "ninja -j1 --quiet -C {build}").quiet().ignore_stdout().run()?;
-            mode.seconds.push(children_cpu_seconds()? - before);
+            mode.seconds.push(time_build(shell, &args, cell, mode, &build)?);
             libraries.push(build.join("libkernels.so"));
         }
         let name = format!("{} checks={}", cell.targets, cell.check_numerics);
@@ -91,7 +88,8 @@ pub(super) fn run(args: Args, shell: &Shell) -> Result<()> {
             .with_context(|| format!("the cell {name} is wrong"))?;
     }
     print_row("all ten cells", &modes, |seconds| seconds.iter().sum());
-    print_goals(&modes);
+    let cold = [&modes[0], &modes[2]];
+    print_goals(&modes, cold_ratio(shell, &args, cold, work)?);
     println!(
         "Every library equals the plain build's, and all {registrations} kernels were found\n"
     );
@@ -107,6 +105,30 @@ fn cells(args: &Args) -> Vec<Cell> {
             lists.clone().map(move |targets| Cell { targets, check_numerics })
         })
         .collect()
+}
+
+/// The first cell with an empty cache, in the second mode against the first. One pair of builds
+/// varies by more than the goal allows, so this is the median of several.
+fn cold_ratio(shell: &Shell, args: &Args, modes: [&Mode; 2], work: &Path) -> Result<f64> {
+    const PAIRS: usize = 5;
+    let (cell, mut ratios) = (&cells(args)[0], Vec::new());
+    for pair in 0..PAIRS {
+        let _store = shell.push_env("GFXFORGE_STORE", work.join(format!("cold store {pair}")));
+        let [plain, ours] = modes.map(|mode| {
+            time_build(shell, args, cell, mode, &work.join(format!("cold {} {pair}", mode.name)))
+        });
+        ratios.push(ours? / plain?);
+    }
+    println!("{:<42}{ratios:.2?}", "cold single cell, each pair");
+    median(ratios)
+}
+
+/// CPU seconds, less configuring.
+fn time_build(shell: &Shell, args: &Args, cell: &Cell, mode: &Mode, build: &Path) -> Result<f64> {
+    configure(shell, args, cell, mode, build)?;
+    let before = children_cpu_seconds()?;
+    cmd!(shell, "ninja -j1 --quiet -C {build}").quiet().ignore_stdout().run()?;
+    Ok(children_cpu_seconds()? - before)
 }
 
 fn configure(shell: &Shell, args: &Args, cell: &Cell, mode: &Mode, build: &Path) -> Result<()> {
@@ -148,13 +170,13 @@ fn print_row(name: &str, modes: &[Mode], figure: impl Fn(&[f64]) -> f64) {
     println!("{name:<42}{plain:>9.1}{ccache:>9.1}{ours:>13.1}");
 }
 
-fn print_goals(modes: &[Mode]) {
+fn print_goals(modes: &[Mode], cold: f64) {
     let [plain, ccache, ours] = [0, 1, 2].map(|index| modes[index].seconds.iter().sum::<f64>());
     println!();
     for (name, ratio, goal) in [
         ("matrix, against plain", ours / plain, 1.0 / 3.0),
         ("matrix, against ccache", ours / ccache, 0.6),
-        ("cold single cell, against plain", modes[2].seconds[0] / modes[0].seconds[0], 1.1),
+        ("cold single cell, against plain", cold, 1.1),
     ] {
         let verdict = if ratio <= goal { "met" } else { "MISSED" };
         println!("{name:<42}{ratio:>9.3}   goal {goal:.3}: {verdict}");
