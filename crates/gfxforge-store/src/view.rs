@@ -39,6 +39,8 @@ pub struct Merged {
     pub tied_to_folder: Vec<String>,
     /// Those that still name the store.
     pub tied_to_store: Vec<String>,
+    /// The binaries whose RUNPATH leads to a package that is no member, with its name.
+    pub stranded: BTreeSet<(String, String)>,
     /// The excluded paths that no package has.
     pub excluded_in_vain: Vec<String>,
 }
@@ -176,6 +178,12 @@ impl View<'_> {
         merged.tied_to_store.extend(is_tied.then(|| item.name.clone()));
 
         let paths = runpath::search_paths(&data).unwrap_or_default();
+        for (_, path) in &paths {
+            let outsiders = self.builds_climbed_to(&self.without_climbs(path));
+            merged
+                .stranded
+                .extend(outsiders.iter().map(|id| (item.name.clone(), id.name().into())));
+        }
         if !self.copies && paths.iter().all(|(_, path)| self.serves_a_link(item, path)) {
             return Ok(self.as_it_is(item));
         }

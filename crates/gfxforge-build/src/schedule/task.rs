@@ -308,16 +308,19 @@ impl<'a> Task<'a> {
         Ok(Some(all))
     }
 
-    /// A cache that cannot be written is still of use for reading, so this only warns.
+    /// A cache that cannot be written is still of use for reading, so this fails no package.
     fn share(&self, record: &Record, is_new: bool) {
         for cache in self.settings.caches.writable() {
             let pushed = match (!is_new).then(|| cache.entry(&record.id)) {
-                None
-                | Some(Ok(None) | Err(CacheError::Untrusted { reason: Distrust::Unsigned, .. })) => {
-                    cache.push(self.settings.store, record)
-                }
                 Some(Err(error @ CacheError::Remote { .. })) => Err(error),
-                Some(_) => Ok(()),
+                Some(
+                    Ok(Some(_))
+                    | Err(
+                        CacheError::Newer { .. }
+                        | CacheError::Untrusted { reason: Distrust::Stranger(_), .. },
+                    ),
+                ) => Ok(()),
+                _ => cache.push(self.settings.store, record),
             };
             if let Some(error) = pushed.err().filter(|error| self.settings.caches.is_news(error)) {
                 self.warn(&format!("it was not added to the cache: {error}"));

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::signed::Cache;
 use crate::memo::SharedFacts;
-use crate::{Error, PackageId, Result, patience};
+use crate::{Error, PackageId, patience};
 
 /// Any number of caches.
 #[derive(Debug, Default)]
@@ -48,16 +48,16 @@ impl Caches {
         by_cause
     }
 
-    /// Whether a server was found absent or too slow.
-    pub fn is_any_down(&self) -> bool {
-        self.all.iter().any(|cache| cache.storage.is_down())
-    }
-
-    /// Writes the index of each cache that was added to.
-    pub fn write_indices(&self) -> Result<()> {
-        let changed =
-            self.all.iter().filter(|each| each.has_new_entries.swap(false, Ordering::Relaxed));
-        changed.map(Cache::write_index).fold(Ok(()), Result::and)
+    /// Writes the index of each cache that was added to, or with `recheck` of each that took all it
+    /// was offered, as an earlier run may have failed here. Gives the errors, each with whether its
+    /// server is down.
+    pub fn write_indices(&self, recheck: bool) -> Vec<(Error, bool)> {
+        let due = self.writable().filter(|cache| {
+            cache.has_new_entries.swap(false, Ordering::Relaxed)
+                || recheck && cache.missed().is_empty()
+        });
+        due.filter_map(|cache| Some((cache.write_index().err()?, cache.storage.is_down())))
+            .collect()
     }
 }
 

@@ -209,20 +209,20 @@ impl<'a> Workshop<'a> {
 
     /// Only a key to sign with asks for the pushes. With none, a folder may be there just to be read.
     fn end_pushes(&self, outcomes: &Outcomes) {
-        let index = self.caches.write_indices().err();
-        if let Some(error) = index.as_ref().filter(|error| self.caches.is_news(error)) {
-            output::note(&format!("warning: a cache's index is out of date: {error}"));
+        let own = outcomes.iter().filter(|(_, each)| matches!(each.status, Built | Reused));
+        let own: Vec<_> = own.map(|(id, _)| id).filter(|_| self.caches.signs()).collect();
+        let mut failed = Vec::new();
+        for (error, is_down) in self.caches.write_indices(!own.is_empty()) {
+            if self.caches.signs() && !is_down {
+                failed.push(format!("{FAILED_PUSH} the index: {error}"));
+            } else if self.caches.is_news(&error) {
+                output::note(&format!("warning: a cache's index is out of date: {error}"));
+            }
         }
-        if self.caches.signs() {
-            let own = outcomes.iter().filter(|(_, each)| matches!(each.status, Built | Reused));
-            let missed = self.caches.missed(&own.map(|(id, _)| id).collect::<Vec<_>>());
-            let builds = missed.into_iter().map(|(cause, names)| {
-                format!("{FAILED_PUSH} {}: {cause}", Vec::from_iter(names).join(", "))
-            });
-            let index = index.filter(|_| !self.caches.is_any_down());
-            let index = index.map(|error| format!("{FAILED_PUSH} the index: {error}"));
-            let _ = self.failed_pushes.set(builds.chain(index).collect());
+        for (cause, names) in self.caches.missed(&own) {
+            failed.push(format!("{FAILED_PUSH} {}: {cause}", Vec::from_iter(names).join(", ")));
         }
+        let _ = self.failed_pushes.set(failed);
     }
 
     /// Ends a command whose builds and reports gave `status`.

@@ -54,6 +54,9 @@ pub(crate) fn run(args: Args, global: &Global) -> Result<Status> {
         for path in &merged.excluded_in_vain {
             output::note(&format!("warning: --exclude {path} matches nothing; give a path from the top of a prefix"));
         }
+        for (name, package) in &merged.stranded {
+            output::note(&format!("warning: {name} looks for libraries in {package}, which the view lacks; give that dependency the type \"link\""));
+        }
         if args.copy {
             for name in &merged.tied_to_folder {
                 output::note(&format!("warning: {name} names this folder, and works only at this path"));

@@ -95,6 +95,27 @@ fn a_library_whose_runpath_has_only_its_dependency_loads_from_a_view_of_links() 
 }
 
 #[test]
+fn a_library_that_links_to_a_build_dependency_is_named() {
+    let project = Project::plain();
+    app_on_base(&project);
+    let mid = r#"L=${CMAKE_PREFIX_PATH%%:*}/lib; echo 'int base(void); int mid(void) { return base(); }' |
+        cc -xc - -shared -fPIC -L"$L" -lbase -Wl,-rpath,"$L" -o lib/libmid.so"#;
+    for (kind, is_named) in [("build", true), ("link", false)] {
+        scripted(
+            &project,
+            "mid",
+            mid,
+            &format!("[[dependency]]\nspec = 'base'\ntypes = ['{kind}']"),
+        );
+        for words in [&["view", "linked", "mid"][..], &["view", "copied", "mid", "--copy"]] {
+            let run = project.run(words).expect(0);
+            let says = run.stderr.contains("lib/libmid.so looks for libraries in base");
+            assert_eq!(says, is_named, "{run:?}");
+        }
+    }
+}
+
+#[test]
 fn a_way_to_a_build_dependency_still_leads_there_and_ties_a_copy_to_the_store() {
     let project = Project::plain();
     scripted(&project, "headers", "mkdir include; touch include/h.h", "");

@@ -28,6 +28,22 @@ fn a_failed_push_fails_the_command_after_its_work_if_a_key_asked_for_it() {
     fs::remove_file(obstacle).unwrap();
     fs::create_dir(fleet.path("www/index.txt")).unwrap();
     fleet.run(&["build", "--cache=www", SIGN]).expect(1).says(&["cannot push the index"]);
+    fs::remove_dir(fleet.path("www/index.txt")).unwrap();
+    fleet.run(&["build", "--cache=www", SIGN]).expect(0);
+    assert!(fleet.read("www/index.txt").starts_with("entries/blas-"));
+}
+
+#[test]
+fn a_build_that_is_reused_is_pushed_over_what_cannot_be_read() {
+    let fleet = Fleet::with(&["blas"]);
+    fleet.write("blocked/entries", "no folder");
+    fleet.run(&["build", "--cache=blocked", SIGN]).expect(1).says(&["cannot push blas"]);
+
+    let entry = fs::read_dir(fleet.path("www/entries")).unwrap().next().unwrap().unwrap().path();
+    fs::write(&entry, fs::read_to_string(&entry).unwrap().replacen("blas", "blat", 1)).unwrap();
+    fleet.fetches(&["--cache=www", TRUST], &[]);
+    fleet.run(&["build", "--cache=www", SIGN]).expect(0);
+    fleet.fetches(&["--cache=www", TRUST], &["blas"]);
 }
 
 #[test]
