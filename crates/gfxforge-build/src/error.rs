@@ -21,7 +21,7 @@ pub enum Error {
         command: String,
         /// How it ended.
         ending: String,
-        /// The last lines that it wrote.
+        /// Its first error, and the last lines that it wrote.
         output: String,
     },
     /// A recipe, source or request cannot be followed.

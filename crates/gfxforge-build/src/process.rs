@@ -17,6 +17,7 @@ use crate::watch::{Gate, Reads, wait_for_end};
 use crate::{Error, Result, Supervisor};
 
 const SHOWN_LINES: usize = 30;
+const SHOWN_LINES_OF_ERROR: usize = 8;
 /// How much of the end of a command's messages is kept, and how long a line may get.
 const KEPT_BYTES: usize = 64 << 10;
 
@@ -194,7 +195,19 @@ fn failure(
         }
         _ => format!("{program} ended with {status}"),
     };
+    Error::Command { command: secrets.hide(&command_line(command)), ending, output: excerpt(text) }
+}
+
+/// The last lines, and before them the first error if those have none: CMake and Make go on after one.
+fn excerpt(text: &str) -> String {
     let lines: Vec<&str> = text.trim_end().lines().collect();
-    let output = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
-    Error::Command { command: secrets.hide(&command_line(command)), ending, output }
+    let (earlier, last) = lines.split_at(lines.len().saturating_sub(SHOWN_LINES));
+    let is_error = |line: &&str| line.starts_with("CMake Error") || line.contains("error: ");
+    match earlier.iter().position(is_error).filter(|_| !last.iter().any(is_error)) {
+        Some(at) => {
+            let error = &earlier[at..earlier.len().min(at + SHOWN_LINES_OF_ERROR)];
+            [error, &["..."], last].concat().join("\n")
+        }
+        None => last.join("\n"),
+    }
 }

@@ -18,6 +18,8 @@ const LISTED: &str = "entries ";
 const UNSTEADY: &str = "changing while it was built";
 /// Python writes these beside the modules that it reads, and checks them against those.
 pub const PYTHON_CACHE: &str = "__pycache__";
+/// As an input, this stands for what the machine's processor can do.
+pub const PROCESSOR: &str = "/proc/cpuinfo";
 
 /// How a build looked at a path. The content of a file counts either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,7 +108,10 @@ impl Surveyor<'_> {
                 (state != ABSENT).then(|| state.trim_start_matches(LISTED).to_owned())
             };
             (self.concealed.reveal(old).as_ref() != Some(&new)).then(|| Change {
-                input: format!("{} {path}", if is_listed { "the listing of" } else { "file" }),
+                input: match &**path {
+                    PROCESSOR => "the processor".to_owned(),
+                    _ => format!("{} {path}", if is_listed { "the listing of" } else { "file" }),
+                },
                 old: shown(old),
                 new: shown(&self.hide_in_state(&new)),
             })
@@ -128,6 +133,9 @@ impl Surveyor<'_> {
     }
 
     fn state(&self, path: &Path, is_listed: bool) -> String {
+        if path == Path::new(PROCESSOR) {
+            return processor_features();
+        }
         let Ok(own) = path.symlink_metadata() else { return ABSENT.to_owned() };
         if !own.is_symlink() {
             return self.state_of(path, &own, is_listed);
@@ -170,4 +178,12 @@ impl Surveyor<'_> {
             format!("{}unreadable", if metadata.is_dir() { LISTED } else { "" })
         })
     }
+}
+
+/// The rest of the file has clock speeds, which change by the second.
+fn processor_features() -> String {
+    let text = std::fs::read_to_string(PROCESSOR).unwrap_or_default();
+    let features =
+        text.lines().find(|line| ["flags", "Features"].iter().any(|key| line.starts_with(key)));
+    features.map_or("unreadable".to_owned(), |line| digest_bytes(line.as_bytes()))
 }

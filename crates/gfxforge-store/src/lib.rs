@@ -33,7 +33,7 @@ pub use calendar::utc_text;
 pub use claim::Claim;
 pub use contents::PRIVATE_FOLDER;
 pub use digest::{digest_bytes, digest_file, digest_stream};
-pub use discovered::{Discovered, Look, PYTHON_CACHE};
+pub use discovered::{Discovered, Look, PROCESSOR, PYTHON_CACHE};
 pub use error::{At, Distrust, Error, Result};
 pub use files::{relative_path, remove_tree, user_cache, write_atomically};
 pub use gc::{Garbage, GcPolicy};

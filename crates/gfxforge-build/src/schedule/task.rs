@@ -239,7 +239,8 @@ impl<'a> Task<'a> {
                 },
             };
             let done = Steps::prepare(&*self.work.driver, job).and_then(|steps| work(&steps));
-            crate::tally::warning(private).inspect(|warning| self.warn(warning));
+            let warning = crate::tally::warning(private).filter(|_| done.is_ok());
+            warning.inspect(|warning| self.warn(warning));
             let (toolchain, log_file) =
                 (self.work.equipment.compilers.main(), settings.store.log(package.id()));
             done.map_err(|error| toolchain.explain(error, &package.targets(), &log_file))
@@ -296,6 +297,12 @@ impl<'a> Task<'a> {
             }
             return Ok(None);
         };
+        if reads.iter().any(|(path, _)| path == Path::new(gfxforge_store::PROCESSOR)) {
+            self.warn(
+                "it was compiled for this machine's processor, as with -march=native, and may not \
+                 run on another; there it is built again",
+            );
+        }
         let mut all = self.settings.store.discover(self.package.id(), &reads);
         for dependency in
             self.package.build_dependencies().filter(|each| each.node().external.is_none())

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use gfxforge_store::{Look, PYTHON_CACHE, Store};
+use gfxforge_store::{Look, PROCESSOR, PYTHON_CACHE, Store};
 use memchr::memmem;
 
 use super::calls::Access;
@@ -40,6 +40,9 @@ const SURROUNDINGS: &[&str] = &[
     "/usr/share/zoneinfo",
 ];
 
+/// How an option ends that asks for all the instructions of this machine's processor.
+const NATIVE: [&str; 4] = ["-march=native", "-mcpu=native", "target-cpu=native", "-xHost"];
+
 /// What the programs of one build have looked at.
 pub(crate) struct Reads<'a> {
     store: &'a Store,
@@ -60,6 +63,7 @@ pub(crate) struct Reads<'a> {
     sights: HashMap<PathBuf, Sight>,
     /// Each with whether it was put there whole, unlike a log or a lock.
     written: BTreeMap<PathBuf, bool>,
+    is_native: bool,
     is_complete: bool,
 }
 
@@ -81,12 +85,19 @@ impl<'a> Reads<'a> {
             climbs: HashMap::new(),
             sights: HashMap::new(),
             written: BTreeMap::new(),
+            is_native: false,
             is_complete: true,
         }
     }
 
     pub(super) fn give_up(&mut self) {
         self.is_complete = false;
+    }
+
+    /// `line` has a program's arguments, each ended by a zero.
+    pub(super) fn note_start(&mut self, line: &[u8]) {
+        let is_native = |word: &[u8]| NATIVE.iter().any(|option| word.ends_with(option.as_bytes()));
+        self.is_native |= line.split(|byte| *byte == 0).any(is_native);
     }
 
     /// Is called while the program waits, so what is seen here is from before its call.
@@ -195,6 +206,7 @@ impl<'a> Reads<'a> {
             let is_output = look == Look::Unsteady && path.ancestors().skip(1).any(is_own);
             (!is_output && !self.is_declared(path)).then(|| (path.clone(), look))
         };
-        self.is_complete.then(|| self.sights.iter().filter_map(input).collect())
+        let processor = self.is_native.then(|| (PROCESSOR.into(), Look::Probed));
+        self.is_complete.then(|| self.sights.iter().filter_map(input).chain(processor).collect())
     }
 }

@@ -132,6 +132,9 @@ fn resume(pid: pid_t, status: c_int, root: pid_t, reads: &mut Reads<'_>) {
     if event == libc::PTRACE_EVENT_SECCOMP && note_call(pid, root, reads).is_err_and(hides_a_path) {
         reads.give_up();
     }
+    if event == libc::PTRACE_EVENT_EXEC {
+        reads.note_start(&fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default());
+    }
     // A program that was told to stop stays stopped, and any other signal is passed on.
     let is_told_to_stop = event == libc::PTRACE_EVENT_STOP && signal != libc::SIGTRAP;
     let request = if is_told_to_stop { libc::PTRACE_LISTEN } else { libc::PTRACE_CONT };

@@ -61,7 +61,7 @@ impl Draft {
         text.extend(self.cases.iter().map(|(when, each)| case(when, each)));
         if self.contains != Some(Contains::Files) {
             text += "\n# The symbols that this package must export, and really implement.\n\
-                     # [[contract]]\n# symbols = [\"*gemm*\"]\n";
+                     # [[contract]]\n# symbols = [\"PREFIX_*\"]\n";
         }
         text
     }

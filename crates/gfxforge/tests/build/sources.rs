@@ -107,7 +107,7 @@ fn fetch_content_gets_pinned_sources_and_no_others() {
         project.path("tables.tar.gz").display()
     );
     project.write("blas/steps.cmake", &steps);
-    project.run(&["build"]).expect(1);
+    project.run(&["build"]).expect(1).says(&["[[resource]] with fetch_content = \"tables\""]);
     project.append(
         "recipes/blas.toml",
         &format!("[[resource]]\nname = 'tables'\n{source}\nfetch_content = 'Tables'\n"),

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use crate::project::{Project, Run, prefix, succeed};
+use crate::project::{Project, Run, prefix, succeed, with_status};
 
 #[test]
 fn a_scripts_command_line_and_empty_variables_are_taken() {
@@ -163,4 +163,34 @@ fn a_user_meets_a_read_only_folder_and_a_program_that_may_only_be_run() {
         &format!("generate = [['env', '{}']]", project.path("tool").display()),
     );
     build().says(&["will not be reused"]);
+}
+
+#[test]
+fn a_build_for_this_processor_is_not_fetched_on_another() {
+    let project = Project::new();
+    let native = "defines.CMAKE_C_FLAGS = '-march=native'";
+    project.c_package("tuned", "int tuned;", None, native);
+    project.c_package("above", "int above;", None, "[[dependency]]\nspec = 'tuned'");
+    project.c_package("portable", "int portable;", None, "");
+    let first = project.run(&["build", "--cache=www"]).expect(0);
+    assert_eq!(first.stderr.matches("this machine's processor").count(), 1, "{first:?}");
+    let alike = project.json(&["build", "--cache=www", "--store=alike"], 0);
+    assert_eq!(with_status(&alike, "fetched").len(), 3);
+
+    project.write("cpuinfo", "flags\t: fpu sse2\n");
+    let script = r#"mount --bind cpuinfo /proc/cpuinfo && "$0" explain tuned --store=alike >&2
+        "$0" build --cache=www --store=other --format=json"#;
+    let other = project.with_own_mounts(script).expect(0).says(&["the processor changed"]);
+    assert_eq!(with_status(&other.json(), "fetched"), ["portable"]);
+}
+
+#[test]
+fn an_error_is_shown_however_much_follows_it() {
+    let project = Project::new();
+    project.quick_package("blas", "");
+    let steps =
+        "message(SEND_ERROR cause)\nforeach(n RANGE 99)\nmessage(\"line ${n}.\")\nendforeach()";
+    project.write("blas/steps.cmake", steps);
+    let run = project.run(&["build"]).expect(1).says(&["|   cause", "line 99."]);
+    assert!(!run.stdout.contains("line 50.") && !run.stdout.contains("[[resource]]"), "{run:?}");
 }

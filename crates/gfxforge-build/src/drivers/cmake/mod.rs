@@ -114,7 +114,8 @@ impl Driver for CmakeDriver {
             command
         };
         installers::ask_in(&folder)?;
-        let said = build.run(&mut configure(&folder))?.with_secrets;
+        let configured = build.run(&mut configure(&folder));
+        let said = configured.map_err(|error| with_missing_downloads(error, &folder))?.with_secrets;
         let own = job.recipe.settings.defines.keys().chain(&options.target_variable);
         let mut unused_defines: Vec<String> =
             own.filter(|name| unread::was_ignored(name, &said)).cloned().collect();
@@ -143,6 +144,23 @@ fn add_launcher(job: &Job<'_>, environment: &mut Environment) {
         let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
         environment.insert(name, launcher.join(";".as_ref()));
     }
+}
+
+/// Offline, FetchContent gives an empty folder and no message, and the project fails later.
+fn with_missing_downloads(mut error: Error, folder: &Path) -> Error {
+    if let Error::Command { ending, .. } = &mut error {
+        let cache = fs::read(folder.join("CMakeCache.txt")).unwrap_or_default();
+        for line in String::from_utf8_lossy(&cache).lines() {
+            let name = line.strip_prefix("FETCHCONTENT_SOURCE_DIR_");
+            if let Some(name) = name.and_then(|rest| rest.strip_suffix(":PATH=")) {
+                *ending += &format!(
+                    "\n  a build downloads nothing; give it a [[resource]] with fetch_content = \"{}\"",
+                    name.to_lowercase()
+                );
+            }
+        }
+    }
+    error
 }
 
 fn standard_defines(build: &Build<'_>, tools: &Tools) -> Defines {
