@@ -299,8 +299,8 @@ impl<'a> Task<'a> {
         };
         if reads.iter().any(|(path, _)| path == Path::new(gfxforge_store::PROCESSOR)) {
             self.warn(
-                "it was compiled for this machine's processor, as with -march=native, and may not \
-                 run on another; there it is built again",
+                "a compiler was asked for this machine's processor, as with -march=native, so it may \
+                 not run on another; there it is built again",
             );
         }
         let mut all = self.settings.store.discover(self.package.id(), &reads);

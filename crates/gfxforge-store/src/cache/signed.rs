@@ -83,6 +83,13 @@ impl Cache {
         Ok(())
     }
 
+    /// Whether it is a folder that is not there, and that no push of this run will make.
+    pub fn is_missing(&self) -> bool {
+        !self.storage.is_remote()
+            && !self.storage.address("").exists()
+            && self.check_writable().is_err()
+    }
+
     /// Why nothing may be removed from it, if that is so.
     pub fn check_changeable(&self) -> Result<()> {
         if !self.storage.is_writable() {

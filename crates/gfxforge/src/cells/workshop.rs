@@ -52,6 +52,9 @@ impl<'a> Workshop<'a> {
     pub(crate) fn open(global: &'a Global) -> Result<Self> {
         let (store, repository) = (global.open_store()?, global.repository()?);
         let caches = global.caches.open(&repository.site)?;
+        for cache in caches.all.iter().filter(|cache| cache.is_missing()) {
+            output::note(&format!("warning: there is no cache at {cache}; check the address"));
+        }
         Ok(Self { global, repository, store, caches, failed_pushes: OnceLock::new() })
     }
 

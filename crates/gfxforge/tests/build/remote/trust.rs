@@ -9,6 +9,18 @@ use super::mock::Mock;
 use crate::project::{Project, Run, contents, succeed};
 
 #[test]
+fn a_folder_that_can_only_be_read_and_is_not_there_is_named() {
+    let fleet = Fleet::with(&["blas"]);
+    fleet.fetches(&["--cache=wwww", TRUST], &[]).says(&["there is no cache at", "wwww"]);
+    for run in [
+        fleet.fetches(&["--cache=www", TRUST], &["blas"]),
+        fleet.fetches(&["--cache=new", SIGN], &[]),
+    ] {
+        assert!(!run.stderr.contains("warning"), "{run:?}");
+    }
+}
+
+#[test]
 fn a_server_is_used_only_under_its_signers_key() {
     let mut fleet = Fleet::with(&["blas", "fft"]);
     let server = Mock::serving(fleet.path("www"));
