@@ -20,7 +20,7 @@ fn cargo_xtask_reaches_every_command() -> Result<()> {
 
     // Cargo repeats the compiler's warnings, and nothing else compiles with so few features.
     assert_eq!(cmd!(shell, "cargo xtask -h").read_stderr()?, "");
-    let queued = cmd!(shell, "cargo xtask matrix --slurm --deny=all --waivers=absent.toml");
+    let queued = cmd!(shell, "cargo xtask matrix --slurm --waivers=absent.toml");
     assert!(queued.ignore_status().read_stderr()?.contains("absent.toml"));
 
     assert!(cmd!(shell, "cargo xtask help audit").read()?.contains("--spack-root"));
