@@ -12,7 +12,7 @@ use super::interface::{Object, Storage};
 use super::payload::{Part, Payload};
 use crate::files::seconds_since_epoch;
 use crate::login::registry::Session;
-use crate::web::{Body, Client, Request, Response, Url, download, query};
+use crate::web::{Body, Client, Request, Response, Url, download, pause_after, query};
 use crate::{Error, Result, calendar, digest_bytes};
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
@@ -25,7 +25,7 @@ const CREATED: &str = "org.opencontainers.image.created";
 const LAYER_BYTES: u64 = 64 << 20;
 const MAX_LAYERS: u64 = 100;
 const MAX_TAG_LENGTH: usize = 128;
-const UPLOAD_ATTEMPTS: usize = 3;
+const UPLOAD_ATTEMPTS: u32 = 3;
 
 struct Repository {
     /// `/v2/NAME` on the registry.
@@ -184,7 +184,16 @@ impl Storage for Repository {
         let manifest = Payload::Bytes(manifest.to_string().as_bytes()).whole()?;
         let mut request = Request::new("PUT", self.manifest_url(&tag(name)));
         request.body = Body::File(&manifest.file);
-        self.demand(&request.header("content-type", MANIFEST)).map(drop)
+        let request = request.header("content-type", MANIFEST);
+        // While another pusher uploads a blob that this names, a registry may not know that blob.
+        for attempt in 1..UPLOAD_ATTEMPTS {
+            match self.session.send(&request)? {
+                response if response.is_ok() => return Ok(()),
+                response if response.status == 400 => std::thread::sleep(pause_after(attempt)),
+                response => return Err(self.session.refusal(&response)),
+            }
+        }
+        self.demand(&request).map(drop)
     }
 
     fn remove(&self, name: &str) -> Result<()> {

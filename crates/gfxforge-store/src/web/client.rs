@@ -141,7 +141,7 @@ fn retry_after(response: &Response) -> Duration {
 }
 
 /// It doubles each time, and varies so that the machines of a fleet do not come back together.
-pub(super) fn pause_after(attempt: u32) -> Duration {
+pub(crate) fn pause_after(attempt: u32) -> Duration {
     let percent = 75 + RandomState::new().hash_one(attempt) % 50;
     FIRST_PAUSE * (1 << (attempt - 1)) * percent as u32 / 100
 }

@@ -6,8 +6,8 @@ mod download;
 mod message;
 mod url;
 
-pub(crate) use client::Client;
 pub use client::patience;
+pub(crate) use client::{Client, pause_after};
 pub(crate) use download::download;
 pub(crate) use message::{Body, Request, Response};
 pub(crate) use url::{Url, escaped, query};

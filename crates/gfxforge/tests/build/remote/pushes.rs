@@ -1,6 +1,7 @@
 //! What a build makes of a cache that does not take its packages.
 
 use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::fleet::{Fleet, SIGN, TRUST};
 use super::mock::{Mock, answer};
@@ -77,4 +78,25 @@ fn passes_that_cannot_be_shared_fail_nothing() {
     fleet.write("www/passes", "no folder");
     fleet.run(&["build", "--cache=www", SIGN]).expect(0).says(&["www/passes"]);
     assert_eq!(fleet.files("www/entries").len(), 1);
+}
+
+#[test]
+fn a_manifest_that_a_registry_refuses_for_a_moment_is_sent_again() {
+    let fleet = Fleet::with(&["blas"]);
+    for (refusals, status) in [(2, 0), (usize::MAX, 1)] {
+        let sent = AtomicUsize::new(0);
+        let server = Mock::new(move |asked| match &*asked.method {
+            "POST" => answer(202, &["Location: here"], ""),
+            "PUT"
+                if asked.path.contains("/manifests/")
+                    && sent.fetch_add(1, Ordering::SeqCst) < refusals =>
+            {
+                answer(400, &[], "")
+            }
+            "PUT" => answer(201, &[], ""),
+            _ => answer(404, &[], ""),
+        });
+        let cache = format!("--cache=oci://{}/fleet", server.host);
+        fleet.run(&["cache", "push", &cache, SIGN]).expect(status);
+    }
 }
